@@ -1,0 +1,300 @@
+// The public API of the core. Defaults are stated here and applied in options.ts.
+
+/** What a tool does to the world, which decides whether it may run early. */
+export type Effect = 'pure' | 'read' | 'write';
+
+export type JsonSchema = Record<string, unknown>;
+
+/** The part of Standard Schema (Zod, Valibot, ArkType) that sptc uses. */
+export interface StandardSchema<Output = unknown> {
+  readonly '~standard': {
+    readonly validate: (value: unknown) => StandardResult<Output> | Promise<StandardResult<Output>>;
+    readonly jsonSchema?: Record<'input' | 'output', (options: { readonly target: string }) => JsonSchema>;
+  };
+}
+
+type StandardResult<Output> =
+  | { readonly value: Output; readonly issues?: undefined }
+  | {
+      readonly issues: readonly {
+        readonly message: string;
+        readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
+      }[];
+    };
+
+export type Schema<Output = unknown> = StandardSchema<Output> | JsonSchema;
+
+/** One call, as a tool's callbacks and `authorize` see it. */
+export interface Call {
+  /** The id in this call's events. */
+  readonly id: string;
+  /** The tool's name in the REPL that made the call. */
+  readonly tool: string;
+  /** The first argument. */
+  readonly input: unknown;
+  readonly args: readonly unknown[];
+  /** Aborts when the result is no longer wanted. */
+  readonly signal: AbortSignal;
+  /** True while no real program has asked for this call. */
+  readonly speculative: boolean;
+  /** The REPL's `caller` option. */
+  readonly caller: unknown;
+}
+
+export interface LimiterOptions {
+  /** Calls running at once, real and early together. Default: no limit. */
+  concurrency?: number;
+  /** At most `limit` calls start in any `intervalMs`. Default: no limit. */
+  rateLimit?: { limit: number; intervalMs: number };
+}
+
+/** Limits that several tools share. Made by `createLimiter`. */
+export type Limiter = Readonly<LimiterOptions>;
+
+export interface ToolDefinition<Input = unknown, Output = unknown> extends LimiterOptions {
+  execute(input: Input, call: Call): Output | PromiseLike<Output>;
+  /**
+   * `pure` changes nothing and depends on nothing that a tool changes; it may be random, as a model is.
+   * `read` changes nothing. `write`, the default, is anything else, and never runs early.
+   */
+  effect?: Effect;
+  /** What a read sees or a write changes. A name that ends in `/` covers all below it. Default: everything. */
+  resources?(input: Input, call: Call): readonly string[];
+  /** Identical calls within a cell may share an execution. For `pure` tools only. Default: false. */
+  deterministic?: boolean;
+  /** Shared limits, in place of `concurrency` and `rateLimit`. */
+  limiter?: Limiter;
+  /** The cell gets the value itself, with no `await`. Default: false. */
+  blocking?: boolean;
+  description?: string;
+  /** Checked before any execution. `execute` gets a Standard Schema's output. */
+  inputSchema?: Schema<Input>;
+  /** Describes the result to the model. Results are not checked against it. */
+  outputSchema?: Schema;
+}
+
+/** A checked definition. REPLs that are given the same `Tool` share its limits and see each other's writes. */
+export interface Tool<Input = unknown, Output = unknown> extends Readonly<ToolDefinition<Input, Output>> {
+  readonly effect: Effect;
+}
+
+export type SpeculationLevel = 'off' | 'cautious' | 'balanced' | 'aggressive';
+
+export interface SpeculationOptions {
+  /** Default: `balanced`. */
+  level?: SpeculationLevel;
+  /** Early calls running at once. Default: 16. */
+  maxInFlight?: number;
+  /** Calls launched and not yet claimed. Default: 256. */
+  maxAhead?: number;
+  /** Guessed calls per cell, at `aggressive`. Default: 32. */
+  maxGuesses?: number;
+  /** Retracted calls after which a cell stops speculating. Default: 64. */
+  maxWasted?: number;
+}
+
+export type Speculation = SpeculationLevel | SpeculationOptions;
+
+export interface Limits {
+  /** Time that a cell may compute, apart from waiting. Default: 30,000. */
+  cpuMs?: number;
+  /** Time that a cell may take in all, apart from waiting for `authorize`. Default: 3,600,000. */
+  wallMs?: number;
+  /** The REPL's heap. Default: 1,024. */
+  memoryMb?: number;
+  /** A cell's length. Default: 1,000,000. */
+  sourceChars?: number;
+  /** How deep a cell's brackets may nest. Default: 200. */
+  nestingDepth?: number;
+  /** Console text per cell. Past it, the head and the tail are kept. Default: 100,000. */
+  outputChars?: number;
+  /** One call's arguments. Default: 16,000,000. */
+  argumentBytes?: number;
+  /** One call's result, and a cell's value. Default: 64,000,000. */
+  resultBytes?: number;
+  /** Real calls per cell. Default: 100,000. */
+  calls?: number;
+}
+
+/** Follows REPLs through their events. `sptc/trace` and `sptc/otel` make these. */
+export interface Tracer {
+  /** Called for the REPL that is given the tracer, and for each REPL below it, with the call that it serves. */
+  attach(repl: Repl, parent: Call | undefined): void;
+}
+
+export interface ReplOptions {
+  tools?: Record<string, Tool>;
+  /** Copied into the sandbox as globals. */
+  variables?: Record<string, unknown>;
+  /** Default: `balanced`. */
+  speculation?: Speculation;
+  limits?: Limits;
+  /** Code that runs before the first cell. It does not run again when resuming from a `snapshot`. */
+  prelude?: string;
+  /** The host's own value, such as a user or tenant, passed to every tool callback. It never enters the sandbox. */
+  caller?: unknown;
+  /**
+   * Asked before each early launch, where a no only postpones the call, and again for every real call, where a no
+   * throws in the cell. Only `true` is a yes. It may wait for a person: that holds no queue slot and spends no limit.
+   */
+  authorize?(call: Call): boolean | PromiseLike<boolean>;
+  /** The call that this REPL serves. Its calls inherit that call's priority and signal. */
+  parent?: Call;
+  /** Bytes from `repl.snapshot()` to resume from. */
+  snapshot?: Uint8Array;
+  /** Checkpoint the state with every cell, however large it is. Default: false. */
+  durable?: boolean;
+  /** Give this REPL sandbox processes of its own. Default: false. */
+  dedicated?: boolean;
+  /** Default: the tracers of the `parent`'s REPL. */
+  trace?: Tracer | readonly Tracer[];
+}
+
+export interface CellOptions {
+  /** Aborts at any stage. */
+  signal?: AbortSignal;
+  /** Overrides the REPL's level or budgets. */
+  speculation?: Speculation;
+}
+
+export interface CellError {
+  name: string;
+  message: string;
+  /** From 1, in the text that the model wrote, where the error has a place there. */
+  line?: number;
+  column?: number;
+  /** The tool whose failure ended the cell. */
+  toolName?: string;
+  /** After a `SandboxError`: the writes that had completed. */
+  writes?: { tool: string; args: readonly unknown[] }[];
+}
+
+export interface CellStats {
+  /** Early executions started for this cell. */
+  launched: number;
+  /** Real calls that took an early result. */
+  claimed: number;
+  /** Real calls that ran normally, writes included. */
+  missed: number;
+  /** Early executions that were dropped. Those kept for a retry are not among them. */
+  wasted: number;
+  /** Over the claimed calls, how long each had already run when the program asked for it. */
+  savedMs: number;
+  /** From the first `write` to the last. */
+  streamMs: number;
+  /** From `run()` to the result. */
+  runMs: number;
+  /** The code came all at once, so no call could overlap its generation. */
+  burst: boolean;
+}
+
+export interface CellResult {
+  /** The console text. */
+  output: string;
+  /** A copy of the last expression or top-level `return`, or its printed form where it cannot be copied. */
+  value: unknown;
+  error?: CellError;
+  /** What the runtime has to tell the model: cancelled timers, lost variables. */
+  notes: string[];
+  stats: CellStats;
+}
+
+export interface Cell {
+  /** The cell's number in its REPL, from 1. */
+  readonly id: number;
+  /** Adds source. Returns at once. */
+  write(delta: string): void;
+  /** Says that the source is complete. Optional. */
+  end(): void;
+  /** Runs the cell, once, after those already running. `source` overrides what streamed. */
+  run(options?: { source?: string }): Promise<CellResult>;
+  /** Cancels at any stage. `run()` then resolves with an `AbortError`. */
+  abort(): void;
+}
+
+/** A tool call made outside any cell, such as a model's ordinary JSON call. */
+export interface DirectCall {
+  /** Makes the real call, or claims the early one. Rejects with the tool's failure. */
+  run(): Promise<unknown>;
+  abort(): void;
+}
+
+/** Why a call ran normally, or why an early one was wasted. */
+export type CallReason =
+  | 'write'
+  | 'off'
+  | 'not-foreseen'
+  | 'guess'
+  | 'budget'
+  | 'back-off'
+  | 'not-authorized'
+  | 'invalid-input'
+  | 'after-write'
+  | 'stale'
+  | 'failed'
+  | 'preempted'
+  | 'retracted'
+  | 'unclaimed'
+  | 'aborted';
+
+/**
+ * An early call goes `launched`, then ends `claimed` or `wasted`. A normal one goes `requested`, `started`, then
+ * ends `ran`. An early call is also `requested` once the program asks for it, and `settled` when its tool returns.
+ */
+export interface CallEvent {
+  type: 'launched' | 'requested' | 'started' | 'settled' | 'claimed' | 'ran' | 'wasted';
+  id: string;
+  /** The cell's id. A direct call has none. */
+  cell?: number;
+  tool: string;
+  args: readonly unknown[];
+  line?: number;
+  /** By the host's `performance.now()`. */
+  time: number;
+  /** On `ran` and `wasted`. */
+  reason?: CallReason;
+  /** On `settled`, `claimed` and `ran`, when the call succeeded. */
+  result?: unknown;
+  /** On `settled` and `ran`, when it did not. */
+  error?: { name: string; message: string };
+}
+
+export type CellEvent = { cell: number; time: number } & (
+  | { type: 'opened' | 'ended' }
+  | { type: 'written'; text: string }
+  | { type: 'started'; source: string }
+  /** Every cell finishes exactly once, even one that is aborted before it runs. */
+  | { type: 'finished'; result: CellResult }
+);
+
+export interface ReplEvents {
+  /** The real run's console, live. */
+  output: { cell: number; text: string };
+  call: CallEvent;
+  cell: CellEvent;
+  /** The last event. */
+  disposed: { time: number };
+}
+
+export interface Repl extends AsyncDisposable {
+  readonly tools: Readonly<Record<string, Tool>>;
+  /** Opens a cell to stream code into. */
+  cell(options?: CellOptions): Cell;
+  /** Runs a whole cell in one step. */
+  run(source: string, options?: CellOptions): Promise<CellResult>;
+  /** Opens a call to one tool. Where it is safe, it launches at once, and `run()` claims it. */
+  call(name: string, input: unknown, options?: CellOptions): DirectCall;
+  /** A copy of a variable, after the cells already running. `undefined` if there is none. */
+  get(name: string): Promise<unknown>;
+  set(name: string, value: unknown): Promise<void>;
+  /** Says that something outside the REPL changed these resources. Default: everything. */
+  invalidate(resources?: readonly string[]): void;
+  /** Instructions for the model, and TypeScript declarations of the tools. The same text every time. */
+  describe(): string;
+  /** The state, as bytes for the `snapshot` option. */
+  snapshot(): Promise<Uint8Array>;
+  /** Returns a function that removes the listener. */
+  on<Name extends keyof ReplEvents>(name: Name, listener: (event: ReplEvents[Name]) => void): () => void;
+  /** Cancels everything and frees the sandbox. */
+  dispose(): Promise<void>;
+}
