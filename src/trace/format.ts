@@ -1,0 +1,42 @@
+// A trace is JSON Lines: a header, then one entry per event in the order that they happened. It is written as it goes,
+// so a run that is interrupted leaves a trace up to that point. Times are milliseconds since recording began.
+import type { CallEvent, CallReason, CellError, CellStats } from '../core/types.js';
+
+export const FORMAT = 'sptc-trace';
+export const VERSION = 1;
+
+export interface Header {
+  format: typeof FORMAT;
+  version: typeof VERSION;
+  title?: string;
+  /** Whether arguments, results, output and error messages were recorded. */
+  payloads: boolean;
+}
+
+/** A failure. Its message is a payload, since it often quotes one. */
+export type Failure = Pick<CellError, 'name' | 'line' | 'column'> & { message?: string };
+
+export interface ReplEntry {
+  kind: 'repl';
+  /** The call that this REPL serves. */
+  parent?: string;
+}
+
+export type CellEntry = { kind: 'cell'; cell: number } & (
+  | { type: 'opened' | 'ended' }
+  | { type: 'written'; text: string }
+  | { type: 'started'; source: string }
+  | { type: 'finished'; stats: CellStats; output?: string; value?: string; error?: Failure }
+);
+
+/** `args` comes with a call's first entry only, and `result` with the first that has one. Both are printed forms. */
+export interface CallEntry extends Pick<CallEvent, 'type' | 'id' | 'cell' | 'tool' | 'line'> {
+  kind: 'call';
+  reason?: CallReason;
+  args?: string;
+  result?: string;
+  error?: Failure;
+}
+
+/** `repl` numbers the REPLs of one trace from 1. */
+export type Entry = { repl: number; time: number } & (ReplEntry | CellEntry | CallEntry);

@@ -1,0 +1,1 @@
+export { recordTrace, type TraceOptions, type TraceRecorder } from './record.js';
