@@ -1,0 +1,19 @@
+import type { Tool } from '../index.js';
+import { fileTools } from './files.js';
+import { openRoot } from './root.js';
+import { searchTools } from './search.js';
+import { shellTool } from './shell.js';
+
+export interface CodingToolsOptions {
+  /** The folder that the file tools cannot leave. */
+  root: string;
+  /** Adds `shell`, which starts in the root and is not confined to it. Default: false. */
+  shell?: boolean;
+}
+
+/** `read`, `list`, `glob`, `grep`, `write` and `edit`, and `shell` on request. Resources are absolute real paths. */
+export function codingTools({ root: folder, shell = false }: CodingToolsOptions): Record<string, Tool> {
+  if (typeof shell !== 'boolean') throw new TypeError('shell must be true or false');
+  const root = openRoot(folder);
+  return { ...fileTools(root), ...searchTools(root), ...(shell && { shell: shellTool(root) }) };
+}

@@ -1,0 +1,65 @@
+// Every path that a tool is given becomes a real path here, with no `..` and no symbolic link left in it, and the tool
+// then uses that path alone. One step so confines the tools and gives each file a single resource name.
+import { lstatSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+
+export interface Root {
+  readonly path: string;
+  /** The real path, which need not exist yet. Throws if it is outside the root. */
+  locate(path: string): string;
+  /** The resource names of a path and all below it. */
+  resources(path: string): string[];
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route.split(sep)[0] !== '..' && !isAbsolute(route);
+}
+
+export function withSlashes(path: string): string {
+  return path.replaceAll(sep, '/');
+}
+
+/** Splits a path into the real path of its longest part that resolves, and the names after that. */
+function splitAtMissing(path: string): { real: string; missing: string[] } {
+  const missing: string[] = [];
+  for (let part = path; ; part = dirname(part)) {
+    try {
+      return { real: realpathSync.native(part), missing: missing.reverse() };
+    } catch (error) {
+      if (part === dirname(part)) throw error;
+      missing.push(basename(part));
+    }
+  }
+}
+
+export function openRoot(folder: string): Root {
+  if (typeof folder !== 'string' || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new TypeError(`root must be an existing folder, not ${JSON.stringify(folder)}`);
+  }
+  const root = realpathSync.native(folder);
+
+  function locate(path: string): string {
+    const { real, missing } = splitAtMissing(resolve(root, path));
+    if (!isWithin(root, real)) throw new Error(`${path} is outside the root folder`);
+    // A name that exists but does not resolve is a broken link. Writing to it would create its target, anywhere.
+    if (missing[0] && lstatSync(join(real, missing[0]), { throwIfNoEntry: false })) {
+      throw new Error(`${path} leads through a broken symbolic link`);
+    }
+    return join(real, ...missing);
+  }
+
+  function seenBy(path: string): string {
+    try {
+      const real = locate(path);
+      const stats = statSync(real, { throwIfNoEntry: false });
+      // A file with hard links has other names, which cannot be found from this one.
+      return stats?.isFile() && stats.nlink > 1 ? root : real;
+    } catch {
+      // The call itself will fail and say why.
+      return root;
+    }
+  }
+
+  return { path: root, locate, resources: (path) => [withSlashes(join(seenBy(path), sep))] };
+}

@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { parentPort, workerData } from 'node:worker_threads';
+import { globSync } from 'tinyglobby';
+import { isWithin, withSlashes } from './root.js';
+import { MAX_FILE_BYTES, plain } from './text.js';
+
+export interface Search {
+  root: string;
+  /** The real path of the folder or file to search. */
+  start: string;
+  glob: string;
+  /** Return the lines that match this, not the files. */
+  lines?: RegExp;
+}
+
+interface Match {
+  path: string;
+  line: number;
+  text: string;
+}
+
+const MAX_MATCHES = 100_000;
+
+function findFiles({ root, start, glob }: Search): string[] {
+  const stats = statSync(start, { throwIfNoEntry: false });
+  if (!stats) throw new Error(`${relative(root, start)} does not exist`);
+  if (stats.isFile()) return [start];
+  // The crawl begins at the pattern's fixed prefix, which may name a link or another folder, so each step is checked.
+  const readInside = (folder: string): unknown[] => {
+    const path = resolve(folder);
+    return isWithin(start, path) && realpathSync.native(path) === path
+      ? readdirSync(path, { withFileTypes: true })
+      : [];
+  };
+  const files = globSync(glob, {
+    cwd: start,
+    absolute: true,
+    dot: true,
+    expandDirectories: false,
+    followSymbolicLinks: false,
+    ignore: ['**/.git/**', '**/node_modules/**'],
+    fs: { readdirSync: readInside as typeof readdirSync },
+  });
+  return files.sort();
+}
+
+function readLines(file: string): string[] {
+  if (statSync(file).size > MAX_FILE_BYTES) return [];
+  const bytes = readFileSync(file);
+  if (bytes.length === 0 || bytes.includes(0)) return [];
+  return plain(bytes.toString()).replace(/\n$/, '').split('\n');
+}
+
+function run(search: Search): string[] | Match[] {
+  const { root, lines } = search;
+  const paths = findFiles(search).map((file) => withSlashes(relative(root, file)));
+  if (!lines) return paths;
+  const matches: Match[] = [];
+  for (const path of paths) {
+    for (const [index, text] of readLines(resolve(root, path)).entries()) {
+      if (lines.test(text)) matches.push({ path, line: index + 1, text });
+      if (matches.length > MAX_MATCHES) throw new Error(`More than ${MAX_MATCHES} lines match: narrow the search`);
+    }
+  }
+  return matches;
+}
+
+parentPort?.postMessage(run(workerData as Search));
