@@ -1,0 +1,58 @@
+import { Calls } from './calls.js';
+import { providerFor } from './formats/index.js';
+import type { Format } from './shapes.js';
+import type { ContentEvent, FinishReason, StreamEvent } from './types.js';
+
+type Source = Iterable<unknown> | AsyncIterable<unknown>;
+
+function finishReason(format: Format, rawReason: string | undefined, calls: Calls): FinishReason {
+  const { stop, length } = providerFor(format).reasons;
+  if (rawReason === undefined) return 'dropped';
+  // Compatible servers say `stop` after calls too.
+  if (stop.includes(rawReason)) return calls.all.length > 0 ? 'tool-calls' : 'stop';
+  return length.includes(rawReason) ? 'length' : 'other';
+}
+
+async function* decode<F extends Format>(source: Source, format: F): AsyncGenerator<StreamEvent<F>, void> {
+  const ready: ContentEvent[] = [];
+  const emit = (event: ContentEvent): void => {
+    if (!('text' in event) || event.text) ready.push(event);
+  };
+  const calls = new Calls(emit);
+  const decoder = providerFor(format).decoder(calls, emit);
+  /** Undefined until there is an event. */
+  let recognised: boolean | undefined;
+
+  try {
+    for await (const event of source) {
+      if (typeof event !== 'object' || event === null || ArrayBuffer.isView(event)) {
+        throw new TypeError("decodeStream takes an SDK's parsed events, not text or bytes");
+      }
+      recognised = decoder.push(event) || recognised === true;
+      for (const decoded of ready.splice(0)) yield decoded;
+    }
+    if (recognised === false) throw new TypeError(`None of the stream's events is in the ${format} format`);
+  } catch (error) {
+    for (const call of calls.open) call.cancel('dropped');
+    yield* ready;
+    throw error;
+  }
+
+  const ending = decoder.finish();
+  const reason = finishReason(format, ending.rawReason, calls);
+  for (const call of calls.open) call.cancel(reason === 'dropped' ? 'dropped' : 'cut-off');
+  yield* ready;
+  yield { type: 'finish', format, reason, ...ending };
+}
+
+/** Turns the events of a provider's SDK into text, reasoning and calls. The last event is `finish`. */
+export function decodeStream<F extends Format>(
+  events: Source,
+  options: { format: F },
+): AsyncGenerator<StreamEvent<F>, void> {
+  providerFor(options?.format);
+  if (!(Symbol.asyncIterator in Object(events) || Symbol.iterator in Object(events))) {
+    throw new TypeError('decodeStream takes an iterable of events: await the request, and make it a streaming one');
+  }
+  return decode(events, options.format);
+}

@@ -1,0 +1,135 @@
+// The steps of one message, in the model's order. Launching early is always safe, because the core drops an early read
+// that a write overtakes. So order matters only to `run`, where each step waits for the earlier ones that it conflicts
+// with. A read is kept from launching only where an earlier write is certain to waste it.
+import type { Repl } from '../core/types.js';
+import { CODE_KEY } from './code-argument.js';
+import { codeToolName } from './definitions.js';
+import { type BlockSink, FenceReader } from './fences.js';
+import { conflict } from './footprint.js';
+import { CallStep, CellStep, type Step } from './steps.js';
+import type { CancelReason, ContentEvent, TurnOptions, TurnResult } from './types.js';
+
+const LANGUAGES = ['js', 'javascript', 'mjs', 'node', 'ts', 'typescript', 'mts', 'repl'];
+
+const CANCELLED: Record<CancelReason, string> = {
+  'cut-off': 'the input was cut off before its end. Send it again, shorter or in parts.',
+  'invalid-json': 'the arguments are not a valid JSON object. Send the call again.',
+  dropped: 'the connection dropped.',
+};
+
+async function mustFollow(step: Step, earlier: Step): Promise<boolean> {
+  if (!step.footprint || !earlier.footprint) return false;
+  // Cells share their variables.
+  return (step instanceof CellStep && earlier instanceof CellStep) || conflict(step.footprint, earlier.footprint);
+}
+
+export class Plan {
+  readonly #steps: Step[] = [];
+  readonly #calls = new Map<string, Step>();
+  /** The calls whose input is plain text. */
+  readonly #freeform = new Set<string>();
+  readonly #fences: FenceReader | undefined;
+  readonly #codeTool: string | false;
+  readonly #serial: boolean;
+  #openBlock: CellStep | undefined;
+
+  constructor(
+    private readonly repl: Repl,
+    options: Omit<TurnOptions, 'onEvent'>,
+  ) {
+    const { fences = false, serial = false } = options;
+    if (typeof fences !== 'boolean' && !Array.isArray(fences)) {
+      throw new TypeError('fences must be true, false or an array of languages');
+    }
+    this.#codeTool = codeToolName(repl, options);
+    this.#serial = serial;
+    if (!fences) return;
+    const languages = fences === true ? LANGUAGES : fences.map((language) => language.toLowerCase());
+    this.#fences = new FenceReader((language) => (languages.includes(language) ? this.#block(language) : undefined));
+  }
+
+  push(event: ContentEvent): void {
+    if ('text' in event) return event.type === 'text' ? this.#fences?.write(event.text) : undefined;
+    if (event.type === 'call-start') return this.#startCall(event.id, event.name, event.freeform);
+    const step = this.#calls.get(event.id);
+    if (!step) throw new TypeError(`There was a ${event.type} for ${event.id} before its call-start`);
+    if (event.type === 'call-cancelled') {
+      step.input = undefined;
+      step.refuse(CANCELLED[event.reason]);
+    } else if (event.type === 'call-end') {
+      step.end(event.input);
+      // If the REPL is gone, `run` will say so.
+      if (step instanceof CallStep) this.#launchCall(step).catch(() => {});
+    } else if (step instanceof CellStep) {
+      if (this.#freeform.has(event.id)) step.write(event.delta);
+      else if (!event.path) step.writeJson(event.delta);
+      else if (event.path.length === 1 && event.path[0] === CODE_KEY) step.write(event.delta);
+    }
+  }
+
+  /** Ends the text. A block that is still open is whole only if the model stopped by choice, or at a stop sequence. */
+  end(cutOff: boolean): void {
+    this.#fences?.endLine();
+    if (cutOff) this.#openBlock?.refuse(CANCELLED['cut-off']);
+    else this.#openBlock?.end(this.#openBlock.source);
+  }
+
+  run(): Promise<TurnResult[]> {
+    const running: Promise<TurnResult>[] = [];
+    const runAt = async (step: Step, index: number): Promise<TurnResult> => {
+      for (const [before, earlier] of this.#steps.slice(0, index).entries()) {
+        if (this.#serial || (await mustFollow(step, earlier))) await running[before];
+      }
+      return step.run();
+    };
+    for (const [index, step] of this.#steps.entries()) running.push(runAt(step, index));
+    return Promise.all(running);
+  }
+
+  abort(): void {
+    for (const step of this.#steps) step.refuse('the turn was aborted.');
+  }
+
+  /** Whether a result answers a call, and not a fenced block. */
+  isCall({ id }: TurnResult): boolean {
+    return this.#calls.has(id);
+  }
+
+  #mayLaunch(step: Step): boolean {
+    return !this.#serial || step === this.#steps[0];
+  }
+
+  #add<Added extends Step>(step: Added): Added {
+    this.#steps.push(step);
+    if (step instanceof CellStep && this.#mayLaunch(step)) step.launch();
+    return step;
+  }
+
+  #startCall(id: string, name: string, freeform: boolean): void {
+    this.#fences?.endLine();
+    const Kind = name === this.#codeTool ? CellStep : CallStep;
+    this.#calls.set(id, this.#add(new Kind(this.repl, id, name)));
+    if (freeform) this.#freeform.add(id);
+  }
+
+  async #launchCall(step: CallStep): Promise<void> {
+    if (!this.#mayLaunch(step) || step.footprint?.effect === 'write') return;
+    for (const earlier of this.#steps.slice(0, this.#steps.indexOf(step))) {
+      const writes = earlier instanceof CallStep && earlier.footprint?.effect === 'write';
+      if (writes && (await mustFollow(step, earlier))) return;
+    }
+    step.launch();
+  }
+
+  #block(language: string): BlockSink {
+    const number = this.#steps.length - this.#calls.size + 1;
+    const step = (this.#openBlock = this.#add(new CellStep(this.repl, `block-${number}`, language)));
+    return {
+      write: (code) => step.write(code),
+      end: () => {
+        step.end(step.source);
+        this.#openBlock = undefined;
+      },
+    };
+  }
+}

@@ -1,0 +1,139 @@
+// A step is one thing that a message asks for: a cell, or an ordinary call. It is fed while the message streams, may
+// launch what is safe, and does nothing real before `run`.
+import { inspect } from 'node:util';
+import { formatResult } from '../core/format.js';
+import type { Cell, DirectCall, Repl } from '../core/types.js';
+import { CODE_KEY, codeArgumentReader } from './code-argument.js';
+import { callFootprint, cellFootprint, type Footprint } from './footprint.js';
+import { inputOf } from './parameters.js';
+import type { TurnResult } from './types.js';
+
+type Outcome = Pick<TurnResult, 'ok' | 'text' | 'value' | 'cell'>;
+
+export abstract class Step {
+  /** Set when the input is complete, and unset if the step is refused. */
+  footprint: Footprint | undefined;
+  input: unknown;
+  /** Why the step will not run, in words for the model. */
+  #refusal: string | undefined;
+
+  constructor(
+    protected readonly repl: Repl,
+    readonly id: string,
+    readonly name: string,
+  ) {}
+
+  /** Takes the whole input. */
+  abstract end(input: unknown): void;
+  /** Lets the step launch calls before it runs. */
+  abstract launch(): void;
+  protected abstract execute(): Promise<Outcome>;
+  protected abstract abort(): void;
+
+  /** Stops whatever the step has started. If it has not run yet, it never will. */
+  refuse(reason: string): void {
+    this.#refusal ??= reason;
+    this.footprint = undefined;
+    this.abort();
+  }
+
+  async run(): Promise<TurnResult> {
+    const outcome = this.#refusal ? { ok: false, text: `Not run: ${this.#refusal}` } : await this.execute();
+    return { id: this.id, name: this.name, input: this.input, ...outcome, text: outcome.text.toWellFormed() };
+  }
+}
+
+export class CellStep extends Step {
+  /** Absent until `launch`. A step that never launches runs its source in one piece. */
+  #cell: Cell | undefined;
+  readonly #readCode = codeArgumentReader();
+  #source = '';
+
+  launch(): void {
+    this.#cell ??= this.repl.cell();
+  }
+
+  get source(): string {
+    return this.#source;
+  }
+
+  write(code: string): void {
+    if (!code) return;
+    this.#source += code;
+    this.#cell?.write(code);
+  }
+
+  writeJson(fragment: string): void {
+    this.write(this.#readCode(fragment));
+  }
+
+  end(input: unknown): void {
+    this.input = input;
+    const source = typeof input === 'string' ? input : (input as Record<string, unknown>)[CODE_KEY];
+    if (typeof source !== 'string') return this.refuse(`the code must be a string in the "${CODE_KEY}" argument.`);
+    if (source.startsWith(this.#source)) this.write(source.slice(this.#source.length));
+    this.#source = source;
+    this.#cell?.end();
+    this.footprint = cellFootprint(this.repl);
+  }
+
+  protected async execute(): Promise<Outcome> {
+    this.launch();
+    const cell = await this.#cell!.run({ source: this.#source });
+    return { ok: !cell.error, text: formatResult(cell), cell };
+  }
+
+  protected abort(): void {
+    this.#cell?.abort();
+  }
+}
+
+/** JSON, which is what a model expects of an ordinary call, for every value that has such a form. */
+function formatValue(value: unknown): string {
+  if (value === undefined || value === '') return '(no output)';
+  if (typeof value === 'string') return value;
+  try {
+    const json = JSON.stringify(value, (_key, field: unknown) => {
+      if (field instanceof Map || field instanceof Set) return [...field];
+      return typeof field === 'bigint' ? String(field) : field;
+    });
+    return json ?? inspect(value);
+  } catch {
+    return inspect(value, { depth: 6 });
+  }
+}
+
+export class CallStep extends Step {
+  #call: DirectCall | undefined;
+  #toolInput: unknown;
+  readonly #controller = new AbortController();
+
+  end(input: unknown): void {
+    const { repl, id, name } = this;
+    this.input = input;
+    if (!Object.hasOwn(repl.tools, name)) return this.refuse(`there is no tool named ${JSON.stringify(name)}.`);
+    const tool = repl.tools[name]!;
+    this.#toolInput = inputOf(tool, input);
+    const call = { id, tool: name, input: this.#toolInput, args: [this.#toolInput] };
+    const { signal } = this.#controller;
+    this.footprint = callFootprint(tool, { ...call, signal, speculative: true, caller: repl.caller });
+  }
+
+  launch(): void {
+    if (this.footprint) this.#call ??= this.repl.call(this.name, this.#toolInput, { signal: this.#controller.signal });
+  }
+
+  protected async execute(): Promise<Outcome> {
+    this.launch();
+    try {
+      const value = await this.#call!.run();
+      return { ok: true, text: formatValue(value), value };
+    } catch (error) {
+      return { ok: false, text: error instanceof Error ? String(error) : `Error: ${formatValue(error)}` };
+    }
+  }
+
+  protected abort(): void {
+    this.#controller.abort();
+  }
+}

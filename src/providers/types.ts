@@ -1,0 +1,93 @@
+// The public API of `sptc/providers`.
+import type { CellResult } from '../core/types.js';
+import type { Format, Message } from './shapes.js';
+
+export type CancelReason = 'cut-off' | 'invalid-json' | 'dropped';
+
+/** `dropped` means that the stream ended before the provider said why. */
+export type FinishReason = 'stop' | 'tool-calls' | 'length' | 'other' | 'dropped';
+
+export interface Usage {
+  /** Cached tokens included. */
+  inputTokens: number;
+  /** Reasoning included. */
+  outputTokens: number;
+}
+
+export type ContentEvent =
+  | { type: 'text' | 'reasoning'; text: string }
+  /** A `freeform` call's input is plain text. Any other's is a JSON object. */
+  | { type: 'call-start'; id: string; name: string; freeform: boolean }
+  /** More of the input as the model wrote it or, with a `path`, more of the decoded string at that path. */
+  | { type: 'call-delta'; id: string; name: string; delta: string; path?: readonly (string | number)[] }
+  | { type: 'call-end'; id: string; name: string; input: unknown }
+  /** May follow the call's `call-end`, when what comes later shows that the input was not sound after all. */
+  | { type: 'call-cancelled'; id: string; name: string; reason: CancelReason };
+
+export interface FinishEvent<F extends Format = Format> {
+  type: 'finish';
+  format: F;
+  reason: FinishReason;
+  /** The provider's own word for it. */
+  rawReason?: string;
+  usage?: Usage;
+  /** What the model said, as the provider wants it back. */
+  messages: Message<F>[];
+}
+
+export type StreamEvent<F extends Format = Format> = ContentEvent | FinishEvent<F>;
+
+export interface TurnOptions<F extends Format = Format> {
+  /** The name of the tool whose input is a cell, or `false` for none. Default: `repl`. */
+  codeTool?: string | false;
+  /**
+   * Run fenced blocks in the text as cells: those in the given languages, or with `true`, in JavaScript, TypeScript
+   * and `repl`. Default: false.
+   */
+  fences?: boolean | readonly string[];
+  /** Start each call or cell only when the one before it has finished. Default: false. */
+  serial?: boolean;
+  /** Before the message ends, this rejects the turn. After it, the unfinished calls get failed results. */
+  signal?: AbortSignal;
+  /** Sees each event as it arrives. */
+  onEvent?(event: StreamEvent<F>): void;
+}
+
+/** How one call or fenced block turned out. */
+export interface TurnResult {
+  /** The call's id. Fenced blocks are `block-1`, `block-2` and so on. */
+  id: string;
+  /** The tool's name, or a fenced block's language. */
+  name: string;
+  /** The call's input, or a fenced block's code. `undefined` if it was cancelled. */
+  input: unknown;
+  ok: boolean;
+  /** What the model is told. */
+  text: string;
+  /** What an ordinary tool returned. */
+  value?: unknown;
+  /** A cell's result, with its `stats`. */
+  cell?: CellResult;
+}
+
+export interface Turn<F extends Format = Format> extends Pick<FinishEvent, 'rawReason' | 'usage'> {
+  /** What the model said and then the results, to append to the conversation. */
+  messages: Message<F>[];
+  /** In the model's order. Empty when it asked for nothing. */
+  results: TurnResult[];
+  /** The message's text, without reasoning. */
+  text: string;
+  reason: Exclude<FinishReason, 'dropped'>;
+}
+
+export interface DefinitionOptions<F extends Format = Format> extends Pick<TurnOptions, 'codeTool'> {
+  format: F;
+  /** The tools that the model may also call directly. Default: those that have an `inputSchema`. */
+  tools?: readonly string[];
+  /** Whether the model may make several calls in a message. Gemini cannot be told not to. Default: true. */
+  parallel?: boolean;
+  /** For `openai-responses`: take code as a custom tool's plain text, which needs no escaping. Default: false. */
+  freeform?: boolean;
+  /** For `gemini`: ask for streamed arguments, which only Vertex AI allows. Default: false. */
+  vertex?: boolean;
+}
