@@ -1,0 +1,126 @@
+// A timeline is a trace folded into a tree of spans: cells hold their calls, and a call holds the cells of the REPLs
+// that served it. Entries are added one at a time, so the same code serves a live terminal and a finished file.
+import type { CallReason, CellStats } from '../core/types.js';
+import type { CallEntry, CellEntry, Entry, Failure } from './format.js';
+
+export type Outcome = 'claimed' | 'missed' | 'wasted' | 'unfinished';
+
+export interface CellSpan {
+  kind: 'cell';
+  number: number;
+  times: Partial<Record<CellEntry['type'], number>>;
+  /** The text that streamed, and how long it was after each write. */
+  streamed: string;
+  writes: [time: number, length: number][];
+  /** What ran. It differs from `streamed` where `run({ source })` overrode that. */
+  source?: string;
+  stats?: CellStats;
+  output?: string;
+  value?: string;
+  error?: Failure;
+  children: CallSpan[];
+}
+
+export interface CallSpan {
+  kind: 'call';
+  tool: string;
+  /** The cell that first wanted it, and its line there. */
+  cell?: number;
+  line?: number;
+  /** The later cell that claimed it, after the first one failed. */
+  claimedBy?: number;
+  times: Partial<Record<CallEntry['type'], number>>;
+  outcome: Outcome;
+  reason?: CallReason;
+  args?: string;
+  result?: string;
+  error?: Failure;
+  children: Span[];
+}
+
+export type Span = CellSpan | CallSpan;
+
+/** Times count from the first cell or call. */
+export interface Timeline {
+  spans: Span[];
+  duration: number;
+}
+
+export interface Trace extends Timeline {
+  title: string;
+  payloads: boolean;
+}
+
+export class TimelineBuilder {
+  readonly timeline: Timeline = { spans: [], duration: 0 };
+  #origin: number | undefined;
+  /** For each REPL that serves a call, that call. */
+  readonly #served = new Map<number, CallSpan | undefined>();
+  readonly #cells = new Map<string, CellSpan>();
+  readonly #calls = new Map<string, CallSpan>();
+
+  add(entry: Entry): void {
+    if (entry.kind === 'repl') {
+      if (entry.parent !== undefined) this.#served.set(entry.repl, this.#calls.get(entry.parent));
+      return;
+    }
+    const time = entry.time - (this.#origin ??= entry.time);
+    this.timeline.duration = Math.max(this.timeline.duration, time);
+    if (entry.kind === 'cell') updateCell(this.#cell(entry.repl, entry.cell), entry, time);
+    else updateCall(this.#call(entry.repl, entry), entry, time);
+  }
+
+  #spansOf(repl: number): Span[] {
+    return this.#served.get(repl)?.children ?? this.timeline.spans;
+  }
+
+  #cell(repl: number, number: number): CellSpan {
+    let cell = this.#cells.get(`${repl}:${number}`);
+    if (!cell) {
+      cell = { kind: 'cell', number, times: {}, streamed: '', writes: [], children: [] };
+      this.#cells.set(`${repl}:${number}`, cell);
+      this.#spansOf(repl).push(cell);
+    }
+    return cell;
+  }
+
+  #call(repl: number, { id, tool, cell }: CallEntry): CallSpan {
+    let call = this.#calls.get(id);
+    if (!call) {
+      call = { kind: 'call', tool, cell, times: {}, outcome: 'unfinished', children: [] };
+      this.#calls.set(id, call);
+      (cell === undefined ? this.#spansOf(repl) : this.#cell(repl, cell).children).push(call);
+    }
+    return call;
+  }
+}
+
+function updateCell(cell: CellSpan, entry: CellEntry, time: number): void {
+  cell.times[entry.type] = time;
+  if (entry.type === 'written') {
+    cell.streamed += entry.text;
+    cell.writes.push([time, cell.streamed.length]);
+  } else if (entry.type === 'started') {
+    cell.source = entry.source;
+  } else if (entry.type === 'finished') {
+    const { stats, output, value, error } = entry;
+    Object.assign(cell, { stats, output, value, error });
+  }
+}
+
+function updateCall(call: CallSpan, entry: CallEntry, time: number): void {
+  call.times[entry.type] = time;
+  call.args ??= entry.args;
+  call.result ??= entry.result;
+  call.error ??= entry.error;
+  call.reason ??= entry.reason;
+  if (entry.cell === call.cell) call.line = entry.line ?? call.line;
+  else if (entry.type === 'claimed') call.claimedBy = entry.cell;
+  if (entry.type === 'ran') call.outcome = 'missed';
+  else if (entry.type === 'claimed' || entry.type === 'wasted') call.outcome = entry.type;
+}
+
+/** Every call among and below `spans`, each before those that served it. */
+export function callsIn(spans: readonly Span[]): CallSpan[] {
+  return spans.flatMap((span) => (span.kind === 'call' ? [span, ...callsIn(span.children)] : callsIn(span.children)));
+}

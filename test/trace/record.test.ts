@@ -1,0 +1,65 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { createRepl, tool } from '../../src/index.js';
+import { readTrace, recordTrace } from '../../src/trace/index.js';
+import { callsIn } from '../../src/trace/timeline.js';
+import { runFamily } from './family.js';
+import { scratch } from './scripted.js';
+
+test('records the code, each call and the child REPLs', async () => {
+  const file = scratch('run.jsonl');
+  using recorder = recordTrace(file, { title: 'family' });
+  await runFamily(recorder);
+  const trace = await readTrace(file);
+  expect(trace.title).toBe('family');
+  expect(trace.spans).toMatchObject([
+    {
+      streamed: 'const plan = await agent(key);\nawait lookup("spare");\n',
+      source: expect.stringContaining('await save'),
+      output: expect.stringContaining('secret result of inner'),
+      error: { name: 'RangeError', line: 3 },
+      children: [
+        {
+          tool: 'agent',
+          line: 1,
+          outcome: 'claimed',
+          args: "'secret key'",
+          result: "'secret result of inner'",
+          children: [{ source: 'await lookup("inner")', children: [{ tool: 'lookup' }] }],
+        },
+        { tool: 'lookup', line: 2, outcome: 'wasted' },
+        { tool: 'save', outcome: 'missed', reason: 'write', error: { message: 'secret failure' } },
+      ],
+    },
+  ]);
+});
+
+test('leaves out arguments, results, output and messages on request', async () => {
+  const file = scratch('run.jsonl');
+  using recorder = recordTrace(file, { payloads: false });
+  await runFamily(recorder);
+  expect(readFileSync(file, 'utf8')).not.toContain('secret');
+  expect(callsIn((await readTrace(file)).spans)).toHaveLength(4);
+});
+
+test('cuts large payloads, and prints those that JSON cannot hold', async () => {
+  const file = scratch('run.jsonl');
+  using trace = recordTrace(file);
+  await using repl = await createRepl({ tools: { echo: tool({ execute: (input) => input }) }, trace });
+  await repl.run('const loop = { big: 1n }; loop.self = loop; await echo(loop); await echo("x".repeat(1e6)); 0');
+  const [cyclic, large] = callsIn((await readTrace(file)).spans);
+  expect(cyclic.args).toBe('<ref *1> { big: 1n, self: [Circular *1] }');
+  expect([large.args.length, large.result.length]).toEqual([2001, 2001]);
+});
+
+test.skipIf(!existsSync('/dev/full'))('a full disk fails close(), and no cell', async () => {
+  const trace = recordTrace('/dev/full');
+  await using repl = await createRepl({ trace });
+  expect((await repl.run('1 + 1')).value).toBe(2);
+  expect(() => trace.close()).toThrow(/incomplete.*ENOSPC/);
+});
+
+test('refuses a wrong option at once', () => {
+  expect(() => recordTrace(scratch('run.jsonl'), { payloads: 'false' })).toThrow(/payloads must be true or false/);
+  expect(() => recordTrace(scratch('run.jsonl'), { payload: false })).toThrow(/"payload".*title, payloads/);
+});
