@@ -1,0 +1,69 @@
+import { SpanStatusCode } from '@opentelemetry/api';
+import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
+import { beforeAll, expect, test } from 'vitest';
+import { createRepl } from '../../src/index.js';
+import { otelTracer } from '../../src/otel/index.js';
+import { runFamily } from '../trace/family.js';
+
+let spans;
+let period;
+const named = (name) => spans.find((span) => span.name === name);
+const parentOf = (span) => spans.find((other) => other.spanContext().spanId === span.parentSpanContext?.spanId);
+const pathOf = (span) => (span ? `${pathOf(parentOf(span))}/${span.name}` : '');
+
+beforeAll(async () => {
+  const exporter = new InMemorySpanExporter();
+  const provider = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] });
+  const began = Date.now();
+  await runFamily(otelTracer({ tracer: provider.getTracer('test') }));
+  period = [began, Date.now()];
+  await provider.forceFlush();
+  spans = exporter.getFinishedSpans();
+});
+
+test('puts calls under their cell, and a child REPL under its call', () => {
+  expect(spans.map(pathOf).sort()).toEqual([
+    '/sptc.cell',
+    '/sptc.cell/execute_tool agent',
+    '/sptc.cell/execute_tool agent/sptc.cell',
+    '/sptc.cell/execute_tool agent/sptc.cell/execute_tool lookup',
+    '/sptc.cell/execute_tool lookup',
+    '/sptc.cell/execute_tool save',
+  ]);
+});
+
+test('says how each call ended', () => {
+  expect(named('execute_tool agent').attributes).toMatchObject({
+    'gen_ai.operation.name': 'execute_tool',
+    'gen_ai.tool.name': 'agent',
+    'sptc.call.early': true,
+    'sptc.call.line': 1,
+    'sptc.call.outcome': 'claimed',
+  });
+  expect(named('execute_tool save')).toMatchObject({
+    attributes: { 'sptc.call.outcome': 'missed', 'sptc.call.reason': 'write', 'error.type': 'RangeError' },
+    status: { code: SpanStatusCode.ERROR },
+  });
+  expect(spans.find((span) => !parentOf(span)).attributes).toMatchObject({
+    'sptc.cell.claimed': 1,
+    'sptc.cell.missed': 1,
+  });
+});
+
+test('dates spans by the wall clock', () => {
+  for (const [seconds] of spans.flatMap((span) => [span.startTime, span.endTime])) {
+    expect(seconds).toBeGreaterThan(period[0] / 1000 - 2);
+    expect(seconds).toBeLessThan(period[1] / 1000 + 2);
+  }
+});
+
+test('exports no arguments, results or messages', () => {
+  expect(JSON.stringify(spans.map(({ attributes, events, status }) => [attributes, events, status]))).not.toContain(
+    'secret',
+  );
+});
+
+test('works with no provider registered', async () => {
+  await using repl = await createRepl({ trace: otelTracer() });
+  expect((await repl.run('1 + 1')).value).toBe(2);
+});
