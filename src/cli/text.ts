@@ -1,6 +1,18 @@
-// Text from files, models and tools must not steer the terminal, so control characters are shown and not sent.
+import { readFileSync } from 'node:fs';
 
-/** Keeps tabs and line breaks, and spells out every other control character and the marks that reorder text. */
+/** A UTF-8 file's text, the same whether or not it was saved with a byte order mark or CRLF line ends. */
+export function readText(path: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replaceAll('\r\n', '\n');
+  } catch (cause) {
+    throw new Error(`Cannot read ${path}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/**
+ * Text from files, models and tools must not steer the terminal. This keeps tabs and line breaks, and spells out
+ * every other control character and the marks that reorder text.
+ */
 export function printable(text: string): string {
   return text
     .replaceAll('\r\n', '\n')

@@ -1,0 +1,40 @@
+// Redraws the chart in place while a cell streams and runs. A frame never outgrows the terminal, since lines that
+// have scrolled away cannot be erased.
+import { roundInterval } from '../../trace/phases.js';
+import type { Timeline } from '../../trace/timeline.js';
+import { chartLines, heading, rowsOf } from './chart.js';
+
+const FRAME_MS = 80;
+// With wrapping off, a line takes one row however wide its characters turn out to be.
+const NO_WRAP = '\x1b[?7l';
+const WRAP = '\x1b[?7h';
+
+/** Returns a function that stops drawing and erases the chart. Draws nothing unless the output is a terminal. */
+export function drawLive(level: string, timeline: Timeline, leastScale = 0): () => void {
+  const { stdout, env } = process;
+  if (!stdout.isTTY || env.TERM === 'dumb') return () => {};
+  const began = performance.now();
+  let height = 0;
+
+  function replace(lines: string[]): void {
+    const up = height > 0 ? `\x1b[${height}A` : '';
+    stdout.write(`${up}${NO_WRAP}${lines.map((line) => `\x1b[2K${line}\n`).join('')}${WRAP}\x1b[J`);
+    height = lines.length;
+  }
+
+  const timer = setInterval(() => {
+    const now = Math.max(performance.now() - began, timeline.duration);
+    const scale = now < leastScale ? leastScale : roundInterval(Math.max(now, 2000));
+    const rows = rowsOf(timeline.spans);
+    const hidden = Math.max(0, rows.length - Math.max(2, stdout.rows - 4));
+    // The cell's own row stays, above the newest calls.
+    rows.splice(1, hidden);
+    const more = hidden > 0 ? `  (${hidden} earlier calls not shown)` : '';
+    replace([heading(level, now) + more, ...chartLines(rows, { scale, now })]);
+  }, FRAME_MS).unref();
+
+  return () => {
+    clearInterval(timer);
+    replace([]);
+  };
+}

@@ -1,0 +1,170 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { readTrace } from '../../src/trace/index.js';
+import { mixed, scratch, traceText } from '../trace/scripted.js';
+
+const BIN = 'dist/src/cli/main.js';
+const TOOLS = ['--tools', 'test/cli/tools.js'];
+
+function node(...args: string[]) {
+  return new Promise((resolve) => {
+    execFile(process.execPath, args, (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }));
+  });
+}
+const run = (source, ...flags) => node(BIN, 'run', scratch('cell.js', source), '--rate', '0', ...flags);
+const json = async (source, ...flags) => JSON.parse((await run(source, '--json', ...flags)).stdout);
+
+// The first call is slow, which gives the shadow time to launch the rest on any machine.
+const LOOP = 'await slow();\nlet sum = 0;\nfor (const n of [1, 2, 3]) sum += await double(n);\nawait save(sum);\nsum';
+
+describe('sptc run', () => {
+  test('draws each call and prints the result, with no escape codes when piped', async () => {
+    const { code, stdout } = await run(LOOP, ...TOOLS, '--rate', '500');
+    expect(code).toBe(0);
+    expect(stdout.match(/^ double:3 .*█.* claimed \d$/gm)).toHaveLength(3);
+    expect(stdout).toMatch(/^ save:4 .* missed \(write\) 12$/m);
+    expect(stdout).toMatch(/^cell 1 +━/m);
+    expect(stdout).toContain('\n12\n');
+    expect(stdout).not.toContain('\x1b');
+  });
+
+  test('--json with --compare has both runs', async () => {
+    const report = await json(LOOP, ...TOOLS, '--compare', '--allow-writes');
+    expect(report).toMatchObject({ speculation: 'balanced', value: 12, same: true });
+    expect(report.off).toMatchObject({ speculation: 'off', value: 12, stats: { launched: 0, missed: 5 } });
+    expect(report.calls).toContainEqual(expect.objectContaining({ tool: 'double', line: 3, outcome: 'claimed' }));
+    expect(report.speedUp).toBe(report.off.wallMs / report.wallMs);
+  });
+
+  test('--compare refuses tools that write', async () => {
+    expect(await run(LOOP, ...TOOLS, '--compare')).toEqual({
+      code: 1,
+      stdout: '',
+      stderr: 'error: --compare runs the cell twice, and these tools write: save. Add --allow-writes to go ahead.\n',
+    });
+  });
+
+  test('--compare says when the results differ', async () => {
+    const { code, stdout } = await run('await count()', ...TOOLS, '--compare', '--allow-writes');
+    expect([code, stdout]).toEqual([2, expect.stringContaining('Different results')]);
+  });
+
+  test('passes on the level and the budgets', async () => {
+    expect((await json(LOOP, ...TOOLS, '--speculation', 'off')).stats.launched).toBe(0);
+    const { calls } = await json('for (const n of [1, 2, 3, 4]) await slow(n)', ...TOOLS, '--max-ahead', '1');
+    const ahead = (time) => calls.filter(({ times }) => times.launched <= time && time < times.requested).length;
+    expect(Math.max(...calls.map(({ times }) => ahead(times.launched)))).toBe(1);
+  });
+
+  test('reads variables, and files the same with a byte order mark and CRLF', async () => {
+    const file = scratch('notes.txt', '\ufeffone\r\ntwo\r\n');
+    const flags = ['--var', 'a=x=1', '--var', `b=@${file}`, '--var', 'c=@@home', '--var', 'd='];
+    expect((await json('\ufeffconst all: string[] = [a, b,\r\nc, d];\r\nall', ...flags)).value).toEqual([
+      'x=1',
+      'one\ntwo\n',
+      '@home',
+      '',
+    ]);
+  });
+
+  test('prints a value that JSON would lose', async () => {
+    expect((await json('new Map([[1n, 2]])')).value).toBe('Map(1) { 1n => 2 }');
+  });
+
+  test('fails with the line of an error in the cell', async () => {
+    const { code, stdout } = await run('1;\nconst = 2;');
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/SyntaxError: .*line 2, column 7/)]);
+  });
+
+  test('keeps control characters from the terminal', async () => {
+    const { stdout } = await run(String.raw`console.log('\x1b[2J\x9b\u202e'); await save('\x07\u202e')`, ...TOOLS);
+    expect(stdout).toContain(String.raw`\u001b[2J\u009b\u202e`);
+    expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  });
+
+  test('an interrupt cancels the cell and finishes the trace', async () => {
+    const trace = scratch('run.jsonl');
+    const child = spawn(process.execPath, [
+      BIN,
+      'run',
+      scratch('cell.js', 'await never()'),
+      ...TOOLS,
+      '--trace',
+      trace,
+    ]);
+    await expect
+      .poll(() => existsSync(trace) && readFileSync(trace, 'utf8'), { timeout: 30_000 })
+      .toContain('"requested"');
+    child.kill('SIGINT');
+    expect(await once(child, 'exit')).toEqual([130, null]);
+    expect((await readTrace(trace)).spans).toMatchObject([{ error: { name: 'AbortError' } }]);
+  });
+
+  test('--trace with --compare records both runs', async () => {
+    const trace = scratch('run.jsonl');
+    await run('await double(21)', ...TOOLS, '--compare', '--allow-writes', '--trace', trace, '--no-trace-payloads');
+    const traces = await Promise.all([trace.replace(/jsonl$/, 'off.jsonl'), trace].map(readTrace));
+    expect(traces).toMatchObject(
+      ['off', 'balanced'].map((title) => ({ title, payloads: false, spans: [{ source: 'await double(21)' }] })),
+    );
+  });
+
+  test.each([
+    [['--speculation', 'fast'], /Allowed choices are off, cautious, balanced, aggressive/],
+    [['--rate', '-1'], /--rate.*whole number of at least 0/],
+    [['--max-in-flight', 'many'], /--max-in-flight.*whole number/],
+    [['--var', 'context'], /Expected name=value or name=@file/],
+    [['--var', 'context=@absent.txt'], /Cannot read absent.txt/],
+    [['--tools', 'absent.js'], /Cannot load tools from absent.js: there is no such file/],
+    [['--tools', 'dist/src/cli/text.js'], /must export an object of tools/],
+    [['--trace', 'absent/run.jsonl'], /absent\/run.jsonl/],
+  ])('refuses %j in one line', async (flags, message) => {
+    const { code, stderr } = await run('1', ...flags);
+    expect([code, stderr.trimEnd().split('\n')]).toEqual([1, [expect.stringMatching(message)]]);
+  });
+});
+
+describe('sptc trace', () => {
+  test('writes the page beside the trace', async () => {
+    const trace = scratch('run.jsonl', traceText(mixed));
+    const { stdout } = await node(BIN, 'trace', scratch('first.jsonl', traceText(mixed)), trace);
+    expect(stdout).toBe(trace.replace(/jsonl$/, 'html\n'));
+    expect(readFileSync(stdout.trim(), 'utf8')).toMatch(/^<!doctype html>.*"first.jsonl".*"run.jsonl"/s);
+  });
+
+  test('does not overwrite a trace', async () => {
+    const trace = scratch('run.html', traceText(mixed));
+    expect((await node(BIN, 'trace', trace)).stderr).toContain('would overwrite the trace');
+  });
+});
+
+describe('examples', () => {
+  test('the demo gives the same result both ways', async () => {
+    const { code, stdout } = await node('examples/demo.js', '--rate', '0');
+    expect(code).toBe(0);
+    expect(stdout).toMatch(/simulated.*3 of 6 tickets are urgent.*claimed.*Same result/s);
+  });
+
+  test('the labelling cell counts every line', async () => {
+    const questions = ['Who wrote it ?', 'Where is it ?', 'Who read it ?'].map((text) => `Instance: ${text}\n`);
+    const context = `context=@${scratch('context.txt', `A title\n${questions.join('').repeat(40)}`)}`;
+    const source = readFileSync('examples/cells/label.js');
+    expect(await json(source, '--tools', 'examples/label-tools.js', '--var', context)).toMatchObject({
+      output: expect.stringMatching(/^human being: 80\nlocation: 40/),
+      value: 'Most common of 120: human being',
+    });
+  });
+
+  test('the timed-cells check replays a cell, and names a bad line', async () => {
+    const code = 'const a = await tools.read({ file_path: "é.txt" });\nawait tools.bash({ command: a.path });';
+    const deltas = [...JSON.stringify({ code })].map((fragment, time) => [time, fragment]);
+    const check = (text) => node('scripts/check-timed-cells.js', scratch('cells.jsonl', text));
+    expect(await check(JSON.stringify({ code, deltas }))).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('1 of 1 cells'),
+    });
+    expect(await check('\n{}')).toMatchObject({ code: 1, stderr: expect.stringContaining('cells.jsonl:2: expected') });
+  });
+});
