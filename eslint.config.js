@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['dist'] },
+  { ignores: ['dist', 'examples/cells'] },
   js.configs.recommended,
   ts.configs.recommended,
   {
@@ -13,7 +13,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['src/**/*.ts', 'sandbox/**/*.ts', 'bench/**/*.ts'],
+    files: ['src/**/*.ts', 'sandbox/**/*.ts', 'bench/**/*.ts', 'viewer/**/*.ts'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   {

@@ -27,6 +27,7 @@ await Promise.all([
     globalName: 'exported',
     minifyWhitespace: true,
   }),
+  build({ ...common, entryPoints: globSync('viewer/main.{ts,css}'), bundle: true, format: 'iife', minify: true }),
 ]);
 for (const bin of globSync('dist/src/cli/main.js')) chmodSync(bin, 0o755);
 if (!process.argv.includes('--no-types')) {

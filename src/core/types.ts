@@ -76,6 +76,8 @@ export interface ToolDefinition<Input = unknown, Output = unknown> extends Limit
 /** A checked definition. REPLs that are given the same `Tool` share its limits and see each other's writes. */
 export interface Tool<Input = unknown, Output = unknown> extends Readonly<ToolDefinition<Input, Output>> {
   readonly effect: Effect;
+  /** False when `effect` was left to its default. */
+  readonly effectDeclared: boolean;
 }
 
 export type SpeculationLevel = 'off' | 'cautious' | 'balanced' | 'aggressive';
@@ -278,6 +280,8 @@ export interface ReplEvents {
 
 export interface Repl extends AsyncDisposable {
   readonly tools: Readonly<Record<string, Tool>>;
+  /** The `caller` option. */
+  readonly caller: unknown;
   /** Opens a cell to stream code into. */
   cell(options?: CellOptions): Cell;
   /** Runs a whole cell in one step. */
