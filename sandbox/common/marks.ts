@@ -1,0 +1,19 @@
+// The real transform only inserts text into functions, between two marks. Removing what is marked gives back the
+// model's own source, so a function carries its source with it and no table of sources grows from cell to cell.
+
+/** The global through which transformed code reaches the runtime, and the prefix of every name that we make. */
+export const RUNTIME = '$sptc';
+
+/** Renames a top-level function declaration, so that calls to it go through the REPL's variable. */
+export const HOISTED = `${RUNTIME}_`;
+
+/** Stands for the parent class in the source of a stored class. */
+export const PARENT = `${RUNTIME}Parent`;
+
+export function mark(text: string): string {
+  return `/*<$*/${text}/*$>*/`;
+}
+
+export function unmark(source: string): string {
+  return source.replace(/\/\*<\$\*\/[^]*?\/\*\$>\*\/|\$sptc_/g, '');
+}

@@ -1,0 +1,155 @@
+// Every message between the host and its two sandbox processes.
+import type { CopyProgress, SavedState, Segment, VariableKind } from './state.js';
+
+export interface Failure {
+  name: string;
+  message: string;
+  line?: number;
+  column?: number;
+  toolName?: string;
+  /** A tool error's `code`, such as `ENOENT`. */
+  code?: string | number;
+}
+
+/** How a call ended. A value travels packed (see pack.ts), so that nothing can change it on the way. */
+export type Outcome<Value = Uint8Array> = { value: Value; error?: undefined } | { error: Failure };
+
+export interface ToolShape {
+  name: string;
+  blocking: boolean;
+  deterministic: boolean;
+  write: boolean;
+}
+
+export interface SandboxLimits {
+  cpuMs: number;
+  wallMs: number;
+  memoryMb: number;
+  sourceChars: number;
+  nestingDepth: number;
+  outputChars: number;
+  argumentBytes: number;
+  resultBytes: number;
+  calls: number;
+}
+
+export interface SandboxConfig {
+  tools: ToolShape[];
+  limits: SandboxLimits;
+}
+
+/** A REPL has one request open at a time, and gets one `reply` to it. */
+export type RealRequest =
+  | { type: 'create'; config: SandboxConfig; durable: boolean; restore?: SavedState }
+  | { type: 'run'; cell: number; source: string; seed: number }
+  | { type: 'get'; name: string }
+  | { type: 'set'; variables: Uint8Array }
+  | { type: 'checkpoint' };
+
+export type ToReal =
+  | RealRequest
+  | { type: 'settle'; call: number; outcome: Outcome }
+  | { type: 'stop' }
+  | { type: 'clock'; paused: boolean }
+  | { type: 'copy'; names: string[] }
+  | { type: 'dispose' };
+
+export interface Reply {
+  type: 'reply';
+  value?: Uint8Array;
+  error?: Failure;
+  notes?: string[];
+  /** The console text past `outputChars`: how long it was, and how it ended. */
+  overflow?: { chars: number; tail: string };
+  /** Set when the state may have changed: the variables that exist now. Earlier copies are out of date. */
+  variables?: [name: string, kind: VariableKind][];
+  copy?: CopyProgress;
+  /** The state may hold a tool, or a function that calls one. */
+  holdsTools?: boolean;
+}
+
+export type FromReal =
+  | Reply
+  | { type: 'started' }
+  | { type: 'output'; text: string }
+  | { type: 'call'; call: number; tool: string; args: Uint8Array; line?: number }
+  | { type: 'timer' }
+  | { type: 'copied'; copy: CopyProgress }
+  /** The isolate is gone. `stuck` means that only killing the process will free its thread. */
+  | { type: 'lost'; message: string; stuck?: boolean };
+
+export interface CellUpdate {
+  id: number;
+  /** The source from offset `from` on. The shadow has what comes before. */
+  from: number;
+  text: string;
+  ended: boolean;
+  seed: number;
+  level: 'cautious' | 'balanced' | 'aggressive';
+  /** False where no tool can be reached, so that only finished statements are worth running. */
+  reachesTools: boolean;
+}
+
+/** The outcomes of one key's occurrences, from `from` on. `undefined` is one that has not ended. */
+export interface OutcomeUpdate<Value = Uint8Array> {
+  key: string;
+  from: number;
+  outcomes: (Outcome<Value> | undefined)[];
+}
+
+export interface PassRequest {
+  type: 'pass';
+  /** With the first pass. */
+  config?: SandboxConfig;
+  /** Set when the real state has changed: the shadow forgets its copy, its outcomes and its call numbers. */
+  variables?: [name: string, kind: VariableKind][];
+  segments: Segment[];
+  /** Long strings that the segments refer to. `undefined` frees one. */
+  texts: [id: number, text: string | undefined][];
+  outcomes: OutcomeUpdate[];
+  /** The cells to run, in order. The shadow forgets any other. */
+  cells: CellUpdate[];
+  maxAhead: number;
+  maxGuesses: number;
+}
+
+export type ToShadow = PassRequest | { type: 'cancel' } | { type: 'dispose' };
+
+/** Gives a number to a call's tool and arguments, so that they cross once however many passes want them. */
+export interface CallDefinition<Args = Uint8Array> {
+  number: number;
+  tool: string;
+  /** Missing for a write whose input is unknown. */
+  args?: Args;
+  /** For a write whose input is an object: the fields of it that are unknown. */
+  unknownFields?: string[];
+}
+
+/** One call that a pass made. `timers` is how many timers had fired before it. */
+export type Want = [call: number, occurrence: number, cell: number, line: number, guess: boolean, timers: number];
+
+export interface PassReport<Args = Uint8Array> {
+  type: 'report';
+  definitions: CallDefinition<Args>[];
+  /** In program order. Missing when nothing had changed since the last pass. */
+  wants?: Want[];
+  /** False for the early report of a long pass. */
+  final: boolean;
+  /** A call that is not among the wants is not wanted. */
+  conclusive: boolean;
+  /** The pass ran out of time. */
+  exhausted: boolean;
+  /** Variables to copy. */
+  needs: string[];
+}
+
+/** After `lost`, the shadow knows nothing, and takes no pass without a `config`. */
+export type FromShadow = PassReport | { type: 'lost'; stuck?: boolean; idle?: boolean };
+
+/** A message on a process's channel, which many REPLs share. */
+export type Envelope<Message> = [repl: number, message: Message];
+
+/** What a process says first. */
+export interface Greeting {
+  error?: string;
+}

@@ -1,0 +1,85 @@
+import type { Failure, Outcome, SandboxConfig } from '../../common/protocol.js';
+import type { Globals } from '../environment.js';
+import { toolError } from '../tool-error.js';
+import type { GuestEvent, Post } from './events.js';
+
+type CallEvent = Extract<GuestEvent, { type: 'call' }>;
+
+/** Makes a call and waits for it, with the isolate's thread asleep. */
+export type Block<Stopped = never> = (call: CallEvent) => Outcome<unknown> | Stopped;
+
+interface Waiting {
+  resolve(value: unknown): void;
+  reject(error: Error): void;
+  stack: string;
+}
+
+const NativePromise = Promise;
+const NativeError = Error;
+
+/** The tools as the real program sees them. */
+export class Calls {
+  readonly tools: Globals = Object.create(null);
+  readonly #post: Post;
+  readonly #block: Block;
+  #waiting: Record<number, Waiting> = Object.create(null);
+  #lastId = 0;
+
+  constructor({ tools }: SandboxConfig, post: Post, block: Block) {
+    this.#post = post;
+    this.#block = block;
+    for (const { name, blocking } of tools) {
+      const call = (...args: unknown[]): unknown => {
+        const event: CallEvent = {
+          type: 'call',
+          id: ++this.#lastId,
+          tool: name,
+          args,
+          stack: `${new NativeError().stack}`,
+        };
+        return blocking ? this.#callAndWait(event) : this.#call(event);
+      };
+      this.tools[name] = Object.defineProperty(call, 'name', { value: name });
+    }
+  }
+
+  settle(id: number, outcome: Outcome<unknown>): void {
+    const waiting = this.#waiting[id];
+    delete this.#waiting[id];
+    if (outcome.error) waiting?.reject(toolError(outcome.error, waiting.stack));
+    else waiting?.resolve(outcome.value);
+  }
+
+  /** Leaves the promises of a stopped cell pending for good, so that nothing after them runs. */
+  abandon(): void {
+    this.#waiting = Object.create(null);
+  }
+
+  #call(event: CallEvent): Promise<unknown> {
+    return new NativePromise((resolve, reject) => {
+      try {
+        this.#post(event);
+        this.#waiting[event.id] = { resolve, reject, stack: event.stack };
+      } catch (cause) {
+        reject(toolError(uncopyable(event, cause), event.stack));
+      }
+    });
+  }
+
+  #callAndWait(event: CallEvent): unknown {
+    let outcome: Outcome<unknown>;
+    try {
+      outcome = this.#block(event);
+    } catch (cause) {
+      outcome = { error: uncopyable(event, cause) };
+    }
+    if (outcome.error) throw toolError(outcome.error, event.stack);
+    return outcome.value;
+  }
+}
+
+function uncopyable({ tool }: CallEvent, cause: unknown): Failure {
+  const reason = `${(cause as Error | undefined)?.message}`;
+  const hint = reason.includes('#<Promise>') ? ' Did you forget `await`?' : '';
+  return { name: 'TypeError', message: `The arguments of ${tool} cannot be copied: ${reason}${hint}`, toolName: tool };
+}

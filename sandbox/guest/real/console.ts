@@ -1,0 +1,88 @@
+import type { Globals } from '../environment.js';
+import type { Post } from './events.js';
+
+export type Printer = typeof import('../inspect/index.js');
+
+const PROMISE_HINT = 'Promise { <pending> } (did you forget `await`?)';
+const LOGGERS = ['log', 'info', 'debug', 'warn', 'error', 'trace', 'table', 'group', 'groupCollapsed'];
+const SILENT = ['groupEnd', 'clear', 'time', 'timeEnd', 'timeLog', 'count', 'countReset'];
+const NativePromise = Promise;
+
+/** Drops the frames of the runtime, which say nothing about the program. */
+export function ownFrames(text: string): string {
+  return text.replace(/\n\s+at [^\n]*?(?:sptc:|<isolated-vm)[^\n]*?\)?(?= \{\n|,?\n|$)/g, '');
+}
+
+/** The console of the real isolate. Text within the limit goes out at once; past it, only the tail is kept. */
+export class Output {
+  readonly #load: () => Printer;
+  readonly #post: Post;
+  readonly #limit: number;
+  #printer: Printer | undefined;
+  #chars = 0;
+  #tail = '';
+
+  constructor(load: () => Printer, post: Post, limit: number) {
+    this.#load = load;
+    this.#post = post;
+    this.#limit = limit;
+  }
+
+  console(): Globals {
+    const log = (...parts: unknown[]): void => this.#write(`${this.#format(parts)}\n`);
+    return {
+      ...Object.fromEntries([...LOGGERS.map((name) => [name, log]), ...SILENT.map((name) => [name, () => {}])]),
+      dir: (value: unknown, options?: object) => log(this.print(value, options)),
+      assert: (condition: unknown, ...parts: unknown[]) => {
+        if (!condition) log(parts.length > 0 ? `Assertion failed: ${this.#format(parts)}` : 'Assertion failed');
+      },
+    };
+  }
+
+  print(value: unknown, options?: object): string {
+    return this.#withPrinter((printer) => printer.inspect(value, options));
+  }
+
+  /** Ends a cell's output. */
+  flush(): void {
+    if (this.#chars > this.#limit) this.#post({ type: 'overflow', chars: this.#chars - this.#limit, tail: this.#tail });
+    this.reset();
+  }
+
+  reset(): void {
+    this.#chars = 0;
+    this.#tail = '';
+  }
+
+  #withPrinter(use: (printer: Printer) => string): string {
+    if (!this.#printer) {
+      this.#printer = this.#load();
+      // An isolate cannot look inside a promise.
+      Object.defineProperty(NativePromise.prototype, this.#printer.inspect.custom, { value: () => PROMISE_HINT });
+    }
+    return ownFrames(use(this.#printer));
+  }
+
+  #format(parts: unknown[]): string {
+    let text = '';
+    for (let i = 0; i < parts.length; i++) {
+      const part = parts[i];
+      const simple =
+        typeof part === 'string'
+          ? i > 0 || parts.length === 1 || !part.includes('%')
+          : typeof part === 'boolean' || part == null || (typeof part === 'number' && 1 / part !== -Infinity);
+      if (!simple) return this.#withPrinter((printer) => printer.formatWithOptions({}, ...parts));
+      text += i > 0 ? ` ${part}` : `${part}`;
+    }
+    return text;
+  }
+
+  #write(text: string): void {
+    const room = this.#limit - this.#chars;
+    this.#chars += text.length;
+    if (room > 0) this.#post({ type: 'output', text: text.length > room ? text.slice(0, room) : text });
+    if (text.length <= room) return;
+    this.#tail += room > 0 ? text.slice(room) : text;
+    if (this.#tail.length > 2 * this.#limit) this.#tail = this.#tail.slice(-this.#limit);
+  }
+}

@@ -1,0 +1,215 @@
+// The runtime inside the real isolate. The process drives it through the `Guest` methods, each under a time limit,
+// and it answers through `post`, because a stray rejection would replace any return value.
+import { PARENT } from '../../common/marks.js';
+import type { Outcome, SandboxConfig } from '../../common/protocol.js';
+import type { SavedState } from '../../common/state.js';
+import { define, evaluate, installEnvironment, loadScript, type Globals, type Services } from '../environment.js';
+import { random } from '../random.js';
+import { Restorer, type Box } from '../restore.js';
+import { Calls, type Block } from './calls.js';
+import { Output } from './console.js';
+import type { Post, Thrown } from './events.js';
+import { installTagging, tag, tagClass, tagMethods, tagOf, type Tag } from './tags.js';
+import { Timers } from './timers.js';
+import { Variables } from './variables.js';
+
+/** What the copier, in its own context, may ask about this one. */
+export interface Subject {
+  roots: Globals;
+  /** The web's globals, once they are loaded. */
+  web?: Globals;
+  /** Their own `toString` methods. */
+  printers?: Record<string, () => string>;
+  variables: Variables;
+  tagOf(target: object): Tag | undefined;
+}
+
+export interface Guest {
+  run(code: string, seed: number, hoisted: string[]): void;
+  settle(call: number, outcome: Outcome<unknown>): void;
+  fire(timer: number): void;
+  /** Asks to hear of every error caught from now on. */
+  watchCatches(): void;
+  /** Ends a cell. One that was stopped has no value, and can do nothing more. */
+  finish(stopped: boolean): void;
+  get(name: string): void;
+  set(values: Globals): void;
+  restore(state: SavedState): void;
+}
+
+const { apply, setPrototypeOf } = Reflect;
+const { defineProperty, keys } = Object;
+const MAX_MESSAGE_CHARS = 20_000;
+
+function restoreInto(variables: Variables, state: SavedState, roots: Globals, services: Services): void {
+  const texts = new Map(state.texts);
+  const restorer = new Restorer({
+    roots,
+    lost: undefined,
+    text: (id) => texts.get(id)!,
+    box: () => ({ value: undefined }),
+    function(source: string, captured: Map<string, Box>): object {
+      const scope = Object.create(null) as Globals;
+      const names = [...captured.keys()].filter((name) => name !== 'this' && name !== PARENT);
+      for (const name of names) {
+        const box = captured.get(name)!;
+        defineProperty(scope, name, { get: () => box.value, set: (value) => (box.value = value) });
+      }
+      const make = evaluate(`${services.compile(source, names)}\n//# sourceURL=restored`) as () => object;
+      return apply(make, captured.get('this')?.value, [scope, captured.get(PARENT)?.value]) as object;
+    },
+  });
+  const values = restorer.restore(state.segments);
+  state.segments.forEach(({ name }, index) => variables.set(name, values[index]));
+}
+
+export function install(
+  config: SandboxConfig,
+  services: Services,
+  send: Post,
+  block: Block<undefined>,
+): { guest: Guest; subject: Subject; runtime: object } {
+  let open = false;
+  let watching = false;
+  let seed = 0;
+  let draws = 0;
+  let value: unknown;
+
+  const post: Post = (event) => open && send(event);
+  const output: Output = new Output(() => loadScript(services, roots, 'inspect'), post, config.limits.outputChars);
+  const timers = new Timers(post);
+  const calls = new Calls(config, post, (call) => {
+    const outcome = open ? block(call) : undefined;
+    if (!outcome) open = false;
+    return outcome ?? { error: { name: 'AbortError', message: 'The cell was stopped.' } };
+  });
+
+  const describe = (thrown: unknown): Thrown => {
+    try {
+      const { name, message, stack, toolName } = Object(thrown) as Partial<Thrown>;
+      const text = typeof message === 'string' ? message : typeof thrown === 'string' ? thrown : output.print(thrown);
+      const tool = typeof toolName === 'string' ? toolName : undefined;
+      return {
+        name: typeof name === 'string' ? name : 'Error',
+        message: text.slice(0, MAX_MESSAGE_CHARS),
+        stack: `${stack}`,
+        toolName: tool,
+      };
+    } catch {
+      return { name: 'Error', message: 'Something was thrown that cannot be printed.', stack: '' };
+    }
+  };
+
+  const caught = (error: unknown): void => {
+    // A cell that is stopped while it waits for a blocking tool must not carry on in a handler.
+    if (!open) throw error;
+    if (watching) post({ type: 'caught', message: describe(error).message });
+  };
+
+  const sendValue = (result: unknown): void => {
+    try {
+      send({ type: 'value', value: result });
+    } catch {
+      send({ type: 'value', value: output.print(result) });
+    }
+  };
+
+  installTagging();
+  watchHandlers(caught);
+  define(Math, 'random', { random: () => random(seed, draws++) }.random);
+  const extras = {
+    ...timers.globals(),
+    console: output.console(),
+    structuredClone: (original: unknown) => services.clone([original])[0],
+    performance: { now: () => services.now() },
+  };
+  const roots = installEnvironment(services, calls.tools, extras, (web) => {
+    const printer = (name: string): (() => string) => (web[name] as ObjectConstructor).prototype.toString;
+    subject.web = web;
+    subject.printers = { URL: printer('URL'), URLSearchParams: printer('URLSearchParams') };
+  });
+  const variables = new Variables();
+  const subject: Subject = { roots, variables, tagOf, web: undefined, printers: undefined };
+
+  const guest: Guest = {
+    async run(code, cellSeed, hoisted) {
+      open = true;
+      watching = false;
+      seed = cellSeed;
+      draws = 0;
+      output.reset();
+      try {
+        for (let i = 0; i < hoisted.length; i++) variables.hoist(hoisted[i]!);
+        value = await (evaluate(code) as () => Promise<unknown>)();
+        post({ type: 'ended', error: undefined });
+      } catch (error) {
+        if (open) post({ type: 'ended', error: describe(error) });
+      }
+    },
+    settle(call, outcome) {
+      // A program may have given every object an `error`.
+      setPrototypeOf(outcome, null);
+      calls.settle(call, outcome);
+    },
+    fire(timer) {
+      try {
+        timers.fire(timer);
+      } catch (error) {
+        post({ type: 'ended', error: describe(error) });
+      }
+    },
+    watchCatches: () => void (watching = true),
+    finish(stopped) {
+      const result = value;
+      value = undefined;
+      calls.abandon();
+      timers.abandon();
+      open = true;
+      output.flush();
+      open = false;
+      if (!stopped && result !== undefined) sendValue(result);
+    },
+    get: (name) => sendValue(variables.names()[name] && variables.read(name)?.value),
+    set(values) {
+      const names = keys(values);
+      for (let i = 0; i < names.length; i++) variables.set(names[i]!, values[names[i]!]);
+    },
+    restore: (state) => restoreInto(variables, state, roots, services),
+  };
+
+  const runtime = {
+    tag,
+    tagClass,
+    tagMethods,
+    caught,
+    declare: (name: string, access: () => unknown) => variables.declare(name, access),
+    name: (declared: object, name: string) => defineProperty(declared, 'name', { value: name }),
+    constant(): never {
+      throw new TypeError('Assignment to constant variable.');
+    },
+    early([name]: string[]): never {
+      throw new ReferenceError(`Cannot access '${name}' before initialization`);
+    },
+  };
+  return { guest, subject, runtime: Object.freeze(runtime) };
+}
+
+/** Reports the errors that `catch` and `allSettled` handle. `then` is left alone: patching it slows every promise. */
+function watchHandlers(caught: (error: unknown) => void): void {
+  const { allSettled } = Promise;
+  const methods = {
+    catch(this: Promise<unknown>, handler: unknown): Promise<unknown> {
+      return this.then(
+        undefined,
+        typeof handler === 'function' ? (error) => (caught(error), handler(error)) : undefined,
+      );
+    },
+    async allSettled(this: PromiseConstructor, promises: Iterable<unknown>): Promise<unknown> {
+      const results = (await apply(allSettled, this, [promises])) as PromiseSettledResult<unknown>[];
+      for (const result of results) if (result.status === 'rejected') caught(result.reason);
+      return results;
+    },
+  };
+  define(Promise.prototype, 'catch', methods.catch);
+  define(Promise, 'allSettled', methods.allSettled);
+}

@@ -1,0 +1,88 @@
+// What the copy needs to know about an object and cannot ask it: a closure's variables, a bound function's target,
+// or that it is a Proxy. A tag is a private field, which programs cannot see and which costs far less than a WeakMap.
+import { unmark } from '../../common/marks.js';
+import { define, global } from '../environment.js';
+
+/** Reads or writes the captured variable at an index. With no index, lists their names. See real/tag.ts. */
+export type Accessor = (index?: number, write?: boolean, value?: unknown) => unknown;
+
+/** `null` marks what cannot be copied. */
+export type Tag = Accessor | null | { accessor?: Accessor | null; hidesFields?: boolean; bound?: unknown[] };
+
+const { apply, construct, getOwnPropertyDescriptor, ownKeys } = Reflect;
+const { bind, toString } = Function.prototype;
+
+const Adopter = function (target: object): object {
+  return target;
+} as unknown as new (target: object) => object;
+
+class Tagged extends Adopter {
+  readonly #tag: Tag;
+
+  constructor(target: object, tag: Tag) {
+    super(target);
+    this.#tag = tag;
+  }
+
+  static read(target: object): Tag | undefined {
+    return #tag in target ? target.#tag : undefined;
+  }
+}
+
+export const tagOf = Tagged.read;
+
+export function tag<Target extends object>(target: Target, value: Tag): Target {
+  new Tagged(target, value);
+  return target;
+}
+
+/** Tags the functions that `holder` has under `keys`, or under all of its keys. */
+export function tagMethods<Holder extends object>(
+  holder: Holder,
+  accessor: Accessor | null,
+  keys = ownKeys(holder),
+): Holder {
+  for (let i = 0; i < keys.length; i++) {
+    const { value, get, set } = getOwnPropertyDescriptor(holder, keys[i]!) ?? {};
+    if (typeof value === 'function' && tagOf(value) === undefined) tag(value, accessor);
+    if (get && tagOf(get) === undefined) tag(get, accessor);
+    if (set && tagOf(set) === undefined) tag(set, accessor);
+  }
+  return holder;
+}
+
+export function tagClass<Class extends new () => object>(
+  made: Class,
+  accessor: Accessor | null | undefined,
+  hidesFields: boolean,
+): Class {
+  tag(made, { accessor, hidesFields });
+  if (accessor) tagMethods(made.prototype, accessor);
+  return made;
+}
+
+/** Makes `bind` and `Proxy` tag what they make, and `toString` give the source as the model wrote it. */
+export function installTagging(): void {
+  const methods = {
+    bind(this: () => unknown, ...args: unknown[]): object {
+      return tag(apply(bind, this, args) as object, { bound: [this, ...args] });
+    },
+    toString(this: () => unknown): string {
+      return unmark(apply(toString, this, []) as string);
+    },
+  };
+  define(Function.prototype, 'bind', methods.bind);
+  define(Function.prototype, 'toString', methods.toString);
+
+  const { revocable } = Proxy;
+  define(Proxy, 'revocable', (target: object, handler: object) => {
+    const pair = revocable(target, handler);
+    tag(pair.proxy, null);
+    return pair;
+  });
+  const handler = {
+    __proto__: null,
+    construct: (native: ProxyConstructor, args: [object, object]) => tag(construct(native, args), null),
+  };
+  define(global, 'Proxy', new Proxy(Proxy, handler));
+}

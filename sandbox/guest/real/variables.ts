@@ -1,0 +1,51 @@
+import { define, global, type Globals } from '../environment.js';
+
+type Access = (write?: boolean, value?: unknown) => unknown;
+
+const { getOwnPropertyDescriptor, getOwnPropertyNames } = Object;
+
+/** The REPL's variables: those in the global lexical scope, and whatever a program added to the global object. */
+export class Variables {
+  readonly #lexical: Record<string, Access> = Object.create(null);
+  /** The global object as it was before any program ran. */
+  readonly #original: Record<string, PropertyDescriptor> = Object.create(null);
+
+  constructor() {
+    for (const name of getOwnPropertyNames(global)) this.#original[name] = getOwnPropertyDescriptor(global, name)!;
+  }
+
+  /** Registers a lexical variable. Returns the global that it hides. */
+  declare(name: string, access: Access): unknown {
+    this.#lexical[name] ??= access;
+    return getOwnPropertyDescriptor(global, name)?.value ?? this.#original[name]?.get?.();
+  }
+
+  /** Makes sure that a `var` or a function exists before it is assigned. */
+  hoist(name: string): void {
+    if (!this.#lexical[name] && !(name in global)) this.set(name, undefined);
+  }
+
+  /** As a record, which no patched method of arrays can disturb. */
+  names(): Globals {
+    const names: Globals = Object.create(null);
+    const own = getOwnPropertyNames(global);
+    for (let i = 0; i < own.length; i++) {
+      const now = getOwnPropertyDescriptor(global, own[i]!)!;
+      const then = this.#original[own[i]!];
+      if (!then || (then.configurable && (now.value !== then.value || now.get !== then.get))) names[own[i]!] = true;
+    }
+    for (const name in this.#lexical) names[name] = true;
+    return names;
+  }
+
+  /** Runs no model code. A getter on the global object has no `value`. */
+  read(name: string): PropertyDescriptor | undefined {
+    return this.#lexical[name] ? { value: this.#lexical[name]() } : getOwnPropertyDescriptor(global, name);
+  }
+
+  set(name: string, value: unknown): void {
+    if (this.#lexical[name]) return void this.#lexical[name](true, value);
+    define(global, name, value);
+    Object.defineProperty(global, name, { enumerable: true });
+  }
+}

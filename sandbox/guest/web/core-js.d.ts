@@ -1,0 +1,4 @@
+declare module 'core-js-pure/*' {
+  const implementation: unknown;
+  export default implementation;
+}

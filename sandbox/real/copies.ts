@@ -1,0 +1,87 @@
+import type { Reply } from '../common/protocol.js';
+import type { CopyProgress, VariableKind } from '../common/state.js';
+import type { RealIsolate } from './isolate.js';
+
+/** A state up to this size is checkpointed with every cell. */
+const SMALL_CHARS = 1_000_000;
+/** How long a slice may keep the isolate from a real run. */
+const SLICE_MS = 2;
+const SLICES_PER_MEMORY_CHECK = 8;
+
+/**
+ * Decides when the state is copied. One copy serves both the checkpoint and the shadow: a small state is copied whole
+ * after each cell, and a large one in slices, first the variables that the shadow asks for, and the rest when idle.
+ */
+export class Copies {
+  /** The host has a checkpoint of the state as the last cell left it. */
+  checkpointed = false;
+  readonly #isolate: RealIsolate;
+  #large = false;
+  #pristine = true;
+  #wanted = new Set<string>();
+  #slices = 0;
+  /** The copy would not fit in the memory that is left. */
+  #abandoned = false;
+
+  constructor(isolate: RealIsolate) {
+    this.#isolate = isolate;
+  }
+
+  /** Starts over after the state has changed. With `whole`, checkpoints it however large it is. */
+  async restart(declared: [string, VariableKind][], whole: boolean): Promise<Pick<Reply, 'variables' | 'copy'>> {
+    const variables = await this.#isolate.copier('begin', declared);
+    this.checkpointed = false;
+    this.#abandoned = false;
+    this.#pristine = true;
+    this.#wanted.clear();
+    if (this.#large && !whole) return { variables };
+    const copy = await this.#slice(undefined, Infinity, SMALL_CHARS);
+    this.#large ||= !this.checkpointed;
+    while (whole && !this.checkpointed && !this.#abandoned)
+      merge(copy, await this.#slice(undefined, Infinity, SMALL_CHARS));
+    return { variables, copy };
+  }
+
+  /** A cell is about to run. What is copied from now on is good enough for the shadow, but is no checkpoint. */
+  taint(): void {
+    this.#pristine = false;
+  }
+
+  want(names: readonly string[]): void {
+    for (const name of names) this.#wanted.add(name);
+  }
+
+  /** The next slice, if there is anything to copy. */
+  next(idle: boolean): Promise<CopyProgress> | undefined {
+    if (this.checkpointed || this.#abandoned) return undefined;
+    if (this.#wanted.size > 0) return this.#slice([...this.#wanted], SLICE_MS, Infinity);
+    return idle && this.#pristine ? this.#slice(undefined, SLICE_MS, Infinity) : undefined;
+  }
+
+  async #slice(names: string[] | undefined, maxMs: number, maxChars: number): Promise<CopyProgress> {
+    const { progress, finished, chars } = await this.#isolate.copier('slice', {
+      names,
+      maxMs,
+      maxChars,
+      pristine: this.#pristine,
+    });
+    if (finished) for (const name of names ?? []) this.#wanted.delete(name);
+    if (progress.complete) {
+      this.checkpointed = true;
+      this.#large = chars > SMALL_CHARS;
+    }
+    const check = !finished && (maxMs === Infinity || ++this.#slices % SLICES_PER_MEMORY_CHECK === 0);
+    if (check && (await this.#isolate.crowded())) {
+      this.#abandoned = true;
+      await this.#isolate.copier('release');
+    }
+    return progress;
+  }
+}
+
+function merge(into: CopyProgress, { pieces, textParts, droppedTexts, complete }: CopyProgress): void {
+  into.pieces = into.pieces.concat(pieces);
+  into.textParts.push(...textParts);
+  into.droppedTexts = into.droppedTexts.concat(droppedTexts);
+  into.complete = complete;
+}

@@ -1,0 +1,104 @@
+// Calls. A function of the program's own is called directly. A native goes through its model (guest/shadow/natives.ts),
+// since it would swallow an unknown, or change an object behind the undo log's back.
+import type {
+  AnyNode,
+  CallExpression,
+  ChainExpression,
+  Identifier,
+  MemberExpression,
+  NewExpression,
+  TaggedTemplateExpression,
+} from 'acorn';
+import { isFunction } from '../../syntax/nodes.js';
+import { R, U, type Context } from './context.js';
+import { compileExpression, compileList, compileMember, readProperty } from './expressions.js';
+
+/** Methods that call their callback whatever arguments are still to come. `reduce` gets an unknown start. */
+const EAGER_METHODS = new Set(['map', 'forEach', 'flatMap', 'filter', 'reduce', 'then', 'from']);
+const MAX_DIRECT_ARGUMENTS = 3;
+
+function methodName({ callee }: CallExpression): string | undefined {
+  return callee.type === 'MemberExpression' && !callee.computed ? (callee.property as Identifier).name : undefined;
+}
+
+/** Whether a call whose closing parenthesis has not streamed may be made all the same. */
+function isEager(node: CallExpression | NewExpression): boolean {
+  const last = node.arguments.at(-1);
+  if (node.type === 'CallExpression' && isFunction(node.callee)) return node.callee.params.length === 0;
+  if (!last || !isFunction(last)) return false;
+  return node.type === 'NewExpression'
+    ? (node.callee as Identifier).name === 'Promise'
+    : EAGER_METHODS.has(methodName(node)!);
+}
+
+/** Calls the function in the temp `callee`, with `this` in `receiver`. */
+function invoke(context: Context, node: CallExpression, callee: string, receiver: string): string {
+  const line = context.atLine(node);
+  if (context.isOpen(node) && !isEager(node)) return `(${compileList(context, node.arguments)},${U})`;
+  const unknownStart = context.isOpen(node) && methodName(node) === 'reduce';
+  if (node.arguments.length > MAX_DIRECT_ARGUMENTS || node.arguments.some(({ type }) => type === 'SpreadElement')) {
+    const list = context.temp();
+    return `(${list}=${compileList(context, node.arguments)},${line}${R}.apply(${callee},${receiver},${list}))`;
+  }
+  const values = [
+    ...node.arguments.map((argument) => compileExpression(context, argument)),
+    ...(unknownStart ? [U] : []),
+  ];
+  const temps = values.map(() => context.temp());
+  const direct = receiver === 'void 0' ? `${callee}(${temps})` : `${callee}.call(${[receiver, ...temps]})`;
+  const assignments = values.map((value, index) => `${temps[index]}=${value},`).join('');
+  return `(${assignments}${line}${R}.direct(${[callee, ...temps]})?${direct}:${R}.apply(${callee},${receiver},[${temps}]))`;
+}
+
+/** Puts a callee in a temp. Returns the code that does so, and the temps. */
+function compileCallee(context: Context, node: AnyNode): [code: string, callee: string, receiver: string] {
+  const callee = context.temp();
+  if (node.type !== 'MemberExpression') return [`${callee}=${compileExpression(context, node)}`, callee, 'void 0'];
+  const receiver = context.temp();
+  return [`${callee}=${compileMember(context, node, receiver)}`, callee, receiver];
+}
+
+export function compileCall(context: Context, node: CallExpression): string {
+  if (node.callee.type === 'Super') return `super(...${compileList(context, node.arguments)})`;
+  const [code, callee, receiver] = compileCallee(context, node.callee);
+  return `(${code},${invoke(context, node, callee, receiver)})`;
+}
+
+export function compileNew(context: Context, node: NewExpression): string {
+  const parts = `${compileExpression(context, node.callee)},${compileList(context, node.arguments)}`;
+  return context.isOpen(node) && !isEager(node) ? `(${parts},${U})` : `${R}.construct(${parts})`;
+}
+
+export function compileTagged(context: Context, node: TaggedTemplateExpression): string {
+  const [code, callee, receiver] = compileCallee(context, node.tag);
+  const strings = `((strings)=>strings)\`${node.quasi.quasis.map(({ value }) => value.raw).join('${0}')}\``;
+  const list = `[${[strings, ...node.quasi.expressions.map((part) => compileExpression(context, part))]}]`;
+  return context.isOpen(node)
+    ? `(${list},${U})`
+    : `(${code},${context.atLine(node)}${R}.apply(${callee},${receiver},${list}))`;
+}
+
+/** `a?.b.c()`. An unknown link is taken to be present, since what follows from it is unknown either way. */
+export function compileChain(context: Context, { expression }: ChainExpression): string {
+  const links: (MemberExpression | CallExpression)[] = [];
+  let base: AnyNode = expression;
+  while (
+    (base.type === 'MemberExpression' && base.object.type !== 'Super') ||
+    (base.type === 'CallExpression' && base.callee.type !== 'Super')
+  ) {
+    links.unshift(base);
+    base = base.type === 'MemberExpression' ? base.object : base.callee;
+  }
+  const [start, value, firstReceiver] = compileCallee(context, base);
+  const receiver = context.temp();
+  const steps = links.map((link) => {
+    if (link.type === 'MemberExpression')
+      return `${receiver}=${value},${value}=${readProperty(context, link, receiver)}`;
+    return `${value}=${invoke(context, link, value, receiver)},${receiver}=void 0`;
+  });
+  const rest = steps.reduceRight(
+    (after, step, index) => `(${links[index]!.optional ? `${value}==null?void 0:` : ''}(${step},${after}))`,
+    value,
+  );
+  return `(${start},${receiver}=${firstReceiver},${rest})`;
+}

@@ -1,0 +1,22 @@
+const OPENING_FENCE = /^\s*(`{3,}|~{3,})[ \t]*([\w+-]*)[^\n`]*\n/;
+const ANONYMOUS_FUNCTION = /^\s*(?=(?:async\s+)?function\s*\()/;
+
+/** The language that a Markdown fence around the cell names, if there is one. */
+export function fenceLanguage(source: string): string | undefined {
+  return OPENING_FENCE.exec(source)?.[2];
+}
+
+/**
+ * Removes what models wrap code in, keeping every line where it was. The result for a prefix of the source is a
+ * prefix of the result, once the first line is complete and until the closing fence begins.
+ */
+export function normalize(source: string): string {
+  let text = source.replace(/^\uFEFF/, '').replace(/^#!.*/, '');
+  const fence = OPENING_FENCE.exec(text);
+  if (fence) {
+    const body = text.slice(fence[0].length).trimEnd();
+    const closed = body.endsWith(fence[1]!);
+    text = fence[0].replace(/[^\n]/g, '') + (closed ? body.slice(0, -fence[1]!.length) : text.slice(fence[0].length));
+  }
+  return text.replace(ANONYMOUS_FUNCTION, '$&export default ');
+}

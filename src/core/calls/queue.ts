@@ -1,0 +1,82 @@
+import PQueue from 'p-queue';
+import type { LimiterOptions } from '../types.js';
+
+/** What a queue needs to know of an execution. */
+export interface Ticket {
+  readonly id: string;
+  readonly signal: AbortSignal;
+  readonly speculative: boolean;
+  readonly priority: number;
+  /** It waits for calls of its own, made by a child REPL. */
+  readonly hasChildren: boolean;
+  /** Gives up a speculative execution, if it can be given up. */
+  preempt(): boolean;
+  /** Makes the calls that this one serves give back their slots. */
+  releaseAncestors(): void;
+}
+
+/** The slots of one limiter. Real calls go first, and take the slots of early ones when there is no other. */
+export class Queue {
+  readonly #queue: PQueue | undefined;
+  readonly #concurrency: number;
+  readonly #waiting = new Set<Ticket>();
+  /** In the order in which they started. */
+  readonly #running = new Set<Ticket>();
+
+  constructor({ concurrency = Infinity, rateLimit }: LimiterOptions) {
+    this.#concurrency = concurrency;
+    const rate = rateLimit && { intervalCap: rateLimit.limit, interval: rateLimit.intervalMs, strict: true };
+    if (rate || concurrency < Infinity) this.#queue = new PQueue({ concurrency, ...rate });
+  }
+
+  /**
+   * Calls `start` once the ticket has a slot, at once if one is free, or `skip` if it is aborted first. The slot is held
+   * until `release`, even after an abort: a tool that ignores its signal is still using its endpoint.
+   */
+  enter(ticket: Ticket, start: (release: () => void) => void, skip: () => void): void {
+    if (!this.#queue) return start(() => {});
+    // p-queue would free the slot of a running task as soon as its signal aborts, so it gets a signal for the wait alone.
+    const wait = new AbortController();
+    const leave = (): void => {
+      this.#waiting.delete(ticket);
+      wait.abort();
+      skip();
+    };
+    const task = (): Promise<void> =>
+      new Promise((free) => {
+        ticket.signal.removeEventListener('abort', leave);
+        this.#waiting.delete(ticket);
+        this.#running.add(ticket);
+        start(() => {
+          this.#running.delete(ticket);
+          free();
+        });
+      });
+    this.#waiting.add(ticket);
+    ticket.signal.addEventListener('abort', leave, { once: true });
+    this.#queue.add(task, { id: ticket.id, priority: ticket.priority, signal: wait.signal }).catch(() => {});
+    this.#makeRoom(ticket);
+  }
+
+  /** Call it when a ticket's priority has risen. */
+  promote(ticket: Ticket): void {
+    if (!this.#waiting.has(ticket)) return;
+    this.#queue!.setPriority(ticket.id, ticket.priority);
+    this.#makeRoom(ticket);
+  }
+
+  #makeRoom(ticket: Ticket): void {
+    if (!this.#waiting.has(ticket) || this.#running.size < this.#concurrency) return;
+    const running = [...this.#running];
+    // Calls that wait for their children cannot all keep their slots while a child waits for one.
+    if (running.every(({ hasChildren }) => hasChildren)) ticket.releaseAncestors();
+    if (ticket.speculative || !running.some(({ speculative, signal }) => speculative && !signal.aborted)) return;
+
+    const ending = running.filter(({ signal }) => signal.aborted).length + this.#concurrency - this.#running.size;
+    let needed = 0;
+    for (const { speculative } of this.#waiting) if (!speculative && ++needed > ending) break;
+    // The youngest has the least work to lose.
+    if (needed > ending)
+      running.reverse().some((other) => other.speculative && !other.signal.aborted && other.preempt());
+  }
+}
