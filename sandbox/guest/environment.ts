@@ -34,7 +34,7 @@ export function loadScript<Exports>(services: Services, roots: Globals, name: 'w
   // The printer subclasses FinalizationRegistry as it loads, and never uses it.
   const pristine = { __proto__: roots, FinalizationRegistry: class {} };
   const names = 'Object, Array, Promise, JSON, Map, Set, Error, String, Number, Symbol, Reflect, RegExp, Date, Math';
-  const code = `(function(globalThis, {${names}} = globalThis){${services.script(name)};return exported})`;
+  const code = `(function(globalThis){const {${names}}=globalThis;return(()=>{${services.script(name)};return exported})()})`;
   return (evaluate(`${code}\n//# sourceURL=sptc:${name}`) as (globals: object) => Exports)(pristine);
 }
 

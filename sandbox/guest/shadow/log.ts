@@ -8,6 +8,8 @@ import { UNKNOWN } from './unknown.js';
 export interface Entry {
   undo(): void;
   blur?(): void;
+  /** Of the entries for one target, only the oldest is blurred: the others hold states from along the way. */
+  target?: object;
 }
 
 export interface Box {
@@ -62,7 +64,10 @@ export class Log {
   }
 
   blurSince(place: number): void {
-    for (let i = this.#entries.length - 1; i >= place; i--) this.#entries[i]!.blur?.();
+    const seen = new Set<object>();
+    for (const entry of this.#entries.slice(place)) {
+      if (!entry.target || seen.size < seen.add(entry.target).size) entry.blur?.();
+    }
   }
 
   put(box: Box, value: unknown): void {
@@ -121,6 +126,7 @@ export class Log {
     const { value, epoch } = box;
     box.epoch = this.epoch;
     this.add({
+      target: box,
       undo: () => Object.assign(box, { value, epoch }),
       blur: () => is(box.value, value) || (box.value = UNKNOWN),
     });
@@ -129,6 +135,7 @@ export class Log {
   #listEntry(list: List): Entry {
     const old = (Array.isArray(list) ? Array.prototype.slice.call(list) : list.slice()) as unknown[];
     return {
+      target: list,
       undo: () => {
         if (Array.isArray(list)) list.length = old.length;
         for (let i = 0; i < old.length; i++) if (!is(list[i], old[i])) Reflect.set(list, i, old[i]);
@@ -150,6 +157,7 @@ export class Log {
   #collectionEntry(collection: Collection): Entry {
     const old = new Map(collection.entries());
     return {
+      target: collection,
       undo: () => {
         collection.clear();
         for (const [key, value] of old) {
