@@ -1,0 +1,52 @@
+// One agent's turns, from the question to the answer.
+import type { Repl } from '../index.js';
+import { runTurn } from '../providers/index.js';
+import type { ChatEvents } from './chat.js';
+import { ANSWER, ANSWER_DROPPED, LAST_TURN, systemPrompt, UNFINISHED } from './prompt.js';
+import type { AskEvent, ChatMessage } from './types.js';
+
+export interface Conversation {
+  repl: Repl;
+  firstMessage: string;
+  maxTurns: number;
+  signal: AbortSignal;
+  reply(messages: ChatMessage[]): ChatEvents;
+  onEvent?: (event: AskEvent) => void;
+}
+
+export async function converse({
+  repl,
+  firstMessage,
+  maxTurns,
+  signal,
+  reply,
+  onEvent,
+}: Conversation): Promise<string> {
+  const messages: ChatMessage[] = [{ role: 'system', content: systemPrompt(repl.describe()) }];
+  let next = [firstMessage];
+  for (let turn = 1; turn <= maxTurns; turn++) {
+    if (turn === maxTurns) next.push(LAST_TURN);
+    messages.push({ role: 'user', content: next.join('\n\n') });
+    const { text, results, reason } = await runTurn(reply([...messages]), repl, {
+      fences: true,
+      signal,
+      onEvent: (event) => event.type === 'text' && onEvent?.({ type: 'text', text: event.text }),
+    });
+    signal.throwIfAborted();
+    if (results.length === 0 && reason !== 'length' && text.trim()) return text.trim();
+
+    for (const result of results) onEvent?.({ type: 'result', text: result.text });
+    messages.push({ role: 'assistant', content: text });
+    next =
+      results.length > 0
+        ? results.map((result, index) => `Result of cell ${index + 1}:\n${result.text}`)
+        : [UNFINISHED];
+
+    const answer = await repl.get(ANSWER);
+    if (typeof answer !== 'string') continue;
+    if (results.every(({ ok }) => ok)) return answer;
+    await repl.set(ANSWER, undefined);
+    next.push(ANSWER_DROPPED);
+  }
+  throw new Error(`The agent gave no answer in ${maxTurns} ${maxTurns === 1 ? 'turn' : 'turns'}`);
+}

@@ -1,0 +1,2 @@
+export { ask } from './agent.js';
+export type * from './types.js';
