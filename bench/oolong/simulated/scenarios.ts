@@ -1,0 +1,58 @@
+import type { SpeculationLevel } from '../../../src/index.js';
+import { LEVELS } from '../run.js';
+import type { Size } from '../tasks/task.js';
+import type { EngineModel } from './engine.js';
+
+export interface Scenario {
+  name: string;
+  /** Sweeps vary one setting of the `32K` scenario, and are reported side by side. */
+  kind: 'unloaded' | 'shared' | 'saturated' | 'sweep';
+  size: Size;
+  engine: EngineModel;
+  levels: readonly SpeculationLevel[];
+  temperature: number;
+  /** Runs that share the engine. */
+  concurrency: number;
+  /** How often that many runs are made, for each style and level. */
+  repeats: number;
+  maxInFlight?: number;
+}
+
+/** Runs that share an engine start this far apart, so that they do not move in step. */
+export const START_GAP_MS = 250;
+
+const ENGINE: EngineModel = {
+  firstTokenMs: 150,
+  prefillTokensPerSecond: 10_000,
+  tokensPerSecond: 100,
+  subTokensPerSecond: 200,
+  batchSize: 32,
+  slowdown: 0.03,
+};
+
+function scenario(
+  name: string,
+  kind: Scenario['kind'],
+  engine: Partial<EngineModel>,
+  rest: Partial<Scenario> = {},
+): Scenario {
+  const defaults = { size: '32K', levels: ['off', 'balanced'], temperature: 0, concurrency: 1, repeats: 1 } as const;
+  return { name, kind, engine: { ...ENGINE, ...engine }, ...defaults, ...rest };
+}
+
+export const FULL: readonly Scenario[] = [
+  scenario('32K', 'unloaded', {}, { levels: LEVELS, repeats: 5 }),
+  scenario('131K', 'unloaded', {}, { size: '131K', levels: LEVELS, repeats: 3 }),
+  scenario('root-50', 'sweep', { tokensPerSecond: 50 }),
+  scenario('root-400', 'sweep', { tokensPerSecond: 400 }),
+  scenario('sub-50', 'sweep', { subTokensPerSecond: 50 }),
+  scenario('sub-2000', 'sweep', { subTokensPerSecond: 2000 }),
+  scenario('batch-1', 'sweep', { batchSize: 1 }),
+  scenario('batch-4', 'sweep', { batchSize: 4 }),
+  scenario('in-flight-1', 'sweep', {}, { maxInFlight: 1 }),
+  scenario('in-flight-4', 'sweep', {}, { maxInFlight: 4 }),
+  scenario('shared', 'shared', {}, { concurrency: 4, temperature: 0.7 }),
+  scenario('saturated', 'saturated', { batchSize: 16 }, { size: '131K', concurrency: 8 }),
+];
+
+export const QUICK: readonly Scenario[] = [{ ...FULL[0]!, repeats: 1 }];
