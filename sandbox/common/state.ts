@@ -10,7 +10,7 @@ export type VariableKind = 'let' | 'const' | 'var' | 'global';
 export interface Segment {
   name: string;
   kind: VariableKind;
-  /** JSON arrays of `StateRecord`s. */
+  /** JSON arrays of records. */
   chunks: string[];
   /** The JSON of the variable's own `Encoded` value. */
   root: string;
@@ -68,6 +68,9 @@ export type Encoded =
  * | `seal` | | record `id` is not extensible |
  */
 export type StateRecord = [id: number, kind: RecordKind, head: Encoded[], items: Encoded[], properties: Encoded[]];
+
+/** Most objects are plain data. Parsing such a record makes the object, in which only the encoded values are left to do. */
+export type PlainRecord = [id: number, object: Record<string, Encoded>];
 
 export type RecordKind =
   | 'object'

@@ -1,7 +1,7 @@
 // Makes objects again from the segments of a copy (see common/state.ts), for a restored REPL and for the shadow.
 // Objects are made empty first and filled afterwards, which is how cycles come back.
 import { PARENT } from '../common/marks.js';
-import type { Encoded, RecordKind, Segment, StateRecord } from '../common/state.js';
+import type { Encoded, PlainRecord, RecordKind, Segment, StateRecord } from '../common/state.js';
 import type { Globals } from './environment.js';
 
 /** A variable that closures share. */
@@ -36,6 +36,8 @@ const OWN_PROTOTYPE = new Set<RecordKind>([
 export class Restorer {
   readonly #workshop: Workshop;
   readonly #made: unknown[] = [];
+  /** How far each buffer is filled. */
+  readonly #filled = new WeakMap<object, number>();
   #records = new Map<number, StateRecord>();
 
   constructor(workshop: Workshop) {
@@ -44,10 +46,19 @@ export class Restorer {
 
   /** The values of these variables. Their dependencies are among them, or were restored earlier. */
   restore(segments: readonly Segment[]): unknown[] {
-    const records = segments.flatMap(({ chunks }) => chunks).flatMap((chunk) => JSON.parse(chunk) as StateRecord[]);
-    for (const record of records)
-      if (record[1] !== 'more' && record[1] !== 'seal') this.#records.set(record[0], record);
-    for (const record of records) this.#fill(record);
+    const chunks = segments.flatMap(({ chunks }) => chunks).map((chunk) => JSON.parse(chunk) as (StateRecord | PlainRecord)[]);
+    for (const chunk of chunks) {
+      for (const record of chunk) {
+        if (record.length === 2) this.#made[record[0]] = record[1];
+        else if (record[1] !== 'more' && record[1] !== 'seal') this.#records.set(record[0], record);
+      }
+    }
+    for (const chunk of chunks) {
+      for (const record of chunk) {
+        if (record.length === 2) this.#fillPlain(record[1]);
+        else this.#fill(record);
+      }
+    }
     this.#records = new Map();
     return segments.map(({ root }) => this.#value(JSON.parse(root) as Encoded));
   }
@@ -137,8 +148,9 @@ export class Restorer {
     return typeof name === 'string' ? Object.defineProperty(made, 'name', { value: name }) : made;
   }
 
-  /** How far each array or buffer is filled. */
-  readonly #filled = new WeakMap<object, number>();
+  #fillPlain(target: Globals): void {
+    for (const key in target) if (typeof target[key] === 'object') target[key] = this.#value(target[key] as Encoded);
+  }
 
   #fill([id, kind, head, items, properties]: StateRecord): void {
     const target = this.#object(id) as Globals;
@@ -148,9 +160,8 @@ export class Restorer {
     else if (items.length > 0 && kind !== 'bound')
       this.#addItems(target, (kind === 'more' ? head[0] : kind) as RecordKind, items);
 
-    const plain = kind === 'object' && properties.length > 0;
     for (let i = 0; i < properties.length; i += 2) {
-      this.#addProperty(target, this.#value(properties[i]) as string, properties[i + 1]!, plain);
+      this.#addProperty(target, this.#value(properties[i]) as string, properties[i + 1]!);
     }
     if (OWN_PROTOTYPE.has(kind) || kind === 'prototype') {
       const prototype = this.#value(head[kind === 'prototype' ? 1 : 0]) as object | null;
@@ -175,12 +186,8 @@ export class Restorer {
     }
   }
 
-  #addProperty(target: Globals, key: string, encoded: Encoded, plain: boolean): void {
+  #addProperty(target: Globals, key: string, encoded: Encoded): void {
     const special = Array.isArray(encoded) && (encoded[0] === 'data' || encoded[0] === 'accessor');
-    if (!special && plain && key !== '__proto__') {
-      target[key] = this.#value(encoded);
-      return;
-    }
     const [tag, flags, first, second] = (special ? encoded : ['data', 'wec', encoded]) as [
       string,
       string,

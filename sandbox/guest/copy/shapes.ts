@@ -86,10 +86,18 @@ function sourceOf(target: object): string {
 export class Shapes {
   readonly #subject: Subject;
   readonly #builtins: Builtins;
+  readonly #objectPrototype: unknown;
 
   constructor(subject: Subject, builtins: Builtins) {
     this.#subject = subject;
     this.#builtins = builtins;
+    this.#objectPrototype = own(subject.roots.Object as object, 'prototype');
+  }
+
+  /** An instance of `Object` itself, that is no function's prototype. */
+  looksPlain(target: object): boolean {
+    if (this.#subject.tagOf(target) === null || Object.getPrototypeOf(target) !== this.#objectPrototype) return false;
+    return !Object.hasOwn(target, 'constructor') && !Array.isArray(target);
   }
 
   /** `undefined` for what cannot be copied. */

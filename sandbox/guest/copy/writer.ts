@@ -26,7 +26,9 @@ export class SegmentWriter {
   readonly #kind: VariableKind;
   readonly #ledger: Ledger;
   readonly #root: string;
-  readonly #queue: [id: number, target: object, shape: Shape][] = [];
+  /** An object that looks plain has no shape worked out. */
+  readonly #queue: [id: number, target: object, shape: Shape | undefined][] = [];
+  readonly #quoted = new Map<string, string>();
   readonly #texts = new Set<Text>();
   readonly #unsent: Text[] = [];
   #next = 0;
@@ -45,15 +47,9 @@ export class SegmentWriter {
   step(progress: CopyProgress): number {
     const text = this.#unsent.at(-1);
     if (text) return this.#ledger.texts.send(text, progress) || (this.#unsent.pop(), 1);
-    let record = this.#large?.next().value as string | undefined;
-    if (record === undefined) {
-      this.#large = undefined;
-      const entry = this.#queue[this.#next++];
-      this.done = !entry;
-      if (!entry) return this.#root.length + this.name.length;
-      this.#large = this.#write(...entry);
-      record = this.#large.next().value as string;
-    }
+    const record = (this.#large?.next().value as string | undefined) ?? this.#nextRecord();
+    this.done = record === undefined;
+    if (record === undefined) return this.#root.length + this.name.length;
     this.#records.push(record);
     return record.length;
   }
@@ -72,6 +68,35 @@ export class SegmentWriter {
     });
     this.#records = [];
     if (this.done) this.#queue.length = 0;
+  }
+
+  #nextRecord(): string | undefined {
+    this.#large = undefined;
+    const entry = this.#queue[this.#next++];
+    if (!entry) return undefined;
+    const [id, target, shape] = entry;
+    const plain = shape ? undefined : this.#writePlain(id, target);
+    if (plain) return plain;
+    this.#large = this.#write(id, target, shape ?? this.#ledger.shapes.of(target)!);
+    return this.#large.next().value as string;
+  }
+
+  /** `undefined` if the object turns out to have anything unusual. */
+  #writePlain(id: number, target: object): string | undefined {
+    const keys = Reflect.ownKeys(target);
+    if (keys.length > ITEMS_PER_RECORD || !Object.isExtensible(target)) return undefined;
+    let fields = '';
+    for (const key of keys) {
+      const { value, writable, enumerable, configurable } = Object.getOwnPropertyDescriptor(target, key)!;
+      if (typeof key !== 'string' || !(writable && enumerable && configurable)) return undefined;
+      let quoted = this.#quoted.get(key);
+      if (quoted === undefined) {
+        quoted = `${JSON.stringify(key)}:`;
+        if (this.#quoted.size < ITEMS_PER_RECORD) this.#quoted.set(key, quoted);
+      }
+      fields += (fields ? ',' : '') + quoted + this.#encode(value);
+    }
+    return `[${id},{${fields}}]`;
   }
 
   *#write(id: number, target: object, { kind, head, items, keys }: Shape): Iterator<string> {
@@ -139,6 +164,7 @@ export class SegmentWriter {
       if (owners[known] !== this) this.dependencies.add(owners[known]!.name);
       return `[${known}]`;
     }
+    if (typeof target === 'object' && shapes.looksPlain(target)) return `[${this.#enqueue(target, undefined)}]`;
     const shape = target === LOST ? undefined : shapes.of(target);
     if (!shape) {
       this.#partial = true;
@@ -152,7 +178,7 @@ export class SegmentWriter {
     return `[${id}]`;
   }
 
-  #enqueue(target: object, shape: Shape): number {
+  #enqueue(target: object, shape: Shape | undefined): number {
     const id = this.#ledger.owners.push(this) - 1;
     this.#ledger.ids.set(target, id);
     this.#queue.push([id, target, shape]);

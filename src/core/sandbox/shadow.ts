@@ -120,6 +120,11 @@ export class Shadow {
     await this.#channel?.close();
   }
 
+  #endPass(): void {
+    this.#passStartedAt = undefined;
+    this.#channel?.setBusy(false);
+  }
+
   #forgetState(): void {
     this.#synchronized = false;
     this.#sentSegments.clear();
@@ -130,7 +135,7 @@ export class Shadow {
   #lose(idle = false): void {
     const interrupted = this.#passStartedAt !== undefined;
     this.#configured = false;
-    this.#passStartedAt = undefined;
+    this.#endPass();
     this.#sentCells.clear();
     this.#sentTexts.clear();
     this.#forgetState();
@@ -143,7 +148,7 @@ export class Shadow {
     clearTimeout(this.#timer);
     const delay = Math.min(...Array.from(this.#triggers, (trigger) => this.#pacer.delayMs(trigger)));
     if (delay >= 1) {
-      this.#timer = setTimeout(() => this.#pass(), delay).unref();
+      this.#timer = setTimeout(() => this.#pass(), delay);
       return;
     }
     // After whatever else is due in this turn: the real run's messages go first, and results that arrive together make one pass.
@@ -177,6 +182,7 @@ export class Shadow {
     };
     this.#configured = this.#synchronized = true;
     this.#passStartedAt = performance.now();
+    this.#channel!.setBusy(true);
     this.#channel!.send(request);
   }
 
@@ -230,7 +236,7 @@ export class Shadow {
   #follow(report: PassReport): void {
     const { launcher, cache, store } = this.#context;
     const costMs = performance.now() - (this.#passStartedAt ?? 0);
-    if (report.final) this.#passStartedAt = undefined;
+    if (report.final) this.#endPass();
     if (!this.#synchronized || this.#disposed) return this.#schedule();
 
     const drafts = this.#context.drafts();
