@@ -1,0 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createRepl, tool, type CellResult, type Repl, type Tool } from '../../src/index.js';
+import { stream, type Pace } from './stream.js';
+
+/** A pure tool that answers with its input after `ms`. */
+export function echo(ms: number, concurrency?: number): Tool {
+  return tool({ effect: 'pure', concurrency, execute: (input, { signal }) => sleep(ms, input, { signal }) });
+}
+
+/** The result of a cell that must succeed, since the time of a failure would mean nothing. */
+export function succeeded(result: CellResult): CellResult {
+  if (result.error) throw new Error(`A benchmark's cell failed: ${result.error.name}: ${result.error.message}`);
+  return result;
+}
+
+/** The shared sandbox processes end with the last REPL. This holds them open, as an agent that is at work does. */
+export async function withSandboxOpen<Result>(work: () => Promise<Result>): Promise<Result> {
+  const resident = await createRepl({});
+  return work().finally(() => resident.dispose());
+}
+
+/** Streams a cell and runs it. */
+export async function streamCell(repl: Repl, source: string, pace?: Pace): Promise<CellResult> {
+  const cell = repl.cell();
+  await stream(source, (delta) => cell.write(delta), pace);
+  return succeeded(await cell.run());
+}
