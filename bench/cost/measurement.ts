@@ -1,0 +1,29 @@
+/** One measured number beside its target. */
+export interface Figure {
+  what: string;
+  measured: string;
+  target: string;
+  passed: boolean;
+}
+
+export interface Measurement {
+  name: string;
+  measure(): Promise<Figure[]>;
+}
+
+/** Three significant digits, and no exponent. */
+export function round(value: number): string {
+  return value.toLocaleString('en', { maximumSignificantDigits: 3 });
+}
+
+/** A figure that must stay under `bound`. `detail` is shown and not judged. */
+export function under(what: string, value: number, bound: number, unit: string, detail?: string): Figure {
+  const measured = `${round(value)} ${unit}${detail ? ` (${detail})` : ''}`;
+  return { what, measured, target: `under ${bound} ${unit}`, passed: value < bound };
+}
+
+export function shareOfLimit(what: string, limitMs: number, wallMs: number, bound: number): Figure {
+  const share = limitMs / wallMs;
+  const measured = `${share.toFixed(3)} (${round(wallMs)} ms against ${round(limitMs)})`;
+  return { what, measured, target: `${bound} of the limit`, passed: share >= bound };
+}

@@ -1,0 +1,93 @@
+// What it costs to follow a cell while it streams.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createRepl, tool } from '../../src/index.js';
+import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
+import { mean, median, repeat } from '../harness/numbers.js';
+import { stream } from '../harness/stream.js';
+import { round, under, type Figure, type Measurement } from './measurement.js';
+import { cpuMsDuring } from './usage.js';
+
+const SHAPES = {
+  'as statements': (body: string) => body,
+  'as one function': (body: string) => `await (async () => {\n${body}})();`,
+};
+
+/** About `chars` of ordinary statements, with a call to `ask` after every `callEvery` pairs of them. */
+function statements(chars: number, callEvery: number): string {
+  let source = 'let total = 0;\n';
+  for (let n = 0; source.length < chars; n++) {
+    source += `const row${n} = { id: ${n}, tags: ["a", "b"].map((tag) => tag + ${n}) };\n`;
+    source += `if (row${n}.id % 2 === 0) total += row${n}.tags.length;\n`;
+    if (n % callEvery === 0) source += `const reply${n} = await ask(row${n}.id);\n`;
+  }
+  return source;
+}
+
+async function writeCost(): Promise<Figure[]> {
+  await using repl = await createRepl({ tools: { ask: echo(20) } });
+  const cell = repl.cell();
+  const micros: number[] = [];
+  const timedWrite = (delta: string): void => {
+    const start = performance.now();
+    cell.write(delta);
+    micros.push((performance.now() - start) * 1000);
+  };
+  await stream(statements(8000, 4), timedWrite, { chars: 4, ms: 1 });
+  succeeded(await cell.run());
+  return [under('cell.write, mean per delta', mean(micros), 50, 'µs', `median ${round(median(micros))}`)];
+}
+
+async function launchDelay([shape, wrap]: [string, (body: string) => string]): Promise<Figure> {
+  const closedAt: number[] = [];
+  const startedAt: number[] = [];
+  const ask = tool({
+    effect: 'pure',
+    execute(id: number) {
+      startedAt[id] ??= performance.now();
+      return sleep(20, id);
+    },
+  });
+  await using repl = await createRepl({ tools: { ask }, variables: { notes: ['a small', 'state'] } });
+  const source = wrap(statements(3900, 1));
+  const closings = [...source.matchAll(/ask\(.*?\)/g)].map((match) => match.index + match[0].length);
+  const cell = repl.cell();
+  let written = 0;
+  const write = (delta: string): void => {
+    written += delta.length;
+    if (written >= (closings[closedAt.length] ?? Infinity)) closedAt.push(performance.now());
+    cell.write(delta);
+  };
+  await stream(source, write, { chars: 4, ms: 5 });
+  succeeded(await cell.run());
+  const delays = closedAt.map((time, id) => startedAt[id]! - time);
+  return under(`")" to launch, ${shape}, median`, median(delays), 5, 'ms', `worst ${round(Math.max(...delays))}`);
+}
+
+async function scaling([shape, wrap]: [string, (body: string) => string]): Promise<Figure> {
+  const cpuMsFor = async (chars: number): Promise<number> => {
+    await using repl = await createRepl({ tools: { ask: echo(20) } });
+    const source = wrap(statements(chars, 16));
+    return await cpuMsDuring(() => streamCell(repl, source, { chars: 20, ms: 1 }));
+  };
+  // The first small cell warms the compilers up, which would otherwise flatter the ratio.
+  const small = mean((await repeat(3, () => cpuMsFor(20_000))).slice(1));
+  const large = await cpuMsFor(200_000);
+  return under(
+    `CPU for 200 KB over 20 KB, ${shape}`,
+    large / small,
+    15,
+    'times',
+    `${round(large)} ms, ${round(small)} ms`,
+  );
+}
+
+function forEachShape(measure: typeof scaling): () => Promise<Figure[]> {
+  const shapes = Object.entries(SHAPES);
+  return () => repeat(shapes.length, (index) => measure(shapes[index]!));
+}
+
+export const streaming: Measurement[] = [
+  { name: 'write', measure: writeCost },
+  { name: 'launch', measure: forEachShape(launchDelay) },
+  { name: 'long-cell', measure: () => withSandboxOpen(forEachShape(scaling)) },
+];
