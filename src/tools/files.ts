@@ -2,9 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, type Dirent } from 'node:fs';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { arrayOf, object, text } from '../embed/schemas.js';
 import { createLimiter, tool, type Tool } from '../index.js';
 import type { Root } from './root.js';
-import { arrayOf, FOLDER, object, PATH, text } from './schemas.js';
+import { FOLDER, PATH } from './schemas.js';
 import { joinSaved, MAX_FILE_BYTES, plain, savedLike, splitSaved } from './text.js';
 
 interface Edit {
@@ -17,8 +18,7 @@ interface Edit {
 const OPEN_FILES = 32;
 
 async function load(root: Root, path: string): Promise<Buffer> {
-  const file = root.locate(path);
-  if (!existsSync(file)) throw new Error(`${path} does not exist`);
+  const file = root.find(path);
   const stats = await stat(file);
   // Opening a pipe or a device could block for ever.
   if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}`);
@@ -58,7 +58,7 @@ function typeOf(entry: Dirent): string {
 }
 
 async function list(root: Root, path: string): Promise<{ name: string; type: string }[]> {
-  const entries = await readdir(root.locate(path), { withFileTypes: true });
+  const entries = await readdir(root.find(path), { withFileTypes: true });
   return entries.map((entry) => ({ name: entry.name, type: typeOf(entry) })).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 

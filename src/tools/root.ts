@@ -1,12 +1,14 @@
 // Every path that a tool is given becomes a real path here, with no `..` and no symbolic link left in it, and the tool
 // then uses that path alone. One step so confines the tools and gives each file a single resource name.
-import { lstatSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 
 export interface Root {
   readonly path: string;
   /** The real path, which need not exist yet. Throws if it is outside the root. */
   locate(path: string): string;
+  /** The same, for a path that must exist. */
+  find(path: string): string;
   /** The resource names of a path and all below it. */
   resources(path: string): string[];
 }
@@ -49,6 +51,12 @@ export function openRoot(folder: string): Root {
     return join(real, ...missing);
   }
 
+  function find(path: string): string {
+    const real = locate(path);
+    if (!existsSync(real)) throw new Error(`${path} does not exist`);
+    return real;
+  }
+
   function seenBy(path: string): string {
     try {
       const real = locate(path);
@@ -61,5 +69,5 @@ export function openRoot(folder: string): Root {
     }
   }
 
-  return { path: root, locate, resources: (path) => [withSlashes(join(seenBy(path), sep))] };
+  return { path: root, locate, find, resources: (path) => [withSlashes(join(seenBy(path), sep))] };
 }

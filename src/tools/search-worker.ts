@@ -22,10 +22,8 @@ interface Match {
 
 const MAX_MATCHES = 100_000;
 
-function findFiles({ root, start, glob }: Search): string[] {
-  const stats = statSync(start, { throwIfNoEntry: false });
-  if (!stats) throw new Error(`${relative(root, start)} does not exist`);
-  if (stats.isFile()) return [start];
+function findFiles({ start, glob }: Search): string[] {
+  if (statSync(start).isFile()) return [start];
   // The crawl begins at the pattern's fixed prefix, which may name a link or another folder, so each step is checked.
   const readInside = (folder: string): unknown[] => {
     const path = resolve(folder);

@@ -4,9 +4,10 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { arrayOf, object, text } from '../embed/schemas.js';
 import { createLimiter, tool, type Call, type Tool } from '../index.js';
 import type { Root } from './root.js';
-import { arrayOf, FOLDER, object, text } from './schemas.js';
+import { FOLDER } from './schemas.js';
 import type { Search } from './search-worker.js';
 
 interface GlobInput {
@@ -55,7 +56,7 @@ export function searchTools(root: Root): Record<string, Tool> {
       inputSchema: object({ pattern: text('A glob, relative to path. ** matches any folders.') }, { path: FOLDER }),
       outputSchema: arrayOf(text()),
       execute: ({ pattern, path = '.' }: GlobInput, { signal }: Call) =>
-        runSearch({ root: root.path, start: root.locate(path), glob: pattern }, signal),
+        runSearch({ root: root.path, start: root.find(path), glob: pattern }, signal),
     }),
     grep: tool({
       ...searching,
@@ -68,7 +69,7 @@ export function searchTools(root: Root): Record<string, Tool> {
       execute({ pattern, path = '.', glob = '*', ignoreCase }: GrepInput, { signal }: Call) {
         const lines = new RegExp(pattern, ignoreCase ? 'i' : '');
         const anywhere = glob.includes('/') ? glob : `**/${glob}`;
-        return runSearch({ root: root.path, start: root.locate(path), glob: anywhere, lines }, signal);
+        return runSearch({ root: root.path, start: root.find(path), glob: anywhere, lines }, signal);
       },
     }),
   };

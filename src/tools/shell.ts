@@ -1,9 +1,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
+import { object, text } from '../embed/schemas.js';
 import { tool, type Call, type Tool } from '../index.js';
 import type { Root } from './root.js';
-import { object, text } from './schemas.js';
 
 interface ShellInput {
   command: string;
