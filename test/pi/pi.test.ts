@@ -1,0 +1,127 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { EXTENSION, PI_RUNS_HERE, runPi } from '../../examples/support/run-pi.js';
+import { toolResults } from '../../examples/support/scripted-model.js';
+import { cellCall, fromRoot, scratchFolder, scriptedModel, until } from '../embed/helpers.js';
+
+const FILES = { 'a.txt': 'alpha', 'b.txt': 'beta', 'c.txt': 'gamma' };
+const EARLY = '--repl-early-reads';
+
+/** The sub-model answers in capitals. `extension` is the source of a second extension. */
+function setUp({ extension = '', main = EXTENSION } = {}) {
+  const cwd = scratchFolder({ ...FILES, 'other.js': `export default (pi) => { ${extension} };` });
+  const prompts = [];
+  async function run(replies, ...flags) {
+    const model = await scriptedModel(replies, ({ messages }) => {
+      prompts.push(messages.at(-1).content);
+      return [prompts.at(-1).toUpperCase()];
+    });
+    const args = ['-e', main, '-e', join(cwd, 'other.js'), '--repl-model', 'scripted/small', ...flags];
+    const events = await runPi({ url: model.url, cwd, prompt: 'Go.', args });
+    const ended = events.filter(({ type }) => type === 'tool_execution_end');
+    const requests = model.requests.filter((request) => request.model === 'main');
+    return {
+      requests,
+      results: toolResults(requests.at(-1)),
+      cells: ended.filter(({ toolName }) => toolName === 'repl').map(({ result }) => result),
+      nested: ended.filter(({ parentToolCallId }) => parentToolCallId).map(({ toolName }) => toolName),
+    };
+  }
+  const asked = (prompt) => () => until(() => prompts.includes(prompt));
+  return { run, prompts, asked, saved: (name) => readFileSync(join(cwd, name), 'utf8') };
+}
+
+const descriptionOf = ({ tools }) => tools.find((tool) => tool.function.name === 'repl').function.description;
+
+describe.runIf(PI_RUNS_HERE)('the pi CLI', () => {
+  test('reads files and asks about each while the cell streams, then edits one', async () => {
+    const { run, prompts, saved } = setUp();
+    const source = `const answers = [];
+      for (const path of ['a.txt', 'b.txt', 'c.txt']) answers.push(await llm(await read({ path })));
+      await edit({ path: 'b.txt', edits: [{ oldText: 'beta', newText: answers.join() }] });`;
+    const pause = async () => {
+      await until(() => prompts.length === 3);
+      expect(saved('b.txt')).toBe('beta');
+    };
+    const { cells, nested, requests, results } = await run(
+      [[cellCall(source, { pause })], [cellCall('answers.length')]],
+      EARLY,
+    );
+    expect(saved('b.txt')).toBe('ALPHA,BETA,GAMMA');
+    expect(prompts.sort()).toEqual(['alpha', 'beta', 'gamma']);
+    expect(nested).toEqual(['read', 'read', 'read', 'edit']);
+    expect(cells[0]).toMatchObject({ details: { stats: { claimed: 6 } }, usage: { input: 30, output: 15 } });
+    expect(results[1]).toBe('3');
+    expect(new Set(requests.map(descriptionOf)).size).toBe(1);
+    expect(descriptionOf(requests[0])).toMatch(/bash: [^]*edit: [^]*llm: [^]*read: /);
+  });
+
+  test('without the opt-in, the sub-model starts early and reads do not', async () => {
+    const { run, asked, prompts } = setUp();
+    const source = `const a = await llm(await read({ path: 'a.txt' }));\nconst b = await llm('plain');\na + b`;
+    const pause = () => asked('plain')().then(() => sleep(200));
+    const { results, nested } = await run([[cellCall(source, { pause })]]);
+    expect(results).toEqual(['ALPHAPLAIN']);
+    expect(prompts).toEqual(['plain', 'alpha']);
+    expect(nested).toEqual(['read']);
+  });
+
+  test.each([[[]], [[EARLY]]])('permission hooks decide what the cell gets, with flags %j', async (flags) => {
+    const { run, saved, asked } = setUp({
+      extension: `
+        pi.on('tool_call', ({ toolName, input }) =>
+          toolName === 'write' || input.path === 'a.txt' ? { block: true, reason: 'Not allowed' } : undefined);
+        pi.on('tool_result', ({ input }) =>
+          input.path === 'b.txt' ? { content: [{ type: 'text', text: 'redacted' }] } : undefined);`,
+    });
+    const source = `const out = [];
+      for (const path of ['a.txt', 'b.txt', 'c.txt']) out.push(await read({ path }).catch((error) => error.message));
+      await llm(await read({ path: 'c.txt' }));
+      out.push(await write({ path: 'c.txt', content: '' }).catch((error) => error.message));
+      out.join()`;
+    const { results, nested } = await run(
+      [[cellCall(source, { pause: flags.length ? asked('gamma') : undefined })]],
+      ...flags,
+    );
+    expect(results).toEqual(['Not allowed,redacted,gamma,Not allowed']);
+    expect(nested).toEqual(['read', 'read', 'read', 'read', 'write']);
+    expect(saved('c.txt')).toBe('gamma');
+  });
+
+  test("an edit by pi's own tool earlier in the message leaves no stale read", async () => {
+    const source = `import { tool } from ${JSON.stringify(fromRoot('dist/src/index.js'))};
+      import { replExtension } from ${JSON.stringify(EXTENSION)};
+      import { readFileSync } from 'node:fs';
+      const peek = tool({ effect: 'read', execute: (path) => readFileSync(path, 'utf8') });
+      export default replExtension({ earlyReads: true, tools: { peek } });`;
+    const { run, asked } = setUp({ main: join(scratchFolder({ 'main.js': source }), 'main.js') });
+    const reply = [
+      { tool: 'bash', input: { command: 'sleep 0.2; printf new > a.txt' } },
+      cellCall(`await llm(await peek('a.txt') + await read({ path: 'a.txt' }));\n`, { pause: asked('alphaalpha') }),
+    ];
+    expect((await run([reply])).results[1]).toBe('NEWNEW');
+  });
+
+  test('a call whose stream fails runs nothing, and a failed cell is reported', async () => {
+    const { run, asked, saved } = setUp();
+    const cut = cellCall(`await llm('early');\nawait write({ path: 'a.txt', content: '' });\n`, {
+      pause: asked('early'),
+      ending: 'error',
+    });
+    const { results } = await run([[cut], [cellCall('null.x')]]);
+    expect(results.at(-1)).toContain('TypeError');
+    expect(saved('a.txt')).toBe('alpha');
+  });
+
+  test("variables survive a change of pi's tools", async () => {
+    const { run } = setUp({ extension: `pi.on('turn_end', () => pi.setActiveTools(['repl', 'ls']));` });
+    const { results, requests } = await run([
+      [cellCall('const kept = 7')],
+      [cellCall('[kept, typeof tools.bash, (await ls({})).includes("a.txt")].join()')],
+    ]);
+    expect(results[1]).toBe('7,undefined,true');
+    expect(descriptionOf(requests[1])).not.toContain('bash: ');
+  });
+});
