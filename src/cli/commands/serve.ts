@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import { addTraceFlags, traceFrom, type TraceFlags } from '../flags.js';
+import { printable } from '../text.js';
+
+async function serveStdio(flags: TraceFlags): Promise<void> {
+  const { serve } = await import('../../serve/server.js');
+  const trace = traceFrom(flags, 'sptc serve');
+  try {
+    const warn = (message: string): void => console.error(`warning: ${printable(message)}`);
+    await serve({ input: process.stdin, output: process.stdout, warn, trace });
+  } finally {
+    trace?.close();
+  }
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('serve')
+    .description('serve REPLs to a host in any language, by JSON-RPC on standard input and output');
+  addTraceFlags(command).action(serveStdio);
+}

@@ -1,0 +1,80 @@
+"""Run by serve.test.ts, which sets SPTC_COMMAND and PYTHONPATH."""
+
+import json
+import os
+import sys
+import threading
+import unittest
+
+from sptc import Server, SptcError, Tool
+
+COMMAND = json.loads(os.environ["SPTC_COMMAND"])
+PATIENCE = 20
+
+
+class ClientTest(unittest.TestCase):
+    def start(self, tools=None, **options):
+        server = Server(tools, command=COMMAND, **options)
+        self.addCleanup(server.close)
+        return server
+
+    def test_calls_run_together_before_the_cell_ends(self):
+        together = threading.Barrier(4, timeout=PATIENCE)
+
+        def shout(text, call):
+            together.wait()
+            return text.upper()
+
+        repl = self.start({"shout": Tool(shout, effect="pure", description="Shouts.")}).repl(variables={"words": ["é", "b", "😀"]})
+        self.assertIn("Shouts.", repl.description)
+        cell = repl.cell()
+        cell.write("const out = [];\nfor (const word of words) out.push(await shout(word));\n")
+        together.wait()
+        cell.write("out")
+        cell.end()
+        result = cell.run()
+        self.assertEqual(result["value"], ["É", "B", "😀"])
+        self.assertEqual(result["stats"]["claimed"], 3)
+
+    def test_abort_cancels_an_early_call(self):
+        started, cancelled = threading.Event(), threading.Event()
+
+        def hang(_, call):
+            started.set()
+            if call.cancelled.wait(PATIENCE):
+                cancelled.set()
+
+        cell = self.start({"hang": Tool(hang, effect="pure")}).repl().cell()
+        cell.write("await hang();\n")
+        self.assertTrue(started.wait(PATIENCE))
+        cell.abort()
+        self.assertTrue(cancelled.wait(PATIENCE))
+
+    def test_failures_reach_the_cell(self):
+        tools = {"divide": Tool(lambda n, _: 1 / n), "odd": Tool(lambda *_: {1, 2}), "nothing": Tool(lambda *_: None)}
+        repl = self.start(tools, authorize=lambda call: call.input != 5).repl()
+        self.assertEqual(repl.run("await divide(0)")["error"]["name"], "ZeroDivisionError")
+        self.assertIn("not JSON serializable", repl.run("await odd()")["text"])
+        self.assertIn("error", repl.run("await divide(5)"))
+        self.assertEqual(repl.run("[await divide(2), await nothing()]")["value"], [0.5, None])
+
+    def test_state(self):
+        server = self.start()
+        repl = server.repl()
+        repl.set("n", 2)
+        repl.invalidate(resources=["a"])
+        snapshot = repl.snapshot()
+        repl.dispose()
+        self.assertEqual(server.repl(snapshot=snapshot).get("n"), 2)
+        self.assertRaisesRegex(SptcError, "There is no REPL", repl.get, "n")
+
+    def test_a_server_that_refuses_or_has_gone_raises(self):
+        self.assertRaisesRegex(SptcError, "effect", self.start, {"a": Tool(print, effect="safe")})
+        self.assertRaisesRegex(SptcError, "has exited", Server, command=[sys.executable, "-c", "input()"])
+        server = self.start()
+        server.close()
+        self.assertRaisesRegex(SptcError, "has exited", server.repl)
+
+
+if __name__ == "__main__":
+    unittest.main()
