@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { SpeculationLevel, SpeculationOptions, Tool } from '../core/types.js';
+import { isTool, tool } from '../core/tool.js';
+import type { SpeculationLevel, SpeculationOptions, Tool, ToolDefinition } from '../core/types.js';
 import { recordTrace, type TraceRecorder } from '../trace/record.js';
 
 const LEVELS: readonly SpeculationLevel[] = ['off', 'cautious', 'balanced', 'aggressive'];
@@ -66,5 +67,14 @@ export async function loadTools(path: string | undefined): Promise<Record<string
   if (typeof tools !== 'object' || tools === null || Array.isArray(tools)) {
     throw new Error(`${path} must export an object of tools, as in: export default { search: tool({ execute }) }`);
   }
-  return tools as Record<string, Tool>;
+  return Object.fromEntries(Object.entries(tools).map(([name, given]) => [name, toTool(given, `${path}: ${name}`)]));
+}
+
+/** A plain definition will do, so that a module works from a folder where `sptc` cannot be imported. */
+function toTool(given: unknown, origin: string): Tool {
+  try {
+    return isTool(given) ? (given as Tool) : tool(given as ToolDefinition);
+  } catch (cause) {
+    throw new Error(`${origin}: ${(cause as Error).message}`, { cause });
+  }
 }

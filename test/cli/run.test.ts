@@ -69,6 +69,17 @@ describe('sptc run', () => {
     ]);
   });
 
+  test('takes plain tool definitions, and names a wrong one', async () => {
+    const tools = (effect) =>
+      scratch('tools.mjs', `export const tools = { one: { effect: '${effect}', execute: () => 1 } }`);
+    expect((await json('await one()', '--tools', tools('pure'))).value).toBe(1);
+    expect((await run('1', '--tools', tools('safe'))).stderr).toMatch(/tools.mjs: one: .*effect.*pure/);
+  });
+
+  test('refuses a cell past the limit before streaming it', async () => {
+    expect((await run(';'.repeat(1_000_001), '--rate', '1')).stderr).toMatch(/longer than a cell may be/);
+  });
+
   test('prints a value that JSON would lose', async () => {
     expect((await json('new Map([[1n, 2]])')).value).toBe('Map(1) { 1n => 2 }');
   });

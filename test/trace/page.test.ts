@@ -1,15 +1,8 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { executablePath, launchChromium } from '../../scripts/chromium.js';
 import { readTrace, renderTracePage } from '../../src/trace/index.js';
 import { call, cell, mixed, scratch, traceText } from './scripted.js';
-
-const executablePath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
 
 test('a page shows one or two traces', () => {
   expect(() => renderTracePage([])).toThrow('A page shows 1 or 2 traces, not 0');
@@ -18,8 +11,7 @@ test('a page shows one or two traces', () => {
 describe.skipIf(!executablePath)('in Chromium', () => {
   let browser;
   beforeAll(async () => {
-    const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
-    browser = await chromium.launch({ executablePath, args: [...args, '--disable-sync', '--no-first-run'] });
+    browser = await launchChromium();
   });
   afterAll(() => browser?.close());
 

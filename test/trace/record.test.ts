@@ -12,6 +12,7 @@ test('records the code, each call and the child REPLs', async () => {
   await runFamily(recorder);
   const trace = await readTrace(file);
   expect(trace.title).toBe('family');
+  trace.spans[0].children.sort((a, b) => a.tool.localeCompare(b.tool));
   expect(trace.spans).toMatchObject([
     {
       streamed: 'const plan = await agent(key);\nawait lookup("spare");\n',

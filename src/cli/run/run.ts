@@ -1,6 +1,7 @@
 // `sptc run`: one cell, streamed into a fresh REPL, and with --compare into one at `off` before that.
 import { basename, format, parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { resolveLimits } from '../../core/options.js';
 import { type Cell, createRepl, type ReplOptions, type SpeculationLevel, type Tool } from '../../index.js';
 import { traceEntries } from '../../trace/entries.js';
 import { TimelineBuilder } from '../../trace/timeline.js';
@@ -23,6 +24,9 @@ const EXIT = { done: 0, failed: 1, differed: 2, interrupted: 130 };
 /** Returns the exit code. */
 export async function run(file: string, flags: RunFlags): Promise<number> {
   const source = readText(file);
+  const { sourceChars } = resolveLimits();
+  // The REPL would refuse it too, but only after streaming for an hour.
+  if (source.length > sourceChars) throw new Error(`${file} is longer than a cell may be: ${sourceChars} characters`);
   const variables = Object.fromEntries((flags.var ?? []).map(([name, value]) => [name, variableValue(value)]));
   const tools = await loadTools(flags.tools);
   if (flags.compare && !flags.allowWrites) refuseWrites(tools);
@@ -82,7 +86,7 @@ function variableValue(text: string): string {
 }
 
 function refuseWrites(tools: Record<string, Tool>): void {
-  const writers = Object.keys(tools).filter((name) => tools[name]?.effect === 'write');
+  const writers = Object.keys(tools).filter((name) => tools[name]!.effect === 'write');
   if (writers.length === 0) return;
   throw new Error(
     `--compare runs the cell twice, and these tools write: ${writers.join(', ')}. Add --allow-writes to go ahead.`,
