@@ -42,7 +42,8 @@ async function replay({ code, deltas }, speculation, bashEffect) {
   const cell = repl.cell();
   const parser = new JSONParser({ paths: ['$.code'], emitPartialTokens: true, emitPartialValues: true });
   let written = '';
-  parser.onValue = ({ value = '' }) => {
+  parser.onValue = ({ value }) => {
+    if (value === undefined) return;
     cell.write(value.slice(written.length));
     written = value;
   };

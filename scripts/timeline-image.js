@@ -19,5 +19,6 @@ await page.locator('h1').evaluate((heading) => heading.append(': the demo, with 
 await page
   .getByRole('slider')
   .fill(String(traces[1].spans[0].children.find(({ tool }) => tool === 'llm').times.launched.toFixed(0)));
+await page.getByRole('slider').blur();
 await page.screenshot({ path: 'docs/timeline.png' });
 await browser.close();

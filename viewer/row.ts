@@ -10,15 +10,9 @@ export function rowParts(span: Span, twisty: HTMLElement, trace: Trace, view: Vi
 
 function label(span: Span, twisty: HTMLElement): HTMLElement {
   if (span.kind === 'cell') return element('div', 'label', twisty, element('b', '', `Cell ${span.number}`));
-  const line = span.line !== undefined && element('span', 'line', `:${span.line}`);
-  return element(
-    'div',
-    'label',
-    twisty,
-    element('b', '', span.tool),
-    line,
-    element('bdi', '', span.args?.slice(0, 120)),
-  );
+  const line = span.line !== undefined && element('span', 'line', `L${span.line}`);
+  const args = span.args !== undefined && element('bdi', '', span.args.slice(0, 120));
+  return element('div', 'label', twisty, line, element('b', '', span.tool), args);
 }
 
 function bars(span: Span, trace: Trace, view: View): HTMLElement {

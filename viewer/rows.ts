@@ -8,7 +8,7 @@ import { type Filter, listRows, type Row } from './tree.js';
 import type { View } from './view.js';
 
 const ROW_PIXELS = 20;
-const INDENT_PIXELS = 12;
+const INDENT_PIXELS = 10;
 const TICK_PIXELS = 55;
 
 export interface Rows {

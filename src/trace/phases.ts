@@ -5,7 +5,7 @@ export const PHASES = {
   writing: 'code streaming',
   running: 'cell running',
   early: 'running early',
-  ready: 'ready, not yet claimed',
+  ready: 'ready',
   queued: 'queued',
   waiting: 'program waiting',
   wasted: 'wasted',

@@ -83,7 +83,9 @@ function parseHeader(file: string, line: string): Header {
   const header = parseJson(line) as Header | undefined;
   if (header?.format !== FORMAT) throw new Error(`${file} is not an sptc trace. Record one with --trace FILE.`);
   if (header.version !== VERSION) {
-    throw new Error(`${file} is a version ${header.version} trace, and this sptc reads version ${VERSION}`);
+    throw new Error(
+      `${file} is a version ${JSON.stringify(header.version)} trace, and this sptc reads version ${VERSION}`,
+    );
   }
   return header;
 }

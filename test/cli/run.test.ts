@@ -76,6 +76,11 @@ describe('sptc run', () => {
     expect((await run('1', '--tools', tools('safe'))).stderr).toMatch(/tools.mjs: one: .*effect.*pure/);
   });
 
+  test('ends although the tools module keeps something open', async () => {
+    const tools = scratch('tools.mjs', 'setInterval(() => {}, 1000); export default {}');
+    expect((await json('"x".repeat(1e6)', '--tools', tools)).value).toHaveLength(1e6);
+  });
+
   test('refuses a cell past the limit before streaming it', async () => {
     expect((await run(';'.repeat(1_000_001), '--rate', '1')).stderr).toMatch(/longer than a cell may be/);
   });

@@ -14,7 +14,9 @@ export function register(program: Command): void {
     .option('--json', 'print one JSON object and no timeline');
   addTraceFlags(addSpeculationFlags(addToolsFlag(command))).action(async (file: string, flags: RunFlags) => {
     const { run } = await import('../run/run.js');
-    process.exitCode = await run(file, flags);
+    const code = await run(file, flags);
+    // A tools module may hold a connection open, and has no way to be told that the run is over.
+    process.stdout.write('', () => process.exit(code));
   });
 }
 

@@ -1,8 +1,8 @@
 // A timeline as lines of text. Each phase has its own character, so the chart reads the same without colour.
 //
-//   cell 1          ━━━━━━━━━━━━━━━━━━━━────
-//    L3 llm               █████·········     claimed  'Label these'
-//    L7 save                             ▒▒  missed (write)
+//   cell 1      ━━━━━━━━━━━━━━━━━━━━────
+//    llm:3           █████··········     claimed 'Label these'
+//    save:7                          ▒▒  missed (write)
 import { styleText } from 'node:util';
 import { formatDuration, type PhaseName, PHASES, phasesOf, roundInterval } from '../../trace/phases.js';
 import type { Outcome, Span } from '../../trace/timeline.js';
@@ -21,6 +21,7 @@ const LOOKS: Record<PhaseName, [glyph: string, style: Style]> = {
 };
 const OUTCOME_STYLES: Record<Outcome, Style> = { claimed: 'green', missed: 'yellow', wasted: 'red', unfinished: 'dim' };
 const LABEL_COLUMNS = 18;
+const STATUS_COLUMNS = 20;
 const PIPED_COLUMNS = 110;
 
 export interface Row {
@@ -45,7 +46,7 @@ export function paint(style: Style, text: string): string {
 /** The axis, then a line for each row. */
 export function chartLines(rows: readonly Row[], clock: Clock): string[] {
   const columns = process.stdout.columns || PIPED_COLUMNS;
-  const width = Math.max(10, Math.round((columns - LABEL_COLUMNS) * 0.6));
+  const width = Math.max(10, Math.round((columns - LABEL_COLUMNS - STATUS_COLUMNS) * 0.8));
   const noteColumns = columns - LABEL_COLUMNS - width - 2;
   const lines = rows.map((row) => `${label(row)}${bar(row.span, width, clock)} ${note(row.span, noteColumns)}`);
   return [' '.repeat(LABEL_COLUMNS) + paint('dim', axis(width, clock.scale)), ...lines.map((line) => line.trimEnd())];
@@ -53,10 +54,10 @@ export function chartLines(rows: readonly Row[], clock: Clock): string[] {
 
 /** Explains the characters that these rows use. */
 export function legend(rows: readonly Row[], now: number): string {
+  const phases = rows.flatMap(({ span }) => phasesOf(span, now));
+  // Nearly every call is queued for an instant, too short to be drawn.
   const used = new Set(
-    rows
-      .flatMap(({ span }) => phasesOf(span, now).filter(({ from, to }) => to - from >= now / 200))
-      .map(({ name }) => name),
+    phases.filter(({ name, from, to }) => name !== 'queued' || to - from > now / 100).map(({ name }) => name),
   );
   const names = (Object.keys(LOOKS) as PhaseName[]).filter((name) => used.has(name));
   return names.map((name) => `${paint(LOOKS[name][1], LOOKS[name][0])} ${paint('dim', PHASES[name])}`).join('  ');

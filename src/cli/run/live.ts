@@ -5,6 +5,8 @@ import type { Timeline } from '../../trace/timeline.js';
 import { chartLines, heading, rowsOf } from './chart.js';
 
 const FRAME_MS = 80;
+// Line by line, since some terminals copy a screen that is cleared whole into their history.
+const ERASE_LINE_ABOVE = '\x1b[A\x1b[2K';
 // With wrapping off, a line takes one row however wide its characters turn out to be.
 const NO_WRAP = '\x1b[?7l';
 const WRAP = '\x1b[?7h';
@@ -17,8 +19,7 @@ export function drawLive(level: string, timeline: Timeline, leastScale = 0): () 
   let height = 0;
 
   function replace(lines: string[]): void {
-    const up = height > 0 ? `\x1b[${height}A` : '';
-    stdout.write(`${up}${NO_WRAP}${lines.map((line) => `\x1b[2K${line}\n`).join('')}${WRAP}\x1b[J`);
+    stdout.write(ERASE_LINE_ABOVE.repeat(height) + NO_WRAP + lines.map((line) => `${line}\n`).join('') + WRAP);
     height = lines.length;
   }
 

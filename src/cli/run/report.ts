@@ -20,11 +20,11 @@ export function sameResult(a: CellResult, b: CellResult): boolean {
 
 /** The chart, on the baseline's scale if there is one, then the totals and what the model would be told. */
 export function runText({ level, wallMs, result, timeline }: Run, baseline: Run | undefined): string {
-  const { launched, claimed, missed, wasted, savedMs } = result.stats;
+  const { claimed, missed, wasted, savedMs } = result.stats;
   const rows = rowsOf(timeline.spans);
   const now = timeline.duration;
   const scale = Math.max(1, now, baseline?.timeline.duration ?? 0);
-  const counts = `${launched} launched early, ${claimed} claimed, ${missed} missed, ${wasted} wasted`;
+  const counts = `${claimed} claimed, ${missed} missed, ${wasted} wasted`;
   return [
     `${heading(level, wallMs)}  ${paint('dim', `${counts}, ${formatDuration(savedMs)} of waiting avoided`)}`,
     ...chartLines(rows, { scale, now }),
