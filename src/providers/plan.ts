@@ -58,7 +58,7 @@ export class Plan {
       step.refuse(CANCELLED[event.reason]);
     } else if (event.type === 'call-end') {
       step.end(event.input);
-      // If the REPL is gone, `run` will say so.
+      // A call that cannot be opened now fails in `run`, which tries again.
       if (step instanceof CallStep) this.#launchCall(step).catch(() => {});
     } else if (step instanceof CellStep) {
       if (this.#freeform.has(event.id)) step.write(event.delta);

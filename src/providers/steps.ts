@@ -124,8 +124,8 @@ export class CallStep extends Step {
   }
 
   protected async execute(): Promise<Outcome> {
-    this.launch();
     try {
+      this.launch();
       const value = await this.#call!.run();
       return { ok: true, text: formatValue(value), value };
     } catch (error) {
