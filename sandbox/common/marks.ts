@@ -15,5 +15,6 @@ export function mark(text: string): string {
 }
 
 export function unmark(source: string): string {
-  return source.replace(/\/\*<\$\*\/[^]*?\/\*\$>\*\/|\$sptc_/g, '');
+  // An arrow function's text stops at its last token, which may be inside the marks.
+  return source.replace(/\/\*<\$\*\/[^]*?(?:\/\*\$>\*\/|$)|\$sptc_/g, '');
 }

@@ -46,7 +46,9 @@ export class Restorer {
 
   /** The values of these variables. Their dependencies are among them, or were restored earlier. */
   restore(segments: readonly Segment[]): unknown[] {
-    const chunks = segments.flatMap(({ chunks }) => chunks).map((chunk) => JSON.parse(chunk) as (StateRecord | PlainRecord)[]);
+    const chunks = segments
+      .flatMap(({ chunks }) => chunks)
+      .map((chunk) => JSON.parse(chunk) as (StateRecord | PlainRecord)[]);
     for (const chunk of chunks) {
       for (const record of chunk) {
         if (record.length === 2) this.#made[record[0]] = record[1];

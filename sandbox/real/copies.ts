@@ -2,7 +2,9 @@ import type { Reply } from '../common/protocol.js';
 import type { CopyProgress, VariableKind } from '../common/state.js';
 import type { RealIsolate } from './isolate.js';
 
-/** A state up to this size is checkpointed with every cell. */
+/** A state up to this size is checkpointed before the cell's result is sent, */
+const TINY_CHARS = 32_000;
+/** and one up to this size, before the next cell starts. */
 const SMALL_CHARS = 1_000_000;
 /** How long a slice may keep the isolate from a real run. */
 const SLICE_MS = 2;
@@ -35,11 +37,18 @@ export class Copies {
     this.#pristine = true;
     this.#wanted.clear();
     if (this.#large && !whole) return { variables };
-    const copy = await this.#slice(undefined, Infinity, SMALL_CHARS);
-    this.#large ||= !this.checkpointed;
-    while (whole && !this.checkpointed && !this.#abandoned)
-      merge(copy, await this.#slice(undefined, Infinity, SMALL_CHARS));
+    const copy = await this.#slice(undefined, Infinity, TINY_CHARS);
+    while (whole && this.#unfinished) merge(copy, await this.#slice(undefined, Infinity, SMALL_CHARS));
     return { variables, copy };
+  }
+
+  /** The checkpoint of a small state is still being made, and no cell may start. */
+  get owed(): boolean {
+    return this.#unfinished && !this.#large;
+  }
+
+  get #unfinished(): boolean {
+    return !this.checkpointed && !this.#abandoned;
   }
 
   /** A cell is about to run. What is copied from now on is good enough for the shadow, but is no checkpoint. */
@@ -53,9 +62,9 @@ export class Copies {
 
   /** The next slice, if there is anything to copy. */
   next(idle: boolean): Promise<CopyProgress> | undefined {
-    if (this.checkpointed || this.#abandoned) return undefined;
+    if (!this.#unfinished) return undefined;
     if (this.#wanted.size > 0) return this.#slice([...this.#wanted], SLICE_MS, Infinity);
-    return idle && this.#pristine ? this.#slice(undefined, SLICE_MS, Infinity) : undefined;
+    return (idle || this.owed) && this.#pristine ? this.#slice(undefined, SLICE_MS, Infinity) : undefined;
   }
 
   async #slice(names: string[] | undefined, maxMs: number, maxChars: number): Promise<CopyProgress> {
@@ -66,11 +75,9 @@ export class Copies {
       pristine: this.#pristine,
     });
     if (finished) for (const name of names ?? []) this.#wanted.delete(name);
-    if (progress.complete) {
-      this.checkpointed = true;
-      this.#large = chars > SMALL_CHARS;
-    }
-    const check = !finished && (maxMs === Infinity || ++this.#slices % SLICES_PER_MEMORY_CHECK === 0);
+    this.checkpointed = progress.complete;
+    this.#large = chars > SMALL_CHARS || (this.#large && !progress.complete);
+    const check = !finished && (maxChars === SMALL_CHARS || ++this.#slices % SLICES_PER_MEMORY_CHECK === 0);
     if (check && (await this.#isolate.crowded())) {
       this.#abandoned = true;
       await this.#isolate.copier('release');

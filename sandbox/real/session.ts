@@ -75,10 +75,11 @@ export class RealSession {
     if (this.#working) return;
     this.#working = true;
     try {
-      while (
-        !this.#closed &&
-        (this.#request ? await this.#answer(this.#request) : (await this.#copySlice()) || this.#request)
-      );
+      while (!this.#closed) {
+        const request = this.#request;
+        if (request && !(request.type === 'run' && this.#copies.owed)) await this.#answer(request);
+        else if (!(await this.#copySlice()) && !this.#request) break;
+      }
     } catch (error) {
       const { limits } = this.#config;
       this.#lose(
@@ -90,17 +91,16 @@ export class RealSession {
     this.#working = false;
   }
 
-  async #answer(request: RealRequest): Promise<true> {
+  async #answer(request: RealRequest): Promise<void> {
     this.#request = undefined;
     const reply = await this.#handle(request);
     if (reply.variables) this.#known = new Set(reply.variables.map(([name]) => name));
     this.#send({ ...reply, holdsTools: this.#holdsTools });
-    if (this.#copies.checkpointed || this.#closed) return true;
+    if (this.#copies.checkpointed || this.#closed) return;
     this.#idleTimer = setTimeout(() => {
       this.#idle = true;
       void this.#work();
     }, IDLE_MS);
-    return true;
   }
 
   async #copySlice(): Promise<boolean> {

@@ -12,7 +12,7 @@ import { Runtime, type PassState } from './runtime.js';
 import type { Coroutine } from './tasks.js';
 import { CellUnits, type CellCode, type Unit } from './units.js';
 import { UNKNOWN } from './unknown.js';
-import { Variables } from './variables.js';
+import { Variables, mayHoldCode } from './variables.js';
 import { Wants } from './wants.js';
 
 export interface PassInput {
@@ -190,9 +190,9 @@ export class Passes implements PassState {
       }
     }
     // Its variables are asked for even when it is not run, so that they are here by the time it is.
-    for (const variable of cell.open?.code.reads.map((name) => this.#variables.link(name)) ?? [])
-      this.#variables.need(variable);
-    if (tail && !tail.code.hoisted) yield* this.#statement(tail, cell);
+    const read = cell.open?.code.reads.map((name) => this.#variables.link(name)) ?? [];
+    for (const variable of read) this.#variables.need(variable);
+    if (tail && !tail.code.hoisted && read.some(mayHoldCode)) yield* this.#statement(tail, cell);
     if (cell.settings.level !== 'aggressive' || cell.settings.ended) return true;
     for (const name of cell.uncalled())
       runtime.doubts.explore(() => runtime.apply(this.#variables.link(name).value, undefined, []));

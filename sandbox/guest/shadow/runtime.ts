@@ -106,6 +106,7 @@ export class Runtime {
 
   declare(variable: Variable, assignable: boolean): void {
     variable.assignable = assignable;
+    if (variable.status === 'missing' && variable.epoch === 0) this.put(variable, undefined);
   }
 
   typeOf({ value, epoch, status }: Variable): unknown {

@@ -3,8 +3,9 @@ import type { Segment, VariableKind } from '../../common/state.js';
 import { evaluate, global, type Globals, type Services } from '../environment.js';
 import { Restorer } from '../restore.js';
 import type { Box } from './log.js';
+import { modelOf } from './natives.js';
 import type { Runtime } from './runtime.js';
-import { UNKNOWN } from './unknown.js';
+import { UNKNOWN, isObject } from './unknown.js';
 
 export interface Variable extends Box {
   readonly name: string;
@@ -20,6 +21,31 @@ export type Factory<Result> = (
   unknown: object,
   link: (name: string) => Box,
 ) => Result;
+
+const SAMPLE = 16;
+
+function holdsFunction(value: unknown, depth: number): boolean {
+  if (typeof value === 'function') return !modelOf(value);
+  if (!isObject(value) || value === UNKNOWN || depth === 0) return false;
+  const isList = Array.isArray(value) || value instanceof Map || value instanceof Set;
+  const maker = Object.getPrototypeOf(value) as object | null;
+  if (!isList && maker && maker !== Object.prototype) return !modelOf(maker.constructor);
+  let seen = 0;
+  if (isList) for (const part of value.values()) return holdsFunction(part, depth - 1);
+  for (const key in value) {
+    if (++seen > SAMPLE) break;
+    if (holdsFunction(Object.getOwnPropertyDescriptor(value, key)?.value, depth - 1)) return true;
+  }
+  return false;
+}
+
+/**
+ * Whether a statement that reads this variable might reach a tool through it, by a quick look. An open statement runs
+ * again with every delta, so one that only computes is left until it is closed.
+ */
+export function mayHoldCode({ name, value }: Variable): boolean {
+  return name === 'globalThis' || holdsFunction(value, 3);
+}
 
 /** The shadow's copy of the top-level variables. One that has not been copied yet is unknown, and is asked for. */
 export class Variables {

@@ -2,6 +2,7 @@
 // stands. Before the next, whatever the rest of it is likely to change becomes unknown.
 import type { AnyNode, Identifier, Node } from 'acorn';
 import { simple } from 'acorn-walk';
+import { holds } from '../../syntax/nodes.js';
 import { identifierOf, kindOf, within } from '../../syntax/scopes.js';
 import { R, type Context } from './context.js';
 
@@ -45,14 +46,41 @@ export function unfinishedBody(context: Context, holder: AnyNode, ...parts: Node
   return [...statements].join('');
 }
 
+/** `a.b.c` for a chain of plain property reads. */
+function pathOf(node: AnyNode): string | undefined {
+  if (node.type === 'Identifier') return node.name;
+  const object = node.type === 'MemberExpression' && pathOf(node.object);
+  if (!object) return undefined;
+  return node.computed ? object : `${object}.${(node.property as Identifier).name}`;
+}
+
+/** Whether anything in a loop could change the outcome of its test. A call to a helper is not looked into. */
+function affectsTest(loop: AnyNode, test: AnyNode): boolean {
+  if (holds(test, ['CallExpression', 'AwaitExpression'])) return true;
+  const changed: (string | undefined)[] = [];
+  const tested: string[] = [];
+  const parts = ['body', 'update', 'test'].flatMap(
+    (part) => (loop as unknown as Record<string, AnyNode | null>)[part] ?? [],
+  );
+  for (const part of parts) {
+    simple(part, {
+      AssignmentExpression: ({ left }) => changed.push(pathOf(left)),
+      UpdateExpression: ({ argument }) => changed.push(pathOf(argument)),
+      CallExpression: ({ callee }) => callee.type === 'MemberExpression' && changed.push(pathOf(callee.object)),
+    });
+  }
+  simple(test, { Expression: (node) => tested.push(`${pathOf(node)}.`) });
+  return changed.some((path) => path && tested.some((read) => read.startsWith(`${path}.`)));
+}
+
 /**
- * Whether an open loop must have an exit still to come: it has no test, or it counts attempts at something in a `try`
- * without using the count.
+ * Whether an open loop must have its way out still to come: nothing in it affects its test, or it counts attempts at
+ * something in a `try` without using the count.
  */
 export function expectsExit(context: Context, loop: AnyNode): boolean {
   if (loop.type === 'DoWhileStatement') return true;
   if (loop.type !== 'ForStatement' && loop.type !== 'WhileStatement') return false;
-  if (!loop.test || loop.test.type === 'Literal') return true;
+  if (!loop.test || !affectsTest(loop, loop.test)) return true;
   const last = loop.body.type === 'BlockStatement' ? loop.body.body.at(-1) : undefined;
   if (last?.type !== 'TryStatement') return false;
   const tested = new Set(context.scopes.inside(loop.test).map((use) => identifierOf(use).name));

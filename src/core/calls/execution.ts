@@ -159,10 +159,9 @@ export class Execution implements Ticket {
     this.#controller.abort();
   }
 
-  preempt(): boolean {
-    if (!this.#early) return this.host.parent?.preempt() ?? false;
-    this.#early();
-    return true;
+  preempt(): void {
+    if (this.#early) this.#early();
+    else this.host.parent?.preempt();
   }
 
   releaseAncestors(): void {

@@ -1,6 +1,9 @@
 import PQueue from 'p-queue';
 import type { LimiterOptions } from '../types.js';
 
+/** Real calls come in batches, and the next may be about to claim the very call that this one would preempt. */
+const PREEMPT_AFTER_MS = 3;
+
 /** What a queue needs to know of an execution. */
 export interface Ticket {
   readonly id: string;
@@ -9,8 +12,8 @@ export interface Ticket {
   readonly priority: number;
   /** It waits for calls of its own, made by a child REPL. */
   readonly hasChildren: boolean;
-  /** Gives up a speculative execution, if it can be given up. */
-  preempt(): boolean;
+  /** Gives up a speculative execution, or the early call that it serves. */
+  preempt(): void;
   /** Makes the calls that this one serves give back their slots. */
   releaseAncestors(): void;
 }
@@ -22,6 +25,7 @@ export class Queue {
   readonly #waiting = new Set<Ticket>();
   /** In the order in which they started. */
   readonly #running = new Set<Ticket>();
+  #preemption: NodeJS.Timeout | undefined;
 
   constructor({ concurrency = Infinity, rateLimit }: LimiterOptions) {
     this.#concurrency = concurrency;
@@ -70,13 +74,18 @@ export class Queue {
     const running = [...this.#running];
     // Calls that wait for their children cannot all keep their slots while a child waits for one.
     if (running.every(({ hasChildren }) => hasChildren)) ticket.releaseAncestors();
-    if (ticket.speculative || !running.some(({ speculative, signal }) => speculative && !signal.aborted)) return;
+    if (ticket.speculative || !running.some(({ speculative }) => speculative)) return;
+    this.#preemption ??= setTimeout(() => this.#preempt(), PREEMPT_AFTER_MS);
+  }
 
-    const ending = running.filter(({ signal }) => signal.aborted).length + this.#concurrency - this.#running.size;
-    let needed = 0;
-    for (const { speculative } of this.#waiting) if (!speculative && ++needed > ending) break;
+  #preempt(): void {
+    this.#preemption = undefined;
+    const wanted = [...this.#waiting].filter(({ speculative }) => !speculative).length;
+    const running = [...this.#running];
+    const soonFree = (): number => this.#concurrency - running.filter(({ signal }) => !signal.aborted).length;
     // The youngest has the least work to lose.
-    if (needed > ending)
-      running.reverse().some((other) => other.speculative && !other.signal.aborted && other.preempt());
+    for (const other of running.toReversed()) {
+      if (other.speculative && !other.signal.aborted && soonFree() < wanted) other.preempt();
+    }
   }
 }

@@ -72,7 +72,9 @@ export class Shadow {
   async connect(): Promise<void> {
     if (this.#channel) return;
     const channel = openChannel<FromShadow, ToShadow>('shadow', this.#context.dedicated, {
-      receive: (message) => (message.type === 'report' ? this.#follow(message) : this.#lose(message.idle)),
+      // One that is stuck is about to die.
+      receive: (message) =>
+        message.type === 'report' ? this.#follow(message) : message.stuck || this.#lose(message.idle),
       died: () => {
         this.#channel = undefined;
         this.#ready = false;
@@ -134,12 +136,12 @@ export class Shadow {
 
   #lose(idle = false): void {
     const interrupted = this.#passStartedAt !== undefined;
+    if (!idle && (this.#synchronized || !interrupted)) this.#deaths++;
     this.#configured = false;
     this.#endPass();
     this.#sentCells.clear();
     this.#sentTexts.clear();
     this.#forgetState();
-    if (!idle) this.#deaths++;
     if (interrupted || !idle) this.request('urgent');
   }
 
