@@ -1,16 +1,18 @@
 #!/usr/bin/env node
-import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import * as ask from './commands/ask.js';
+import * as audit from './commands/audit.js';
+import * as mcp from './commands/mcp.js';
+import * as run from './commands/run.js';
+import * as serve from './commands/serve.js';
+import * as trace from './commands/trace.js';
 import { printable } from './text.js';
 
 const { version, description } = createRequire(import.meta.url)('sptc/package.json') as Record<string, string>;
 const program = new Command('sptc').description(description!).version(version!);
 
-for (const file of readdirSync(new URL('commands', import.meta.url)).filter((name) => /^\w+\.[jt]s$/.test(name))) {
-  const { register } = await import(`./commands/${file}`);
-  register(program);
-}
+for (const command of [run, trace, ask, audit, mcp, serve]) command.register(program);
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
