@@ -1,7 +1,13 @@
-import { describe, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { ask } from '../../src/agent/index.js';
-import { tool } from '../../src/index.js';
+import { createRepl, tool } from '../../src/index.js';
 import { cell, gate, startModel } from './model.js';
+
+// One standing REPL saves each test from starting the sandbox processes.
+beforeAll(async () => {
+  const repl = await createRepl({ tools: { idle: tool({ effect: 'pure', execute() {} }) } });
+  return () => repl.dispose();
+});
 
 describe('turns', () => {
   test('keeps the context out of the prompt, and state between turns', async () => {

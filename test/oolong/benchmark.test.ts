@@ -8,6 +8,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { runLive } from '../../bench/oolong/live/live.js';
 import { readRecording } from '../../bench/oolong/live/recording.js';
 import { replay } from '../../bench/oolong/live/replay.js';
+import { chooseMode } from '../../bench/oolong/modes.js';
 import { chart } from '../../bench/oolong/report/chart.js';
 import { scoreDifferences, summarise } from '../../bench/oolong/report/summary.js';
 import { simulatedTables } from '../../bench/oolong/report/tables.js';
@@ -151,6 +152,17 @@ describe('the report', () => {
       { level: 'balanced', runs: 1, spreadMs: undefined, speedUp: 2, shareOfLimit: 0.9, wastedTokens: 80 },
     ]);
     expect(scoreDifferences(runs)).toEqual([runs.slice(0, 2)]);
+  });
+
+  test('fails a simulation whose scores differ between levels, but not a slow one', async () => {
+    const { report } = await chooseMode({ quick: true }, tasks);
+    expect(report(runs, true).failure).toContain('Scores differ between levels');
+    expect(
+      report(
+        runs.map((run) => ({ ...run, score: 1 })),
+        true,
+      ).failure,
+    ).toBeUndefined();
   });
 
   test('says which targets were missed, and that the figures are simulated', () => {

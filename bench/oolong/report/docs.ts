@@ -21,7 +21,7 @@ export function writeDocs(scenarios: readonly Scenario[], summaries: Summary[], 
   writeFileSync(
     CHART,
     chart(
-      scenarios.filter(({ size }) => size === '131K'),
+      scenarios.filter(({ name }) => name === '32K' || name === 'saturated'),
       summaries,
     ),
   );

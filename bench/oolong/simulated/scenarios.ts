@@ -22,10 +22,10 @@ export interface Scenario {
 export const START_GAP_MS = 250;
 
 const ENGINE: EngineModel = {
-  firstTokenMs: 150,
-  prefillTokensPerSecond: 10_000,
-  tokensPerSecond: 100,
-  subTokensPerSecond: 200,
+  firstTokenMs: 250,
+  prefillTokensPerSecond: 6000,
+  tokensPerSecond: 63,
+  subTokensPerSecond: 125,
   batchSize: 32,
   slowdown: 0.03,
 };
@@ -41,18 +41,18 @@ function scenario(
 }
 
 export const FULL: readonly Scenario[] = [
-  scenario('32K', 'unloaded', {}, { levels: LEVELS, repeats: 5 }),
-  scenario('131K', 'unloaded', {}, { size: '131K', levels: LEVELS, repeats: 3 }),
-  scenario('root-50', 'sweep', { tokensPerSecond: 50 }),
-  scenario('root-400', 'sweep', { tokensPerSecond: 400 }),
-  scenario('sub-50', 'sweep', { subTokensPerSecond: 50 }),
+  scenario('32K', 'unloaded', {}, { levels: LEVELS, repeats: 3 }),
+  scenario('131K', 'unloaded', {}, { size: '131K', levels: LEVELS, repeats: 2 }),
+  scenario('root-30', 'sweep', { tokensPerSecond: 30 }),
+  scenario('root-250', 'sweep', { tokensPerSecond: 250 }),
+  scenario('sub-30', 'sweep', { subTokensPerSecond: 30 }),
   scenario('sub-2000', 'sweep', { subTokensPerSecond: 2000 }),
   scenario('batch-1', 'sweep', { batchSize: 1 }),
   scenario('batch-4', 'sweep', { batchSize: 4 }),
   scenario('in-flight-1', 'sweep', {}, { maxInFlight: 1 }),
   scenario('in-flight-4', 'sweep', {}, { maxInFlight: 4 }),
   scenario('shared', 'shared', {}, { concurrency: 4, temperature: 0.7 }),
-  scenario('saturated', 'saturated', { batchSize: 16 }, { size: '131K', concurrency: 8 }),
+  scenario('saturated', 'saturated', { batchSize: 8 }, { concurrency: 8 }),
 ];
 
 export const QUICK: readonly Scenario[] = [{ ...FULL[0]!, repeats: 1 }];
