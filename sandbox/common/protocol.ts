@@ -74,6 +74,8 @@ export type FromReal =
   | { type: 'output'; text: string }
   | { type: 'call'; call: number; tool: string; args: Uint8Array; line?: number }
   | { type: 'timer' }
+  /** The cell has read the clock. */
+  | { type: 'reading'; time: number }
   | { type: 'copied'; copy: CopyProgress }
   /** The isolate is gone. `stuck` means that only killing the process will free its thread. */
   | { type: 'lost'; message: string; stuck?: boolean };
@@ -85,6 +87,8 @@ export interface CellUpdate {
   text: string;
   ended: boolean;
   seed: number;
+  /** What the real run has read from the clock. */
+  readings: number[];
   level: 'cautious' | 'balanced' | 'aggressive';
   /** False where no tool can be reached, so that only finished statements are worth running. */
   reachesTools: boolean;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { format } from 'node:util';
 import type IsolatedVm from 'isolated-vm';
 import type { Services } from '../guest/environment.js';
 import type { Ivm } from './load.js';
@@ -62,6 +63,7 @@ export class Factory {
         }
       },
       clone: (values) => values,
+      format: (values) => format(...values),
       encodeText: (text) => new TextEncoder().encode(text),
       decodeText(id, label, options, bytes, stream) {
         try {

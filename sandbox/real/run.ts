@@ -92,6 +92,7 @@ export class CellRun {
     else if (this.#stopped) return;
     else if (event.type === 'call') this.#call(event, undefined);
     else if (event.type === 'timer') this.#timers.set(event.id, event.delay, event.repeats);
+    else if (event.type === 'reading') this.#context.send({ type: 'reading', time: event.time });
     else if (event.type === 'clear') this.#timers.clear(event.id);
     else if (event.type === 'caught') this.#strays = this.#strays.filter(({ message }) => message !== event.message);
     else if (event.type === 'value') this.#keepValue(event.value);

@@ -18,7 +18,9 @@ export function warmUp(factory: Factory): void {
     segments: [],
     texts: [],
     outcomes: [],
-    cells: [{ id: 1, from: 0, text: SOURCE, ended: false, seed: 0, level: 'balanced', reachesTools: true }],
+    cells: [
+      { id: 1, from: 0, text: SOURCE, ended: false, seed: 0, readings: [], level: 'balanced', reachesTools: true },
+    ],
     maxAhead: 1,
     maxGuesses: 0,
   });

@@ -51,6 +51,7 @@ interface Rejection {
 function rejection(error: unknown, text: string): Rejection {
   if (error instanceof FailureError) throw error;
   const { message, pos = 0 } = error as { message: string; pos?: number };
+  if (message.startsWith('Not enough stack space')) throw new RangeError(message);
   return { message: message.replace(/ \(\d+:\d+\)$/, ''), ...placeOf(text, pos) };
 }
 

@@ -39,6 +39,7 @@ export class OpenCell implements Draft {
   readonly account: Account;
   readonly seed = randomInt(2 ** 48 - 1);
   readonly handle: Cell;
+  readonly readings: number[] = [];
   source = '';
   revision = 0;
   ended = false;
@@ -89,6 +90,11 @@ export class OpenCell implements Draft {
   get worthAPass(): boolean {
     if (this.account.budgets.level === 'off' || this.source === '') return false;
     return this.running ? this.#mayCallTwice || this.#host.holdsTools() : !this.submitted || this.reachesTools;
+  }
+
+  noteReading(time: number): void {
+    this.readings.push(time);
+    this.#host.changed('result');
   }
 
   abort(): void {

@@ -75,7 +75,8 @@ export class Run {
     if (event.type === 'output') {
       this.#output += event.text;
       events.emit('output', { cell: this.cell.id, text: event.text });
-    } else if (event.type === 'timer') {
+    } else if (event.type === 'reading') this.cell.noteReading(event.time);
+    else if (event.type === 'timer') {
       host.world.timerFired();
       launcher.timerFired();
     } else {

@@ -47,7 +47,7 @@ function jsonValidator(schema: JsonSchema): Validate {
     const input = given === undefined && schema.type === 'object' ? {} : given;
     const { valid, errors } = validator.validate(withoutUndefined(input) ?? null);
     if (valid) return input;
-    throw new TypeError(errors.map(({ error }) => error).join(' '));
+    throw new TypeError(errors.flatMap(({ keyword, error }) => (keyword === 'false' ? [] : [error])).join(' '));
   };
 }
 

@@ -20,6 +20,8 @@ const NativeError = Error;
 /** The tools as the real program sees them. */
 export class Calls {
   readonly tools: Globals = Object.create(null);
+  /** Whether the present cell has made a call. */
+  madeAny = false;
   readonly #post: Post;
   readonly #block: Block;
   #waiting: Record<number, Waiting> = Object.create(null);
@@ -30,6 +32,7 @@ export class Calls {
     this.#block = block;
     for (const { name, blocking } of tools) {
       const call = (...args: unknown[]): unknown => {
+        this.madeAny = true;
         const event: CallEvent = {
           type: 'call',
           id: ++this.#lastId,
@@ -52,6 +55,7 @@ export class Calls {
 
   /** Leaves the promises of a stopped cell pending for good, so that nothing after them runs. */
   abandon(): void {
+    this.madeAny = false;
     this.#waiting = Object.create(null);
   }
 

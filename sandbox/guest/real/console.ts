@@ -1,4 +1,4 @@
-import type { Globals } from '../environment.js';
+import type { Globals, Services } from '../environment.js';
 import type { Post } from './events.js';
 
 export type Printer = typeof import('../inspect/index.js');
@@ -16,14 +16,16 @@ export function ownFrames(text: string): string {
 /** The console of the real isolate. Text within the limit goes out at once; past it, only the tail is kept. */
 export class Output {
   readonly #load: () => Printer;
+  readonly #formatCopy: Services['format'];
   readonly #post: Post;
   readonly #limit: number;
   #printer: Printer | undefined;
   #chars = 0;
   #tail = '';
 
-  constructor(load: () => Printer, post: Post, limit: number) {
+  constructor(load: () => Printer, formatCopy: Services['format'], post: Post, limit: number) {
     this.#load = load;
+    this.#formatCopy = formatCopy;
     this.#post = post;
     this.#limit = limit;
   }
@@ -40,7 +42,7 @@ export class Output {
   }
 
   print(value: unknown, options?: object): string {
-    return this.#withPrinter((printer) => printer.inspect(value, options));
+    return this.#withPrinter([value], (printer) => printer.inspect(value, options));
   }
 
   /** Ends a cell's output. */
@@ -54,13 +56,18 @@ export class Output {
     this.#tail = '';
   }
 
-  #withPrinter(use: (printer: Printer) => string): string {
-    if (!this.#printer) {
-      this.#printer = this.#load();
-      // An isolate cannot look inside a promise.
-      Object.defineProperty(NativePromise.prototype, this.#printer.inspect.custom, { value: () => PROMISE_HINT });
+  #withPrinter(values: unknown[], use: (printer: Printer) => string): string {
+    try {
+      if (!this.#printer) {
+        this.#printer = this.#load();
+        // An isolate cannot look inside a promise.
+        Object.defineProperty(NativePromise.prototype, this.#printer.inspect.custom, { value: () => PROMISE_HINT });
+      }
+      return ownFrames(use(this.#printer));
+    } catch {
+      // The program has patched a built-in that the printer needs. Outside, data still prints, without its classes.
+      return this.#formatCopy(values);
     }
-    return ownFrames(use(this.#printer));
   }
 
   #format(parts: unknown[]): string {
@@ -71,7 +78,7 @@ export class Output {
         typeof part === 'string'
           ? i > 0 || parts.length === 1 || !part.includes('%')
           : typeof part === 'boolean' || part == null || (typeof part === 'number' && 1 / part !== -Infinity);
-      if (!simple) return this.#withPrinter((printer) => printer.formatWithOptions({}, ...parts));
+      if (!simple) return this.#withPrinter(parts, (printer) => printer.formatWithOptions({}, ...parts));
       text += i > 0 ? ` ${part}` : `${part}`;
     }
     return text;

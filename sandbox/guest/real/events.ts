@@ -12,6 +12,7 @@ export type GuestEvent =
   | { type: 'call'; id: number; tool: string; args: unknown[]; stack: string }
   | { type: 'timer'; id: number; delay: number; repeats: boolean }
   | { type: 'clear'; id: number }
+  | { type: 'reading'; time: number }
   /** The cell's body has ended, or a timer's callback threw. */
   | { type: 'ended'; error?: Thrown }
   | { type: 'caught'; message: string }

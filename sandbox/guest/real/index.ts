@@ -7,6 +7,7 @@ import { define, evaluate, installEnvironment, loadScript, type Globals, type Se
 import { random } from '../random.js';
 import { Restorer, type Box } from '../restore.js';
 import { Calls, type Block } from './calls.js';
+import { watchClock } from './clock.js';
 import { Output } from './console.js';
 import type { Post, Thrown } from './events.js';
 import { installTagging, tag, tagClass, tagMethods, tagOf, type Tag } from './tags.js';
@@ -39,6 +40,8 @@ export interface Guest {
 
 const { apply, setPrototypeOf } = Reflect;
 const { defineProperty, keys } = Object;
+/** Until its first call, a cell reads the clock in the same order as the shadow does. So many readings are passed on. */
+const MAX_READINGS = 8;
 const MAX_MESSAGE_CHARS = 20_000;
 
 function restoreInto(variables: Variables, state: SavedState, roots: Globals, services: Services): void {
@@ -73,10 +76,16 @@ export function install(
   let watching = false;
   let seed = 0;
   let draws = 0;
+  let readings = 0;
   let value: unknown;
 
   const post: Post = (event) => open && send(event);
-  const output: Output = new Output(() => loadScript(services, roots, 'inspect'), post, config.limits.outputChars);
+  const output: Output = new Output(
+    () => loadScript(services, roots, 'inspect'),
+    services.format,
+    post,
+    config.limits.outputChars,
+  );
   const timers = new Timers(post);
   const calls = new Calls(config, post, (call) => {
     const outcome = open ? block(call) : undefined;
@@ -114,6 +123,7 @@ export function install(
     }
   };
 
+  watchClock((time) => !calls.madeAny && readings++ < MAX_READINGS && post({ type: 'reading', time }));
   installTagging();
   watchHandlers(caught);
   define(Math, 'random', { random: () => random(seed, draws++) }.random);
@@ -136,7 +146,7 @@ export function install(
       open = true;
       watching = false;
       seed = cellSeed;
-      draws = 0;
+      draws = readings = 0;
       output.reset();
       try {
         for (let i = 0; i < hoisted.length; i++) variables.hoist(hoisted[i]!);

@@ -97,10 +97,10 @@ export const OVERRIDES: Record<string, Override | undefined> = {
   'Object.freeze': unchanged,
   'Object.seal': unchanged,
   'Object.preventExtensions': unchanged,
-  // A function's text here is the transform's, and the clock and the host's randomness are not the real run's.
+  // A function's text here is the transform's, and the host's randomness is not the real run's.
   'Function#toString': unknown,
-  'Date.now': unknown,
-  Date: (_, __, args) => (args.length === 0 ? [UNKNOWN] : undefined),
+  'Date.now': (runtime) => [runtime.pass.readClock()],
+  Date: (runtime, _, args) => (args.length === 0 ? [runtime.construct(Date, [runtime.pass.readClock()])] : undefined),
   'crypto.randomUUID': unknown,
   'crypto.getRandomValues': ({ log }, _, [view]) => [(log.taint(view as object, 'all'), view)],
   eval: unknown,

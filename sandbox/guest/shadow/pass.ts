@@ -43,6 +43,7 @@ interface Bookmark {
   place: number;
   wants: number;
   timersFired: number;
+  readings: number;
 }
 
 const BOOKMARK_AFTER_MS = 2;
@@ -60,12 +61,14 @@ export class Passes implements PassState {
   unfinished = false;
   readonly #ports: PassPorts;
   readonly #texts = new Map<number, string>();
-  /** How many random numbers the cell has drawn. In a box, so that a doubtful draw makes the later ones unknown. */
+  /** How often the cell has drawn a random number or read the clock. In boxes, so that doubt makes later ones unknown. */
   readonly #draws: Box = { value: 0, epoch: 0 };
+  readonly #readings: Box = { value: 0, epoch: 0 };
   #variables!: Variables;
   #cells = new Map<number, CellUnits>();
   #bookmark: Bookmark | undefined;
-  #seed = 0;
+  /** Of the cell that is being run. */
+  #settings!: CellCode;
   #deadline = 0;
   #reportedAt = 0;
   #reportedWants = 0;
@@ -81,10 +84,12 @@ export class Passes implements PassState {
   }
 
   random(): unknown {
-    const count = this.#draws.value;
-    if (typeof count !== 'number') return UNKNOWN;
-    this.runtime.put(this.#draws, count + 1);
-    return random(this.#seed, count);
+    const count = this.#next(this.#draws);
+    return count === undefined ? UNKNOWN : random(this.#settings.seed, count);
+  }
+
+  readClock(): unknown {
+    return this.#settings.readings[this.#next(this.#readings) ?? Infinity] ?? UNKNOWN;
   }
 
   poll(): void {
@@ -114,6 +119,13 @@ export class Passes implements PassState {
     this.#report(true, conclusive && !this.unfinished && this.#variables.needs.size === 0);
   }
 
+  #next(counter: Box): number | undefined {
+    const count = counter.value;
+    if (typeof count !== 'number') return undefined;
+    this.runtime.put(counter, count + 1);
+    return count;
+  }
+
   #freshWants(): Wants {
     return new Wants(this.runtime, this, (args) => this.#ports.services.clone(args));
   }
@@ -131,6 +143,9 @@ export class Passes implements PassState {
       else this.#texts.set(id, text);
     }
 
+    // A reading of the clock is worth starting over for only if a call is waiting for something, and for no result.
+    const stuck = this.wants.blocked && this.wants.unanswered === 0;
+    outdated ||= stuck && this.#bookmark?.readings !== this.#bookmark?.cell.settings.readings.length;
     if (outdated || this.#bookmark?.cell !== this.#cells.values().next().value) this.#bookmark = undefined;
     log.undoTo(this.#bookmark?.place ?? 0);
     if (variables)
@@ -145,7 +160,7 @@ export class Passes implements PassState {
     doubts.reset();
     this.runtime.tasks.reset(this.#bookmark?.timersFired ?? 0);
     this.wants.list.length = this.#bookmark?.wants ?? 0;
-    Object.assign(this.wants, { open: 0, unanswered: 0, maxOpen: maxAhead });
+    Object.assign(this.wants, { open: 0, unanswered: 0, blocked: false, maxOpen: maxAhead });
     this.maxGuesses = maxGuesses;
     this.unfinished = this.#exhausted = false;
     this.#reportedAt = now();
@@ -155,11 +170,11 @@ export class Passes implements PassState {
   /** Returns whether the cell ran to its end. One that throws will fail, and its calls are then kept for a retry. */
   #runCell(cell: CellUnits): boolean {
     const { tasks, doubts } = this.runtime;
-    const { id, seed, level } = cell.settings;
+    const { id, level } = cell.settings;
     doubts.cautious = level === 'cautious';
     this.wants.cell = id;
     this.wants.unlikely = false;
-    this.#seed = seed;
+    this.#settings = cell.settings;
     const body = tasks.async(this.#statements(cell));
     tasks.run(body);
     return body.state === 'fulfilled' && body.result === true;
@@ -169,7 +184,7 @@ export class Passes implements PassState {
     const { runtime } = this;
     const { closed, hoisted, tail } = cell;
     const resumed = this.#bookmark?.cell === cell ? this.#bookmark : undefined;
-    if (!resumed) runtime.put(this.#draws, 0);
+    if (!resumed) for (const counter of [this.#draws, this.#readings]) runtime.put(counter, 0);
     for (const unit of [...hoisted.slice(resumed?.hoisted), ...(tail?.code.hoisted ? [tail] : [])])
       yield* this.#statement(unit, cell);
 
@@ -184,6 +199,7 @@ export class Passes implements PassState {
           hoisted: hoisted.length,
           place: runtime.log.mark(),
           wants: this.wants.list.length,
+          readings: cell.settings.readings.length,
           timersFired,
         };
         since = now();

@@ -29,6 +29,7 @@ export interface PassState {
   unfinished: boolean;
   /** A later pass will resume from a point in this one. */
   resumable: boolean;
+  readClock(): unknown;
   /** Called now and then. Halts the pass when its time is up. */
   poll(): void;
 }
@@ -51,12 +52,12 @@ export class Runtime {
   readonly REST = REST;
   /** The line of the call that is being made. */
   line = 0;
-  readonly #pass: PassState;
+  readonly pass: PassState;
   #fuel = TICKS_PER_POLL;
   #patience = PATIENCE;
 
   constructor(pass: PassState) {
-    this.#pass = pass;
+    this.pass = pass;
   }
 
   tick(): void {
@@ -116,7 +117,7 @@ export class Runtime {
 
   /** Whether a write to another function's local must be logged. A fresh pass makes those locals afresh. */
   careful(): boolean {
-    return this.doubts.depth > 0 || this.#pass.resumable;
+    return this.doubts.depth > 0 || this.pass.resumable;
   }
 
   remember(read: () => unknown, write: (value: unknown) => void): void {
@@ -195,7 +196,7 @@ export class Runtime {
 
   /** At the start of a round that only might run. Rounds are guessed at for as long as they find new calls. */
   lap(previous: Laps | undefined, entry: number): Laps {
-    const { calls, novelCalls, maxGuesses } = this.#pass;
+    const { calls, novelCalls, maxGuesses } = this.pass;
     const laps = previous ?? { guessed: 0, barren: 0, blurred: 0, done: false, calls, novelCalls: novelCalls - 1 };
     const fruitful = novelCalls > laps.novelCalls;
     laps.barren = fruitful ? 0 : laps.barren + 1;
@@ -228,7 +229,7 @@ export class Runtime {
   }
 
   unfinished(): unknown {
-    this.#pass.unfinished = true;
+    this.pass.unfinished = true;
     return UNKNOWN;
   }
 
@@ -268,7 +269,7 @@ export class Runtime {
   #poll(): void {
     this.checkHalt();
     this.#fuel = TICKS_PER_POLL;
-    this.#pass.poll();
+    this.pass.poll();
   }
 
   /** A plain object prints as `[object Object]` whatever it holds. Anything else may print its contents. */

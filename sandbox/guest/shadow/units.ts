@@ -1,3 +1,4 @@
+import type { CellUpdate } from '../../common/protocol.js';
 import { evaluate } from '../environment.js';
 import type { Runtime } from './runtime.js';
 import type { Coroutine } from './tasks.js';
@@ -16,17 +17,11 @@ export interface UnitCode {
   defines: string | undefined;
 }
 
-export interface CellCode {
-  id: number;
+export interface CellCode extends Omit<CellUpdate, 'text'> {
   /** The closed statements from index `from` on. */
-  from: number;
   closed: UnitCode[];
   /** `undefined` if it has not changed. */
   open?: UnitCode | null;
-  ended: boolean;
-  seed: number;
-  level: 'cautious' | 'balanced' | 'aggressive';
-  reachesTools: boolean;
 }
 
 /** A statement linked to one copy of the variables. It gives true if it returned from the cell. */

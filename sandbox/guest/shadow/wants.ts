@@ -22,6 +22,8 @@ export class Wants {
   /** Calls in this pass that had no result, and how many of them could launch. Past `maxOpen` of those, it halts. */
   unanswered = 0;
   open = 0;
+  /** A call in this pass had unknown arguments. */
+  blocked = false;
   cell = 0;
   /** The rest of the cell will probably not run. */
   unlikely = false;
@@ -94,6 +96,7 @@ export class Wants {
     const runtime = this.#runtime;
     runtime.checkHalt();
     const whole = this.#spell(tool, args);
+    this.blocked ||= whole === undefined;
     if (whole === undefined && !tool.write) return undefined;
     const [text, definition] = whole === undefined ? this.#partialWrite(tool, args) : [whole, { args }];
     const key = this.#keyOf(text);

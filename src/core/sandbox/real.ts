@@ -5,7 +5,7 @@ import type { StateStore } from './store.js';
 /** How often a request is sent again to a sandbox that died before it had any effect. */
 const MAX_ATTEMPTS = 5;
 
-export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' }>;
+export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' | 'reading' }>;
 
 export interface Lost {
   type: 'lost';

@@ -22,6 +22,7 @@ export interface Draft {
   readonly id: number;
   readonly account: Account;
   readonly seed: number;
+  readonly readings: number[];
   readonly source: string;
   /** Changes when `source` is replaced rather than extended. */
   readonly revision: number;
@@ -142,7 +143,8 @@ export class Shadow {
     this.#sentCells.clear();
     this.#sentTexts.clear();
     this.#forgetState();
-    if (interrupted || !idle) this.request('urgent');
+    if (interrupted || !idle) this.#triggers.add('urgent');
+    this.#schedule();
   }
 
   #schedule(): void {
@@ -191,7 +193,7 @@ export class Shadow {
   #takeCells(drafts: Draft[]): CellUpdate[] {
     const sent = this.#sentCells;
     this.#sentCells = new Map(drafts.map(({ id, revision, source }) => [id, { revision, length: source.length }]));
-    return drafts.map(({ id, revision, source, ended, seed, account, reachesTools }) => {
+    return drafts.map(({ id, revision, source, ended, seed, readings, account, reachesTools }) => {
       const from = sent.get(id)?.revision === revision ? sent.get(id)!.length : 0;
       const { level } = account.budgets;
       return {
@@ -200,6 +202,7 @@ export class Shadow {
         text: source.slice(from),
         ended,
         seed,
+        readings,
         level: level === 'off' ? 'balanced' : level,
         reachesTools,
       };
