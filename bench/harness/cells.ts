@@ -15,7 +15,9 @@ export function succeeded(result: CellResult): CellResult {
 
 /** The shared sandbox processes end with the last REPL. This holds them open, as an agent that is at work does. */
 export async function withSandboxOpen<Result>(work: () => Promise<Result>): Promise<Result> {
-  const resident = await createRepl({});
+  // Only a REPL with a tool that may run early keeps the shadows' process.
+  const resident = await createRepl({ tools: { ask: echo(0) } });
+  await streamCell(resident, 'await ask(1);\nawait ask(2);');
   return work().finally(() => resident.dispose());
 }
 

@@ -43,7 +43,7 @@ const cell = fc.record({
 const small = fc.integer({ min: 1, max: 4 });
 
 export const cases = fc.record({
-  cells: fc.array(cell, { minLength: 1, maxLength: 3 }),
+  cells: fc.oneof(fc.tuple(cell), fc.array(cell, { minLength: 1, maxLength: 3 })),
   budgets: rarely(
     fc.record({ maxInFlight: small, maxAhead: small, maxGuesses: small, maxWasted: small }, { requiredKeys: [] }),
     5,
@@ -52,7 +52,7 @@ export const cases = fc.record({
   latencies: fc.array(fc.nat(3), { minLength: 1, maxLength: 5 }),
   failing: fc.constantFrom(0, 0, 1, 4),
   /** Every nth early execution fails, though a real one would not. */
-  earlyFailures: rarely(small, 5),
+  earlyFailures: rarely(small, 10),
   /** `authorize` refuses every nth early launch. */
   postponements: rarely(small, 8),
 });

@@ -3,9 +3,9 @@
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, test } from 'vitest';
-import { createRepl, type Repl } from '../../src/index.js';
+import { createRepl, tool, type Repl } from '../../src/index.js';
 import { cases, expectedSteps, type Case } from './cases.js';
-import { replay } from './replay.js';
+import { createPlayer } from './replay.js';
 
 function wholeNumber(name: string, otherwise: number): number {
   const text = process.env[name] ?? `${otherwise}`;
@@ -37,7 +37,7 @@ async function describeCase(given: Case): Promise<string> {
 
 // Holds the shared sandbox processes open between cases.
 let resident: Repl;
-beforeAll(async () => void (resident = await createRepl({})));
+beforeAll(async () => void (resident = await createRepl({ tools: { idle: tool({ effect: 'pure', execute() {} }) } })));
 afterAll(() => resident.dispose());
 
 test.concurrent.for(LANES)(
@@ -45,11 +45,13 @@ test.concurrent.for(LANES)(
   { timeout: 120_000 + CASES * 200 },
   async ({ level, seed }, { expect }) => {
     const numRuns = Math.ceil(CASES / LANES.length);
+    const player = createPlayer(level);
     let claimed = 0;
     const property = fc.asyncProperty(cases, async (given) => {
-      for (const stats of await replay(given, await expectedSteps(given), level)) claimed += stats.claimed;
+      for (const stats of await player.replay(given, await expectedSteps(given))) claimed += stats.claimed;
     });
     const { failed, counterexample, errorInstance } = await fc.check(property, { seed, numRuns });
+    await player.dispose();
     if (failed)
       throw new Error(`This case differs at ${level}:\n\n${await describeCase(counterexample![0])}\n`, {
         cause: errorInstance,

@@ -1,23 +1,11 @@
 // Plays a case's steps into a real REPL, and checks each cell against what plain JavaScript did.
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import {
-  createRepl,
-  tool,
-  type Cell,
-  type CellResult,
-  type CellStats,
-  type SpeculationLevel,
-} from '../../src/index.js';
-import { VARIABLES, type Case, type Step } from './cases.js';
-import { createWorld, type Behaviour } from './world.js';
+import type { Cell, CellResult, CellStats, SpeculationLevel } from '../../src/index.js';
+import type { Case, Step } from './cases.js';
+import { createStage, pause, type Stage } from './stage.js';
 
-const pause = (ms: number, signal?: AbortSignal) => (ms ? sleep(ms, undefined, { signal }) : nextTurn());
-
-function everyNth(n: number | undefined) {
-  let count = 0;
-  return () => n !== undefined && ++count % n === 0;
-}
+const CASES_PER_REPL = 25;
 
 async function stream(cell: Cell, { source, chunks, pauses, ends, waitMs, mishap }: Step) {
   let text = source;
@@ -46,66 +34,58 @@ function compare({ expected, mishap }: Step, { output, value, error }: CellResul
   expect({ output: output.trimEnd(), value, error: error && { name: error.name, message }, writes }).toEqual(expected);
 }
 
-/** Returns the stats of its cells. */
-export async function replay(given: Case, steps: Step[], level: SpeculationLevel): Promise<CellStats[]> {
-  const world = createWorld(given.failing);
-  const failsEarly = everyNth(given.earlyFailures);
-  const postpones = everyNth(given.postponements);
-  const strayWrites: string[] = [];
-  let running: { cell: Cell; step: Step; writes: unknown[] } | undefined;
-  let executions = 0;
-
-  // A read looks as it starts and a write lands as it ends, so a read that overlaps a write comes back stale.
-  const timed = ({ act, ...declared }: Behaviour) =>
-    tool({
-      ...declared,
-      async execute(_input, { tool: name, args, signal, speculative }) {
-        const latency = () => pause(given.latencies[executions++ % given.latencies.length], signal);
-        if (declared.effect) {
-          const outcome = async () => {
-            if (speculative && failsEarly()) throw new Error('only an early call fails so');
-            return act(...args);
-          };
-          return outcome().finally(latency);
-        }
-        if (!running || speculative) return void strayWrites.push(name);
-        const { cell, step, writes } = running;
-        writes.push([name, args]);
-        if (step.mishap?.kind === 'abort-at-write' && step.mishap.write === writes.length) return cell.abort();
-        return latency().then(() => act(...args));
-      },
-    });
-
-  await using repl = await createRepl({
-    tools: Object.fromEntries(Object.entries(world.tools).map(([name, behaviour]) => [name, timed(behaviour)])),
-    variables: VARIABLES,
-    speculation: { level, ...given.budgets },
-    authorize: given.postponements ? (call) => !(call.speculative && postpones()) : undefined,
-    limits: { wallMs: 20_000 },
-  });
-
+async function play(stage: Stage, given: Case, steps: Step[], level: SpeculationLevel): Promise<CellStats[]> {
+  const { repl } = stage;
+  const scene = await stage.set(given);
   const stats: CellStats[] = [];
   const open: { cell: Cell; step: Step }[] = [];
   for (const next of steps) {
-    open.push({ cell: repl.cell(), step: next });
+    open.push({ cell: repl.cell({ speculation: { level, ...given.budgets } }), step: next });
     await stream(open.at(-1)!.cell, next);
     if (next.staysOpen && next !== steps.at(-1)) continue;
 
     for (const { cell, step } of open.splice(0)) {
       const { mishap, source } = step;
       if (mishap?.kind === 'outside-change') {
-        world.files.set(mishap.path, 'changed');
+        scene.world.files.set(mishap.path, 'changed');
         repl.invalidate([mishap.path]);
       }
-      running = { cell, step, writes: [] };
+      const writes: unknown[] = [];
+      scene.running = { cell, writes, abortAtWrite: mishap?.kind === 'abort-at-write' ? mishap.write : undefined };
       const timer = mishap?.kind === 'abort-while-running' ? setTimeout(() => cell.abort(), mishap.afterMs) : undefined;
       const result = await cell.run(mishap?.kind === 'rewritten' ? { source } : undefined);
       clearTimeout(timer);
-      compare(step, result, running.writes);
-      running = undefined;
+      scene.running = undefined;
+      compare(step, result, writes);
       stats.push(result.stats);
     }
   }
-  expect(strayWrites).toEqual([]);
+  expect(scene.strayWrites).toEqual([]);
   return stats;
+}
+
+/** Plays cases one after another at one level. A new REPL costs more than a case does, so several share one. */
+export function createPlayer(level: SpeculationLevel) {
+  let stage: Stage | undefined;
+  let played = 0;
+  const dispose = async () => {
+    await stage?.repl.dispose();
+    stage = undefined;
+  };
+  return {
+    dispose,
+    /** Returns the stats of the case's cells. */
+    async replay(given: Case, steps: Step[]): Promise<CellStats[]> {
+      stage ??= await createStage(level);
+      let reusable = false;
+      try {
+        const stats = await play(stage, given, steps, level);
+        // Back-off, or calls left by a case that stopped short, would reach into the next case.
+        reusable = !given.earlyFailures && !steps.at(-1)!.mishap && ++played % CASES_PER_REPL !== 0;
+        return stats;
+      } finally {
+        if (!reusable) await dispose();
+      }
+    },
+  };
 }
