@@ -73,6 +73,13 @@ describe('the limit', () => {
     expect(await limitOf([failing, retry])).toBeCloseTo(after(failing, 'llm_query(p)') + CALL_MS + 100 + retry.length);
   });
 
+  test('starts nothing more for a cell that is known to fail', async () => {
+    const failing = cell('for (const p of ["a?", "b?", "c?"]) JSON.parse(await llm_query(p));');
+    const retry = cell('await llm_query("b?"); await llm_query("c?");');
+    const slowRetry = ' '.repeat(3000) + retry;
+    expect(await limitOf([failing, slowRetry], 1)).toBeGreaterThan(after(failing, 'llm_query(p)') + 2 * CALL_MS + 3000);
+  });
+
   test('makes runs on one engine wait for each other', async () => {
     const one = { turns: [{ chars: 400, calls: [], failed: false }], answer: '' };
     expect(await limits([one, one], { ...MODEL, batchSize: 1 }, 16, 50)).toEqual([500, 850]);

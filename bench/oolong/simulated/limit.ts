@@ -22,22 +22,32 @@ function unreached(turn: Turn, retry: Turn | undefined): PlannedCall[] {
 }
 
 async function play(engine: Engine, { turns }: Plan, queue: PQueue): Promise<void> {
-  const started = new Map<PlannedCall, Promise<unknown>>();
+  const replies = new Map<PlannedCall, Promise<void>>();
 
-  async function start({ prompt, reply, needs, child }: PlannedCall, written: Promise<void>): Promise<void> {
-    await Promise.all([written, ...needs.map((call) => started.get(call))]);
-    if (child) return play(engine, child, queue);
+  function send(call: PlannedCall): Promise<void> {
+    const { prompt, reply } = call;
     const request = { model: 'sub', promptChars: prompt.length, marks: [reply.length] } as const;
-    await queue.add(() => generate(engine, request).get(reply.length)!);
+    return replies.set(call, generate(engine, request).get(reply.length)!).get(call)!;
   }
 
   for (const [index, turn] of turns.entries()) {
     const marks = [...new Set([...turn.calls.map(({ at }) => at), turn.chars])].sort((a, b) => a - b);
     const streamed = generate(engine, { model: 'root', promptChars: 0, marks });
-    for (const call of turn.calls) if (!started.has(call)) started.set(call, start(call, streamed.get(call.at)!));
-    for (const call of unreached(turn, turns[index + 1]))
-      started.set(call, start(call, streamed.get(turn.calls.at(-1)!.at)!));
-    await Promise.all([streamed.get(turn.chars), ...turn.calls.map((call) => started.get(call))]);
+    const done = new Map<PlannedCall, Promise<void>>();
+    let lastReady: Promise<unknown> = Promise.resolve();
+    for (const call of turn.calls) {
+      lastReady = Promise.all([streamed.get(call.at), ...call.needs.map((need) => done.get(need))]);
+      const start = (): Promise<void> => (call.child ? play(engine, call.child, queue) : queue.add(() => send(call)));
+      done.set(call, replies.get(call) ?? lastReady.then(start));
+    }
+    // Once its own calls have answered, the cell is known to fail, and to start any more would be to guess the retry.
+    let known = false;
+    for (const call of unreached(turn, turns[index + 1])) {
+      void lastReady.then(() => queue.add(async () => known || send(call)));
+    }
+    await Promise.all(done.values());
+    known = true;
+    await streamed.get(turn.chars);
   }
 }
 
