@@ -25,7 +25,7 @@ export class Queue {
   readonly #waiting = new Set<Ticket>();
   /** In the order in which they started. */
   readonly #running = new Set<Ticket>();
-  #preemption: NodeJS.Timeout | undefined;
+  #preempting = false;
 
   constructor({ concurrency = Infinity, rateLimit }: LimiterOptions) {
     this.#concurrency = concurrency;
@@ -75,11 +75,12 @@ export class Queue {
     // Calls that wait for their children cannot all keep their slots while a child waits for one.
     if (running.every(({ hasChildren }) => hasChildren)) ticket.releaseAncestors();
     if (ticket.speculative || !running.some(({ speculative }) => speculative)) return;
-    this.#preemption ??= setTimeout(() => this.#preempt(), PREEMPT_AFTER_MS);
+    if (!this.#preempting) setTimeout(() => this.#preempt(), PREEMPT_AFTER_MS);
+    this.#preempting = true;
   }
 
   #preempt(): void {
-    this.#preemption = undefined;
+    this.#preempting = false;
     const wanted = [...this.#waiting].filter(({ speculative }) => !speculative).length;
     const running = [...this.#running];
     const soonFree = (): number => this.#concurrency - running.filter(({ signal }) => !signal.aborted).length;
