@@ -103,7 +103,7 @@ export interface OutcomeUpdate<Value = Uint8Array> {
 
 export interface PassRequest {
   type: 'pass';
-  /** With the first pass. */
+  /** With the first pass, and the first after `lost`. */
   config?: SandboxConfig;
   /** Set when the real state has changed: the shadow forgets its copy, its outcomes and its call numbers. */
   variables?: [name: string, kind: VariableKind][];
@@ -117,7 +117,9 @@ export interface PassRequest {
   maxGuesses: number;
 }
 
-export type ToShadow = PassRequest | { type: 'cancel' } | { type: 'dispose' };
+/** `prepare` makes the isolate ahead of the first pass. */
+export type ToShadow =
+  PassRequest | { type: 'prepare'; config: SandboxConfig } | { type: 'cancel' } | { type: 'dispose' };
 
 /** Gives a number to a call's tool and arguments, so that they cross once however many passes want them. */
 export interface CallDefinition<Args = Uint8Array> {
@@ -141,6 +143,8 @@ export interface PassReport<Args = Uint8Array> {
   final: boolean;
   /** A call that is not among the wants is not wanted. */
   conclusive: boolean;
+  /** No result that is still to come could change the wants, short of a failure. */
+  complete?: boolean;
   /** The pass ran out of time. */
   exhausted: boolean;
   /** Variables to copy. */

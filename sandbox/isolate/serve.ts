@@ -1,3 +1,4 @@
+import { createOutbox } from '../common/outbox.js';
 import type { Envelope, Greeting } from '../common/protocol.js';
 import { Factory } from './factory.js';
 import { loadIsolatedVm } from './load.js';
@@ -14,7 +15,7 @@ export function serve<In extends { type: string }, Out>(
   process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
   // Ctrl-C reaches the whole process group. What it means is for the host to decide.
   process.on('SIGINT', () => {});
-  const send = (message: Greeting | Envelope<Out>): void => void process.send!(message, () => {});
+  const send = (message: Greeting | Envelope<Out>[]): void => void process.send!(message, () => {});
 
   let open: ReturnType<typeof prepare>;
   try {
@@ -24,11 +25,14 @@ export function serve<In extends { type: string }, Out>(
   }
 
   const sessions = new Map<number, Session<In>>();
-  process.on('message', ([repl, message]: Envelope<In>) => {
-    let session = sessions.get(repl);
-    if (message.type === 'dispose') sessions.delete(repl);
-    else if (!session) sessions.set(repl, (session = open((reply) => send([repl, reply]))));
-    session?.receive(message);
+  const post = createOutbox<Out>(send);
+  process.on('message', (batch: Envelope<In>[]) => {
+    for (const [repl, message] of batch) {
+      let session = sessions.get(repl);
+      if (message.type === 'dispose') sessions.delete(repl);
+      else if (!session) sessions.set(repl, (session = open((reply) => post(repl, reply))));
+      session?.receive(message);
+    }
   });
   send({});
 }

@@ -37,9 +37,10 @@ export class ShadowSession {
   readonly #send: (message: FromShadow) => void;
   readonly #cancelled = new Int32Array(new SharedArrayBuffer(4));
   #isolate: IsolatedVm.Isolate | undefined;
-  #pass: IsolatedVm.Reference | undefined;
+  #pass: Promise<IsolatedVm.Reference> | undefined;
   #drafts = new Map<number, Draft>();
-  #lastWasWhole = false;
+  /** The last report, unless its pass was cut short. */
+  #last: Report | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(factory: Factory, send: (message: FromShadow) => void) {
@@ -50,13 +51,21 @@ export class ShadowSession {
   receive(message: ToShadow): void {
     if (message.type === 'cancel') Atomics.store(this.#cancelled, 0, 1);
     else if (message.type === 'dispose') this.#drop();
+    else if (message.type === 'prepare') this.#prepare(message.config);
     else if (message.config || this.#isolate)
       this.#run(message).catch(() => this.#isolate && this.#lose({ type: 'lost' }));
   }
 
-  async #start(config: SandboxConfig): Promise<void> {
+  #prepare(config: SandboxConfig): void {
+    if (this.#isolate) return;
+    this.#pass = this.#start(config);
+    // The first pass will find out.
+    this.#pass.catch(() => {});
+    this.#rest();
+  }
+
+  async #start(config: SandboxConfig): Promise<IsolatedVm.Reference> {
     const factory = this.#factory;
-    this.#drop();
     const isolate = new factory.ivm.Isolate({
       memoryLimit: config.limits.memoryMb,
       onCatastrophicError: () => this.#send({ type: 'lost', stuck: true }),
@@ -66,26 +75,32 @@ export class ShadowSession {
       ignored: true,
     });
     const args = [factory.copy(config), factory.services(compileStored), report, factory.copy(this.#cancelled.buffer)];
-    this.#pass = await factory.load(isolate, await isolate.createContext(), 'shadow', GLUE, args);
+    return factory.load(isolate, await isolate.createContext(), 'shadow', GLUE, args);
   }
 
   async #run({ config, cells, outcomes, ...rest }: PassRequest): Promise<void> {
+    if (config) this.#prepare(config);
     clearTimeout(this.#timer);
     Atomics.store(this.#cancelled, 0, 0);
-    // The isolate starts on its own thread while the text is read on this one.
-    const started = config && this.#start(config);
-    started?.catch(() => {});
     const order = [...this.#drafts.keys()].join();
     this.#drafts = new Map(cells.map(({ id }) => [id, this.#drafts.get(id) ?? new Draft()]));
     const updates = cells.map((cell) => this.#drafts.get(cell.id)!.update(cell));
-    await started;
+    const pass = await this.#pass!;
 
     const news =
       rest.variables ||
       rest.segments.length + rest.texts.length + outcomes.length > 0 ||
       order !== [...this.#drafts.keys()].join();
-    if (!news && this.#lastWasWhole && !updates.some(({ changed }) => changed)) {
-      this.#send({ type: 'report', definitions: [], final: true, conclusive: false, exhausted: false, needs: [] });
+    if (!news && this.#last && !updates.some(({ changed }) => changed)) {
+      this.#send({
+        type: 'report',
+        definitions: [],
+        final: true,
+        conclusive: false,
+        complete: this.#last.complete,
+        exhausted: false,
+        needs: [],
+      });
       return this.#rest();
     }
     const input: PassInput = {
@@ -100,7 +115,7 @@ export class ShadowSession {
       rest.segments.flatMap(({ chunks }) => chunks).reduce((ms, { length }) => ms + length / 2000, 0);
     const watchdog = setTimeout(() => this.#send({ type: 'lost', stuck: true }), timeout + STUCK_MS);
     try {
-      await this.#pass!.apply(undefined, [this.#factory.copy(input)], { timeout: Math.ceil(timeout) });
+      await pass.apply(undefined, [this.#factory.copy(input)], { timeout: Math.ceil(timeout) });
     } finally {
       clearTimeout(watchdog);
     }
@@ -124,7 +139,7 @@ export class ShadowSession {
       conclusive: report.conclusive && ![...this.#drafts.values()].some(({ behind }) => behind),
     });
     if (!report.final) return;
-    this.#lastWasWhole = Atomics.load(this.#cancelled, 0) === 0;
+    this.#last = Atomics.load(this.#cancelled, 0) === 0 ? report : undefined;
     this.#rest();
   }
 
@@ -140,7 +155,7 @@ export class ShadowSession {
   #drop(): void {
     clearTimeout(this.#timer);
     if (this.#isolate && !this.#isolate.isDisposed) this.#isolate.dispose();
-    this.#isolate = this.#pass = undefined;
+    this.#isolate = this.#pass = this.#last = undefined;
     this.#drafts = new Map();
   }
 }

@@ -59,7 +59,7 @@ export class Engine {
     const config: SandboxConfig = { limits, tools: shapes };
     const cache = new CallCache(this.host, {
       moved: (launch) => launcher.wake(launch),
-      changed: () => this.#shadow?.request('result'),
+      changed: (expected) => this.#shadow?.learned(expected),
     });
     const launcher: Launcher = new Launcher(this.host, cache);
     const real = new RealSandbox(config, options, this.#store, {

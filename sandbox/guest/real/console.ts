@@ -1,5 +1,6 @@
 import type { Globals, Services } from '../environment.js';
 import type { Post } from './events.js';
+import { isPlainData } from './plain.js';
 
 export type Printer = typeof import('../inspect/index.js');
 
@@ -11,6 +12,10 @@ const NativePromise = Promise;
 /** Drops the frames of the runtime, which say nothing about the program. */
 export function ownFrames(text: string): string {
   return text.replace(/\n\s+at [^\n]*?(?:sptc:|<isolated-vm)[^\n]*?\)?(?= \{\n|,?\n|$)/g, '');
+}
+
+function printsAsItself(value: unknown): boolean {
+  return typeof value === 'number' ? 1 / value !== -Infinity : typeof value === 'boolean' || value == null;
 }
 
 /** The console of the real isolate. Text within the limit goes out at once; past it, only the tail is kept. */
@@ -74,11 +79,11 @@ export class Output {
     let text = '';
     for (let i = 0; i < parts.length; i++) {
       const part = parts[i];
-      const simple =
-        typeof part === 'string'
-          ? i > 0 || parts.length === 1 || !part.includes('%')
-          : typeof part === 'boolean' || part == null || (typeof part === 'number' && 1 / part !== -Infinity);
-      if (!simple) return this.#withPrinter(parts, (printer) => printer.formatWithOptions({}, ...parts));
+      if (typeof part === 'string' ? i === 0 && parts.length > 1 && part.includes('%') : !printsAsItself(part)) {
+        // Loading the printer takes longer than most cells do.
+        if (isPlainData(parts)) return this.#formatCopy(parts);
+        return this.#withPrinter(parts, (printer) => printer.formatWithOptions({}, ...parts));
+      }
       text += i > 0 ? ` ${part}` : `${part}`;
     }
     return text;

@@ -59,6 +59,7 @@ export class Passes implements PassState {
   calls = 0;
   novelCalls = 0;
   unfinished = false;
+  hinged = false;
   readonly #ports: PassPorts;
   readonly #texts = new Map<number, string>();
   /** How often the cell has drawn a random number or read the clock. In boxes, so that doubt makes later ones unknown. */
@@ -162,7 +163,7 @@ export class Passes implements PassState {
     this.wants.list.length = this.#bookmark?.wants ?? 0;
     Object.assign(this.wants, { open: 0, unanswered: 0, blocked: false, maxOpen: maxAhead });
     this.maxGuesses = maxGuesses;
-    this.unfinished = this.#exhausted = false;
+    this.unfinished = this.hinged = this.#exhausted = false;
     this.#reportedAt = now();
     this.#reportedWants = 0;
   }
@@ -240,6 +241,7 @@ export class Passes implements PassState {
       wants: list,
       final,
       conclusive,
+      complete: conclusive && !this.wants.blocked && !this.hinged,
       exhausted: this.#exhausted,
       needs: [...this.#variables.needs],
     });

@@ -16,6 +16,7 @@ export function createPromise(runtime: Runtime): Callable {
 
   const then = (future: Future, onFulfilled: unknown, onRejected: unknown): Future => {
     const derived = tasks.future();
+    if (onRejected) runtime.pass.hinged = true;
     tasks.when(future, (state, result) => {
       const handler = state === 'rejected' ? onRejected : onFulfilled;
       if (typeof handler === 'function' || handler === UNKNOWN)

@@ -27,6 +27,8 @@ export interface PassState {
   novelCalls: number;
   /** Something was made unknown only because the code is not finished. */
   unfinished: boolean;
+  /** Which calls are made may hinge on a result: there was a guess, a write, an unknown callee or an error handler. */
+  hinged: boolean;
   /** A later pass will resume from a point in this one. */
   resumable: boolean;
   readClock(): unknown;

@@ -119,6 +119,7 @@ export class Wants {
     if (occurrence === 0 && this.list.at(-1)?.[0] !== key.number) this.#pass.novelCalls++;
 
     const guess = runtime.doubts.depth > 0 || this.unlikely;
+    this.#pass.hinged ||= guess || tool.write;
     this.list.push([key.number, occurrence, this.cell, runtime.line, guess, runtime.tasks.timersFired]);
     const outcome = key.outcomes[occurrence];
     if (!outcome) this.unanswered++;

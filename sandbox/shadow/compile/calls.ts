@@ -15,6 +15,7 @@ import { compileExpression, compileList, compileMember, readProperty } from './e
 
 /** Methods that call their callback whatever arguments are still to come. `reduce` gets an unknown start. */
 const EAGER_METHODS = new Set(['map', 'forEach', 'flatMap', 'filter', 'reduce', 'then', 'from']);
+const DATA_PROTOTYPES = [String.prototype, Array.prototype, Number.prototype];
 const MAX_DIRECT_ARGUMENTS = 3;
 
 function methodName({ callee }: CallExpression): string | undefined {
@@ -33,7 +34,9 @@ function isEager(node: CallExpression | NewExpression): boolean {
 
 /** Calls the function in the temp `callee`, with `this` in `receiver`. */
 function invoke(context: Context, node: CallExpression, callee: string, receiver: string): string {
-  const line = context.atLine(node);
+  // An unknown `trim` or `split` is a method of data. Any other unknown callee may turn out to call a tool.
+  const onData = DATA_PROTOTYPES.some((prototype) => (methodName(node) ?? '') in prototype);
+  const line = context.atLine(node) + (onData ? '' : `${callee}===${U}&&(${R}.pass.hinged=true),`);
   if (context.isOpen(node) && !isEager(node)) return `(${compileList(context, node.arguments)},${U})`;
   const unknownStart = context.isOpen(node) && methodName(node) === 'reduce';
   if (node.arguments.length > MAX_DIRECT_ARGUMENTS || node.arguments.some(({ type }) => type === 'SpreadElement')) {

@@ -24,8 +24,8 @@ export interface Slot {
 export interface CacheListener {
   /** A launch has started, ended or been dropped, so that there may be room for another. */
   moved(launch: Launch): void;
-  /** There is something new for the shadow. */
-  changed(): void;
+  /** There is something new for the shadow. It is `expected` if it is the success of a pending call. */
+  changed(expected: boolean): void;
 }
 
 export class CallCache {
@@ -56,7 +56,7 @@ export class CallCache {
       ended: () => {
         this.inFlight.delete(launch);
         if (launch.ending && this.unclaimed.has(launch))
-          this.#change(slot, slot.made.length + slot.live.indexOf(launch));
+          this.#change(slot, slot.made.length + slot.live.indexOf(launch), true);
         this.#listener?.moved(launch);
       },
       dropped: (_, reason, retry) => {
@@ -85,8 +85,9 @@ export class CallCache {
   settle(slot: Slot, made: Made, outcome: Outcome): void {
     const index = slot.made.lastIndexOf(made);
     if (made.outcome === outcome || index < 0) return;
+    const expected = !made.outcome && !outcome.error;
     made.outcome = outcome;
-    this.#change(slot, index);
+    this.#change(slot, index, expected);
   }
 
   /** What the shadow has not been told. */
@@ -121,12 +122,12 @@ export class CallCache {
   #remove(slot: Slot, launch: Launch): void {
     const index = slot.live.indexOf(launch);
     slot.live.splice(index, 1);
-    if (launch.endedAt < Infinity || index < slot.live.length) this.#change(slot, slot.made.length + index);
+    if (launch.endedAt < Infinity || index < slot.live.length) this.#change(slot, slot.made.length + index, false);
   }
 
-  #change(slot: Slot, from: number): void {
+  #change(slot: Slot, from: number, expected: boolean): void {
     this.#changes.set(slot, Math.min(from, this.#changes.get(slot) ?? Infinity));
-    this.#listener?.changed();
+    this.#listener?.changed(expected);
   }
 }
 

@@ -1,5 +1,6 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { createOutbox } from '../../../sandbox/common/outbox.js';
 import type { Envelope, Greeting } from '../../../sandbox/common/protocol.js';
 
 export type ProcessKind = 'real' | 'shadow';
@@ -33,6 +34,8 @@ class SandboxProcess {
   readonly #busy = new Set<number>();
   readonly #ready: Promise<void>;
   readonly #exited: Promise<void>;
+  // A failed send means that the process has died, which `close` reports.
+  readonly #post = createOutbox((batch) => this.#child.connected && this.#child.send(batch, () => {}));
   #lastId = 0;
   ending = false;
 
@@ -57,10 +60,12 @@ class SandboxProcess {
     });
     this.#ready = new Promise((resolve, reject) => {
       void this.#exited.then(resolve);
-      this.#child.on('message', (message: Greeting | Envelope<{ stuck?: boolean }>) => {
+      this.#child.on('message', (message: Greeting | Envelope<{ stuck?: boolean }>[]) => {
         if (!Array.isArray(message)) return message.error ? reject(new Error(message.error)) : resolve();
-        if (message[1].stuck) this.#kill();
-        this.#peers.get(message[0])?.receive(message[1] as never);
+        for (const [id, part] of message) {
+          if (part.stuck) this.#kill();
+          this.#peers.get(id)?.receive(part as never);
+        }
       });
     });
     this.#ready.catch(() => {});
@@ -70,8 +75,7 @@ class SandboxProcess {
   open<In, Out>(peer: Peer<In>): Channel<Out> {
     const id = ++this.#lastId;
     const send = (message: unknown): void => {
-      // A failed send means that the process has died, which `close` reports.
-      if (this.#peers.has(id) && this.#child.connected) this.#child.send([id, message], () => {});
+      if (this.#peers.has(id)) this.#post(id, message);
     };
     this.#peers.set(id, peer);
     return {

@@ -61,6 +61,8 @@ export class Shadow {
   #passStartedAt: number | undefined;
   #timer: NodeJS.Timeout | undefined;
   #queued = false;
+  /** The last pass found every call that its code will make. */
+  #complete = false;
   #savedMs = 0;
   #deaths = 0;
   #disposed = false;
@@ -90,6 +92,7 @@ export class Shadow {
     );
     channel.setBusy(false);
     this.#ready = ready && this.#channel === channel;
+    if (this.#ready) channel.send({ type: 'prepare', config: this.#context.config });
     this.#schedule();
   }
 
@@ -97,6 +100,11 @@ export class Shadow {
     if (this.#triggers.has(trigger)) return;
     this.#triggers.add(trigger);
     this.#schedule();
+  }
+
+  /** A call has ended, or a result has been withdrawn. */
+  learned(expected: boolean): void {
+    if (!expected || !this.#complete) this.request('result');
   }
 
   /** The real state has changed, or a cell has ended. */
@@ -155,7 +163,7 @@ export class Shadow {
       this.#timer = setTimeout(() => this.#pass(), delay);
       return;
     }
-    // After whatever else is due in this turn: the real run's messages go first, and results that arrive together make one pass.
+    // Deltas and results that arrive together make one pass.
     this.#queued = true;
     setImmediate(() => {
       this.#queued = false;
@@ -185,6 +193,7 @@ export class Shadow {
       maxGuesses: last.account.budgets.maxGuesses,
     };
     this.#configured = this.#synchronized = true;
+    this.#complete = false;
     this.#passStartedAt = performance.now();
     this.#channel!.setBusy(true);
     this.#channel!.send(request);
@@ -253,6 +262,7 @@ export class Shadow {
     if (uncopied.length < fresh.length) this.#triggers.add('urgent');
     if (!report.final) return;
 
+    this.#complete = report.complete ?? false;
     const savedMs = drafts[0]?.account.stats.savedMs ?? 0;
     this.#pacer.record({
       costMs,
