@@ -40,14 +40,13 @@ async function play(engine: Engine, { turns }: Plan, queue: PQueue): Promise<voi
       const start = (): Promise<void> => (call.child ? play(engine, call.child, queue) : queue.add(() => send(call)));
       done.set(call, replies.get(call) ?? lastReady.then(start));
     }
-    // Once its own calls have answered, the cell is known to fail, and to start any more would be to guess the retry.
+    // Any one reply shows that the scripted bug will throw. To start a call after that would be to guess the retry.
     let known = false;
     for (const call of unreached(turn, turns[index + 1])) {
       void lastReady.then(() => queue.add(async () => known || send(call)));
     }
-    await Promise.all(done.values());
-    known = true;
-    await streamed.get(turn.chars);
+    void Promise.race(done.values()).then(() => (known = true));
+    await Promise.all([streamed.get(turn.chars), ...done.values()]);
   }
 }
 
