@@ -11,13 +11,30 @@ class OwningDeserializer extends DefaultDeserializer {
   }
 }
 
-/** A structured clone as bytes. Throws for what cannot be cloned. */
-export function pack(value: unknown): Uint8Array {
-  return serialize(value);
+/** A value that nothing can change on its way. Primitives, and short lists of them, need no serializer. */
+export type Packed = { size: number } & ({ bytes: Uint8Array } | { plain: unknown });
+
+const MAX_PLAIN_LIST = 4;
+
+function plainSize(value: unknown): number {
+  if (typeof value === 'string') return Buffer.byteLength(value);
+  return value === undefined || value === null || typeof value === 'number' || typeof value === 'boolean' ? 8 : NaN;
 }
 
-export function unpack(bytes: Uint8Array): unknown {
-  const deserializer = new OwningDeserializer(bytes);
+/** A structured clone. Throws for what cannot be cloned. */
+export function pack(value: unknown): Packed {
+  const isList =
+    Array.isArray(value) && value.length <= MAX_PLAIN_LIST && Object.keys(value).join() === [...value.keys()].join();
+  const plain: unknown = isList ? [...value] : value;
+  const size = isList ? (plain as unknown[]).reduce((sum: number, item) => sum + plainSize(item), 0) : plainSize(plain);
+  if (size >= 0) return { size, plain };
+  const bytes = serialize(value);
+  return { size: bytes.length, bytes };
+}
+
+export function unpack(packed: Packed): unknown {
+  if (!('bytes' in packed)) return Array.isArray(packed.plain) ? [...packed.plain] : packed.plain;
+  const deserializer = new OwningDeserializer(packed.bytes);
   deserializer.readHeader();
   return deserializer.readValue();
 }

@@ -1,4 +1,5 @@
 // Every message between the host and its two sandbox processes.
+import type { Packed } from './pack.js';
 import type { CopyProgress, SavedState, Segment, VariableKind } from './state.js';
 
 export interface Failure {
@@ -12,7 +13,7 @@ export interface Failure {
 }
 
 /** How a call ended. A value travels packed (see pack.ts), so that nothing can change it on the way. */
-export type Outcome<Value = Uint8Array> = { value: Value; error?: undefined } | { error: Failure };
+export type Outcome<Value = Packed> = { value: Value; error?: undefined } | { error: Failure };
 
 export interface ToolShape {
   name: string;
@@ -43,7 +44,7 @@ export type RealRequest =
   | { type: 'create'; config: SandboxConfig; durable: boolean; restore?: SavedState }
   | { type: 'run'; cell: number; source: string; seed: number }
   | { type: 'get'; name: string }
-  | { type: 'set'; variables: Uint8Array }
+  | { type: 'set'; variables: Packed }
   | { type: 'checkpoint' };
 
 export type ToReal =
@@ -56,7 +57,7 @@ export type ToReal =
 
 export interface Reply {
   type: 'reply';
-  value?: Uint8Array;
+  value?: Packed;
   error?: Failure;
   notes?: string[];
   /** The console text past `outputChars`: how long it was, and how it ended. */
@@ -72,7 +73,7 @@ export type FromReal =
   | Reply
   | { type: 'started' }
   | { type: 'output'; text: string }
-  | { type: 'call'; call: number; tool: string; args: Uint8Array; line?: number }
+  | { type: 'call'; call: number; tool: string; args: Packed; line?: number }
   | { type: 'timer' }
   /** The cell has read the clock. */
   | { type: 'reading'; time: number }
@@ -95,7 +96,7 @@ export interface CellUpdate {
 }
 
 /** The outcomes of one key's occurrences, from `from` on. `undefined` is one that has not ended. */
-export interface OutcomeUpdate<Value = Uint8Array> {
+export interface OutcomeUpdate<Value = Packed> {
   key: string;
   from: number;
   outcomes: (Outcome<Value> | undefined)[];
@@ -122,7 +123,7 @@ export type ToShadow =
   PassRequest | { type: 'prepare'; config: SandboxConfig } | { type: 'cancel' } | { type: 'dispose' };
 
 /** Gives a number to a call's tool and arguments, so that they cross once however many passes want them. */
-export interface CallDefinition<Args = Uint8Array> {
+export interface CallDefinition<Args = Packed> {
   number: number;
   tool: string;
   /** Missing for a write whose input is unknown. */
@@ -134,7 +135,7 @@ export interface CallDefinition<Args = Uint8Array> {
 /** One call that a pass made. `timers` is how many timers had fired before it. */
 export type Want = [call: number, occurrence: number, cell: number, line: number, guess: boolean, timers: number];
 
-export interface PassReport<Args = Uint8Array> {
+export interface PassReport<Args = Packed> {
   type: 'report';
   definitions: CallDefinition<Args>[];
   /** In program order. Missing when nothing had changed since the last pass. */

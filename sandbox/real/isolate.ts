@@ -1,5 +1,5 @@
 import type IsolatedVm from 'isolated-vm';
-import { RUNTIME } from '../common/marks.js';
+import { ASK, RUNTIME } from '../common/marks.js';
 import type { Outcome, SandboxConfig } from '../common/protocol.js';
 import type { Copier } from '../guest/copy/index.js';
 import type { GuestEvent } from '../guest/real/events.js';
@@ -67,7 +67,7 @@ export class RealIsolate {
       post,
       block,
     ]);
-    await this.#context.eval(`const ${RUNTIME} = handover; delete globalThis.handover`);
+    await this.#context.eval(`let ${ASK}; const ${RUNTIME} = handover; delete globalThis.handover`);
 
     this.#guest = await installed.get('enter', { reference: true });
     const subject = await installed.get('subject', { reference: true });

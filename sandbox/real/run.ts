@@ -200,7 +200,7 @@ export class CellRun {
     let error: Failure;
     try {
       const packed = pack(args);
-      if (packed.length <= limits.argumentBytes)
+      if (packed.size <= limits.argumentBytes)
         return this.#context.send({ type: 'call', call: id, tool, args: packed, line });
       error = limitFailure('argumentBytes', limits);
     } catch (cause) {
@@ -212,7 +212,7 @@ export class CellRun {
   #keepValue(value: unknown): void {
     try {
       const packed = pack(value);
-      if (packed.length <= this.#context.limits.resultBytes) this.#reply.value = packed;
+      if (packed.size <= this.#context.limits.resultBytes) this.#reply.value = packed;
       else this.#reply.error = limitFailure('resultBytes', this.#context.limits);
     } catch (cause) {
       this.#reply.error = toFailure(cause);

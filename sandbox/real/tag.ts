@@ -1,13 +1,15 @@
-// Tags each closure with a way to reach the variables that it captured, so that the copy can follow them.
+// Gives each closure a way to reach the variables that it captured, so that the copy can follow them.
 //
-//     const next = () => ++count;
-//     const next = $sptc.tag({"next": () => ++count}["next"], (i, write, v) => …count…);
+// Most closures answer for themselves, which costs nothing when they are made. The rest are tagged as they are made.
+//
+//     () => ++count         () => $sptcAsk && $sptcAsk((i, write, v) => …count…) ? 0 : ++count
+//     ({ n }) => n + k      $sptc.tag(({ n }) => n + k, (i, write, v) => …k…)
 //
 // A function that captures nothing but top-level variables needs no tag. Everything here is a marked insertion, which
 // `unmark` takes out again.
 import type { AnyNode, Class, Function as FunctionNode, ObjectExpression, Program, Statement } from 'acorn';
 import { fullAncestor } from 'acorn-walk';
-import { RUNTIME, mark } from '../common/marks.js';
+import { ASK, PLAIN_HEADER, RUNTIME, mark } from '../common/marks.js';
 import type { Edits } from '../syntax/edits.js';
 import { holds } from '../syntax/nodes.js';
 import { identifierOf, type Scopes, type Variable } from '../syntax/scopes.js';
@@ -85,9 +87,19 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
     );
   };
 
+  const answer = (node: AnyNode & FunctionNode, access: string): boolean => {
+    const header = PLAIN_HEADER.exec(edits.source.slice(node.start, node.body.start + 1))?.[0];
+    const block = node.body.type === 'BlockStatement' ? node.body : undefined;
+    const strict = block?.body.some((statement) => 'directive' in statement);
+    if (!header || strict || access === OPAQUE || header.endsWith('{') !== Boolean(block)) return false;
+    const asked = `${ASK}&&${ASK}(${access})`;
+    edits.insert(node.start + header.length, mark(block ? `if(${asked})return;` : `${asked}?0:`), true);
+    return true;
+  };
+
   const tagDeclaration = (node: AnyNode & FunctionNode, parent: AnyNode): void => {
     const access = environment(node);
-    if (!access || !node.id) return;
+    if (!access || !node.id || answer(node, access)) return;
     const statement = mark(`;${RUNTIME}.tag(${node.id.name},${access});`);
     // A declaration is hoisted, so its tag goes at the top of the block.
     const first =
@@ -134,7 +146,7 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
       const isMethod =
         parent.type === 'MethodDefinition' || (parent.type === 'Property' && (parent.method || parent.kind !== 'init'));
       const access = isMethod ? undefined : environment(node);
-      if (access) wrapExpression(node, parent, 'tag', access);
+      if (access && !answer(node, access)) wrapExpression(node, parent, 'tag', access);
     }
   });
 }

@@ -7,7 +7,7 @@ import { compileUnit } from './compile/index.js';
 /** One cell in the shadow process: reads its text as it grows, and transforms each closed statement once. */
 export class Draft {
   #source = '';
-  #stream = new CellStream();
+  #stream!: CellStream;
   #sent: { closed: Statement[]; count: number; open: Statement | undefined } | undefined;
   #settings = '';
 
@@ -18,7 +18,7 @@ export class Draft {
 
   /** `changed` is false when a pass over this cell would do just what the last did. */
   update({ from, text, ...settings }: CellUpdate): { code: CellCode; changed: boolean } {
-    if (from < this.#source.length) this.#stream = new CellStream();
+    if (from === 0) this.#stream = new CellStream(settings.level !== 'cautious');
     this.#source = this.#source.slice(0, from) + text;
     this.#stream.read(this.#source, settings.ended);
 

@@ -66,8 +66,8 @@ function readTokens(text: string): Token[] {
   return tokens;
 }
 
-/** The last few places where the tail may be cut, latest first. */
-export function findCuts(text: string): Cut[] {
+/** The last few places where the tail may be cut, latest first. `undefined` if it closes more than it opens. */
+export function findCuts(text: string): Cut[] | undefined {
   const tokens = readTokens(text);
   const places: { index: number; open: Open }[] = [];
   let open: Open = { closer: '', questions: 0, semicolons: 0 };
@@ -75,7 +75,8 @@ export function findCuts(text: string): Cut[] {
   for (const [index, { type, start, end }] of tokens.entries()) {
     const before = tokens[index - 1]?.type;
     let ends = CLOSERS.has(type) || (type === tokTypes.backQuote && open.closer === '`');
-    if (ends) open = open.outer ?? open;
+    if (ends && !open.outer) return undefined;
+    if (ends) open = open.outer!;
     else if (type === tokTypes.backQuote) open = { closer: '`', questions: 0, semicolons: 0, outer: open };
     else if (OPENERS.has(type)) {
       const afterFor =

@@ -8,11 +8,11 @@ interface Edit {
 
 /** Changes to ranges of a source that keep its lines, and a way back from an offset in the result. */
 export class Edits {
-  readonly #source: string;
+  readonly source: string;
   readonly #edits: Edit[] = [];
 
   constructor(source: string) {
-    this.#source = source;
+    this.source = source;
   }
 
   /** Wraps a range. Of two wrappers that share an end, the later is the outer. */
@@ -22,13 +22,13 @@ export class Edits {
     this.#edits.push({ start: end, end, text: after, order: age });
   }
 
-  /** Inserts between what ends at `offset` and what starts there. */
-  insert(offset: number, text: string): void {
-    this.#edits.push({ start: offset, end: offset, text, order: 2 ** 32 + this.#edits.length });
+  /** Inserts between what ends at `offset` and what starts there, or with `first`, before anything else there. */
+  insert(offset: number, text: string, first = false): void {
+    this.#edits.push({ start: offset, end: offset, text, order: first ? 0 : 2 ** 32 + this.#edits.length });
   }
 
   replace(start: number, end: number, text: string): void {
-    const lineBreaks = this.#source.slice(start, end).replace(/[^\r\n]/g, '');
+    const lineBreaks = this.source.slice(start, end).replace(/[^\r\n]/g, '');
     this.#edits.push({ start, end, text: text + lineBreaks, order: Number.MAX_SAFE_INTEGER });
   }
 
@@ -37,10 +37,10 @@ export class Edits {
     let result = '';
     let offset = 0;
     for (const { start, end, text } of this.#edits) {
-      result += this.#source.slice(offset, start) + text;
+      result += this.source.slice(offset, start) + text;
       offset = end;
     }
-    return result + this.#source.slice(offset);
+    return result + this.source.slice(offset);
   }
 
   /** The offset in the source of an offset in the result of `toString`. */

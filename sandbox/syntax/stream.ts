@@ -24,6 +24,9 @@ interface Reading {
   completed: boolean;
 }
 
+/** The start of a function that is about to be called: `await (async () => {`, and the like. */
+const WRAPPER =
+  /^\s*(?:(?:const|let)\s+[\w$]+\s*=\s*)?(?:(?:await|return|void)\s*)?\(\s*async\s*(?:\(\s*\)\s*=>|function\s*[\w$]*\s*\(\s*\))\s*\{/;
 const ENDS_WITH_BLOCK = /^(Function|Class)Declaration$|^(Block|Switch)Statement$/;
 
 function countLines(text: string): number {
@@ -50,11 +53,29 @@ export class CellStream {
   /** TypeScript statements that are closed, but whose end in the source is not known. */
   #closedInTail = 0;
   #lastRead = '';
+  /**
+   * While a wrapper is open, its body is read as if it were the top level, so that a long one is not read again with
+   * every delta. When it closes, the cell is read afresh as it is.
+   */
+  #wrapper: 'allowed' | 'inside' | 'forbidden';
+
+  constructor(unwraps = false) {
+    this.#wrapper = unwraps ? 'allowed' : 'forbidden';
+  }
 
   /** Reads the source so far. Returns whether the statements changed. `closed` is a new array after a fresh start. */
   read(source: string, ended: boolean): boolean {
-    const tail = normalize(source).slice(this.#consumed);
-    const cuts = findCuts(tail);
+    const text = normalize(source);
+    const header = this.#wrapper === 'allowed' && !ended ? WRAPPER.exec(text.slice(this.#consumed))?.[0] : undefined;
+    if (header) {
+      this.#wrapper = 'inside';
+      this.open = undefined;
+      this.#advance(header);
+    }
+    const tail = text.slice(this.#consumed);
+    const found = findCuts(tail);
+    if (this.#wrapper === 'inside' && (ended || !found)) return this.#restart(source, ended, 'forbidden');
+    const cuts = found ?? [];
     if (ended) cuts.unshift({ offset: tail.length, endings: [''], sealed: true });
     const signature = `${this.#consumed}:${cuts[0]?.offset}:${cuts[0]?.sealed}`;
     if (cuts.length === 0 || signature === this.#lastRead) return false;
@@ -65,7 +86,10 @@ export class CellStream {
       const texts = endings.map((ending) => tail.slice(0, offset) + (whole ? '' : CUT + ending));
       const reading = this.#parseAny(texts);
       if (!reading) continue;
-      if (reading.typed && !this.#typed) return this.#restartTyped(source, ended);
+      if (reading.typed && !this.#typed) {
+        this.#typed = true;
+        return this.#restart(source, ended, this.#wrapper === 'forbidden' ? 'forbidden' : 'allowed');
+      }
       this.#accept(reading, tail.slice(0, offset), sealed);
       this.behind = attempt > 0;
       return true;
@@ -74,8 +98,14 @@ export class CellStream {
     return false;
   }
 
-  #restartTyped(source: string, ended: boolean): true {
-    this.#typed = true;
+  #advance(text: string): void {
+    this.#consumed += text.length;
+    this.#line += countLines(text);
+  }
+
+  #restart(source: string, ended: boolean, wrapper: 'allowed' | 'forbidden'): true {
+    this.#wrapper = wrapper;
+    this.#closedInTail = 0;
     this.closed = [];
     this.open = undefined;
     this.#consumed = 0;
@@ -120,7 +150,6 @@ export class CellStream {
     const typedAdvance = lastIsClosed && !completed && (sealed || source.endsWith(';'));
     const advance = typed ? (typedAdvance ? source.length : 0) : (closed.at(-1)?.end ?? 0);
     this.#closedInTail = advance > 0 ? 0 : Math.max(this.#closedInTail, closed.length);
-    this.#consumed += advance;
-    this.#line += countLines(source.slice(0, advance));
+    this.#advance(source.slice(0, advance));
   }
 }

@@ -55,6 +55,8 @@ export class OpenCell implements Draft {
   /** The end of the source, kept apart so that looking at it does not flatten the whole. */
   #recent = '';
   #mentionsTool = false;
+  /** A tool has been named since the last semicolon. */
+  #inCall = false;
   #mayCallTwice = false;
   #firstWriteAt: number | undefined;
   #submittedAt: number | undefined;
@@ -129,12 +131,16 @@ export class OpenCell implements Draft {
     this.#host.events.emit('cell', { type: 'written', cell: this.id, time, text: delta });
 
     if (this.account.budgets.level === 'off') return;
-    if (!this.#mentionsTool) {
-      this.#mentionsTool = this.#host.reach.mentionsTool(this.#recent + delta);
-      this.#recent = (this.#recent + delta).slice(-this.#host.reach.lookBehind);
-    }
+    const { reach } = this.#host;
+    const text = this.#recent + delta;
+    this.#inCall ||= reach.mentionsTool(text);
+    this.#mentionsTool ||= this.#inCall;
+    this.#recent = text.slice(Math.max(text.lastIndexOf(';'), text.length - reach.lookBehind, 0));
     // At `cautious` the first word of a statement matters too, since it may close the one before.
-    if (CLOSING.test(delta) || this.account.budgets.level === 'cautious') this.#host.changed('code');
+    if (CLOSING.test(delta) || this.account.budgets.level === 'cautious') {
+      this.#host.changed(this.#inCall ? 'call' : this.reachesTools ? 'code' : 'inert');
+    }
+    if (delta.includes(';')) this.#inCall = reach.mentionsTool(this.#recent);
   }
 
   #end(): void {

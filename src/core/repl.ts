@@ -1,5 +1,5 @@
 import { toFailure } from '../../sandbox/common/failure.js';
-import { pack, unpack } from '../../sandbox/common/pack.js';
+import { pack, unpack, type Packed } from '../../sandbox/common/pack.js';
 import { openDirectCall } from './calls/direct.js';
 import { Account } from './calls/host.js';
 import { check, ofType, strings } from './check.js';
@@ -10,7 +10,7 @@ import { checkCellOptions, checkReplOptions, checkVariableName, resolveBudgets, 
 import { decodeSnapshot, encodeSnapshot } from './sandbox/snapshot.js';
 import type { Cell, CellOptions, DirectCall, Repl, ReplOptions } from './types.js';
 
-function packVariables(variables: Record<string, unknown>): Uint8Array {
+function packVariables(variables: Record<string, unknown>): Packed {
   try {
     return pack(variables);
   } catch (cause) {

@@ -28,7 +28,7 @@ describe.each(['off', 'balanced'])('at %s', (speculation) => {
     [{ nestingDepth: 200 }, `${'('.repeat(50_000)}1`],
     [{ nestingDepth: 200 }, `1${'+1'.repeat(100_000)}`],
     [{ argumentBytes: 100 }, 'await llm("x".repeat(200))'],
-    [{ resultBytes: 100 }, 'await llm("x".repeat(99))'],
+    [{ resultBytes: 100 }, 'await llm("x".repeat(100))'],
     [{ resultBytes: 100 }, '"x".repeat(200)'],
     [{ calls: 3 }, 'for (;;) try { await llm(1) } catch {}'],
     [{ wallMs: 200 }, 'await new Promise((r) => setTimeout(r, 60000))'],

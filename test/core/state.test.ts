@@ -44,6 +44,11 @@ const STATES = [
     '(a.inc(), a.inc(), a.dec(), b.inc(), [a.n, b.n, make().n].join())',
   ],
   [
+    'closures of every form',
+    'const fs = ((n) => [({ a }) => a + n++, (a = n) => a, async function (a) { return a + n }, function () { "use strict"; return n }, x => ({ n }), (a) => (b) => n + b])(1)',
+    '[fs[0]({ a: 1 }), fs[1](), await fs[2](1), fs[3](), fs[4]().n, fs[5]()(1)].join()',
+  ],
+  [
     'loop closures',
     'const fs = []; for (let i = 0; i < 3; i++) fs.push(() => i++)',
     '[fs[1](), fs[1](), fs[2]()].join()',

@@ -1,6 +1,6 @@
 // Says what an object is made of, without running model code: no getter, no Proxy trap, no patched method. This
 // context has built-ins of its own, which work on the objects of the other and which no program can reach.
-import { PARENT, unmark } from '../../common/marks.js';
+import { PARENT, answersAsk, unmark } from '../../common/marks.js';
 import type { RecordKind } from '../../common/state.js';
 import type { Globals } from '../environment.js';
 import type { Subject } from '../real/index.js';
@@ -134,8 +134,10 @@ export class Shapes {
     const details = typeof tag === 'function' ? { accessor: tag } : tag;
     const bound = details && (own(details, 'bound') as unknown[] | undefined);
     if (bound) return { kind: 'bound', head: [bound[0], bound[1]], items: [...elements(bound)].slice(2) };
-    const accessor = details && (own(details, 'accessor') as Accessor | null | undefined);
     const source = sourceOf(target);
+    const accessor = answersAsk(source)
+      ? this.#subject.ask(target)
+      : details && (own(details, 'accessor') as Accessor | null | undefined);
     if (accessor === null || source.endsWith('{ [native code] }')) return undefined;
 
     const head = [unmark(source), own(target, 'name')];

@@ -10,7 +10,7 @@ import { Calls, type Block } from './calls.js';
 import { watchClock } from './clock.js';
 import { Output } from './console.js';
 import type { Post, Thrown } from './events.js';
-import { installTagging, tag, tagClass, tagMethods, tagOf, type Tag } from './tags.js';
+import { createAsk, installTagging, tag, tagClass, tagMethods, tagOf, type Accessor, type Tag } from './tags.js';
 import { Timers } from './timers.js';
 import { Variables } from './variables.js';
 
@@ -22,6 +22,7 @@ export interface Subject {
   /** Their own `toString` methods. */
   printers?: Record<string, () => string>;
   variables: Variables;
+  ask(closure: object): Accessor | null;
   tagOf(target: object): Tag | undefined;
 }
 
@@ -139,7 +140,7 @@ export function install(
     subject.printers = { URL: printer('URL'), URLSearchParams: printer('URLSearchParams') };
   });
   const variables = new Variables();
-  const subject: Subject = { roots, variables, tagOf, web: undefined, printers: undefined };
+  const subject: Subject = { roots, variables, tagOf, ask: createAsk(), web: undefined, printers: undefined };
 
   const guest: Guest = {
     async run(code, cellSeed, hoisted) {

@@ -1,7 +1,7 @@
 // What the copy needs to know about an object and cannot ask it: a closure's variables, a bound function's target,
 // or that it is a Proxy. A tag is a private field, which programs cannot see and which costs far less than a WeakMap.
-import { unmark } from '../../common/marks.js';
-import { define, global } from '../environment.js';
+import { ASK, unmark } from '../../common/marks.js';
+import { define, evaluate, global } from '../environment.js';
 
 /** Reads or writes the captured variable at an index. With no index, lists their names. See real/tag.ts. */
 export type Accessor = (index?: number, write?: boolean, value?: unknown) => unknown;
@@ -59,6 +59,21 @@ export function tagClass<Class extends new () => object>(
   tag(made, { accessor, hidesFields });
   if (accessor) tagMethods(made.prototype, accessor);
   return made;
+}
+
+/** Asks a closure for its accessor (see real/tag.ts), by calling it while the variable `ASK` is set. */
+export function createAsk(): (closure: object) => Accessor | null {
+  const setAsk = evaluate(`(ask) => { ${ASK} = ask }`) as (ask?: (accessor: Accessor) => boolean) => void;
+  return (closure) => {
+    let answer: Accessor | null = null;
+    setAsk((accessor) => Boolean((answer = accessor)));
+    try {
+      apply(closure as () => unknown, undefined, []);
+    } finally {
+      setAsk();
+    }
+    return answer;
+  };
 }
 
 /** Makes `bind` and `Proxy` tag what they make, and `toString` give the source as the model wrote it. */

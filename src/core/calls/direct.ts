@@ -1,6 +1,6 @@
 import { toFailure } from '../../../sandbox/common/failure.js';
 import { callKey } from '../../../sandbox/common/key.js';
-import { pack, unpack } from '../../../sandbox/common/pack.js';
+import { pack, unpack, type Packed } from '../../../sandbox/common/pack.js';
 import type { Outcome } from '../../../sandbox/common/protocol.js';
 import type { DirectCall } from '../types.js';
 import { CallCache } from './cache.js';
@@ -19,7 +19,7 @@ export function openDirectCall(
   const tool = host.tools.get(name);
   if (!tool)
     throw new TypeError(`There is no tool '${name}'. The tools are: ${[...host.tools.keys()].join(', ') || 'none'}.`);
-  let packed: Uint8Array;
+  let packed: Packed;
   try {
     packed = pack([input]);
   } catch (cause) {

@@ -192,7 +192,7 @@ export class Execution implements Ticket {
     let error: Failure;
     try {
       const value = pack(result);
-      if (value.length <= this.host.limits.resultBytes) return { value, result };
+      if (value.size <= this.host.limits.resultBytes) return { value, result };
       error = limitFailure('resultBytes', this.host.limits);
     } catch (cause) {
       // V8's message quotes the source of a function that it cannot clone, and that is the host's code.

@@ -156,7 +156,7 @@ export class Launcher {
     const call: Known = { ...definition, shared };
     try {
       const whole =
-        definition.args && !definition.unknownFields && definition.args.length <= this.#host.limits.argumentBytes;
+        definition.args && !definition.unknownFields && definition.args.size <= this.#host.limits.argumentBytes;
       if (whole) call.slot = this.#cache.slot(callKey(definition.tool, unpack(definition.args!) as unknown[]));
     } catch {
       // The real call will be refused for the same reason.

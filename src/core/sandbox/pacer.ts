@@ -1,7 +1,8 @@
 // Decides how soon one pass may follow another. A pass costs CPU that the host and the real run could use, so passes
 // come at once only while they are cheap or useful.
 
-export type Trigger = 'code' | 'result' | 'urgent';
+/** New text is a `call` if its statement names a tool, `inert` if its cell cannot reach one, and otherwise `code`. */
+export type Trigger = 'call' | 'code' | 'inert' | 'result' | 'urgent';
 
 export interface PassSummary {
   costMs: number;
@@ -16,18 +17,21 @@ export interface PassSummary {
 /** Up to this size, a cell is read again at every chance. Past it, reading takes a fixed share of the time. */
 const SMALL_CELL_CHARS = 4096;
 const LARGE_CELL_REST = 20;
+const CODE_REST = 3;
+const MAX_CODE_REST_MS = 20;
+const INERT_REST_MS = 150;
 const EXHAUSTED_REST = 4;
 const BACKLOG_REST = 4;
 const FREE_FRUITLESS_PASSES = 3;
 const MAX_FRUITLESS_REST_MS = 60;
 
 export class Pacer {
-  #notBefore: Record<Trigger, number> = { code: 0, result: 0, urgent: 0 };
+  #notBefore: Partial<Record<Trigger, number>> = {};
   #lastCostMs = 0;
   #fruitless = 0;
 
   delayMs(trigger: Trigger): number {
-    return Math.max(0, this.#notBefore[trigger] - performance.now());
+    return Math.max(0, (this.#notBefore[trigger] ?? 0) - performance.now());
   }
 
   record({ costMs, sourceChars, exhausted, backlogged, fruitless }: PassSummary): void {
@@ -39,15 +43,18 @@ export class Pacer {
     const afterFruitless =
       this.#fruitless > FREE_FRUITLESS_PASSES ? Math.min(MAX_FRUITLESS_REST_MS, 2 ** this.#fruitless / 4) : 0;
     const afterExhaustion = exhausted ? EXHAUSTED_REST * costMs : 0;
+    const afterText = Math.max(afterExhaustion, sourceChars > SMALL_CELL_CHARS ? LARGE_CELL_REST * usualMs : 0);
     this.#notBefore = {
-      code: now + Math.max(afterExhaustion, sourceChars > SMALL_CELL_CHARS ? LARGE_CELL_REST * usualMs : 0),
+      call: now + afterText,
+      // So that the next call is unlikely to find a pass in its way.
+      code: now + Math.max(afterText, Math.min(MAX_CODE_REST_MS, CODE_REST * usualMs)),
+      inert: now + Math.max(afterText, INERT_REST_MS),
       result: now + Math.max(afterExhaustion, afterFruitless, backlogged ? BACKLOG_REST * usualMs : 0),
-      urgent: 0,
     };
   }
 
   reset(): void {
-    this.#notBefore = { code: 0, result: 0, urgent: 0 };
+    this.#notBefore = {};
     this.#fruitless = 0;
   }
 }
