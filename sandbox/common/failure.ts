@@ -19,12 +19,15 @@ export function limitFailure(limit: keyof SandboxLimits, limits: SandboxLimits):
 /** The name and message of anything thrown, and never its stack. */
 export function toFailure(thrown: unknown): Failure {
   try {
-    const { name, message, code } = Object(thrown) as Record<string, unknown>;
+    const { name, message, code, status, cause } = Object(thrown) as Record<string, unknown>;
+    const details = Object.entries({ code, status, cause: (cause as Error | undefined)?.message ?? cause }).filter(
+      ([, value]) => typeof value === 'string' || typeof value === 'number',
+    );
     const plain = typeof thrown === 'object' && typeof message !== 'string' ? JSON.stringify(thrown) : thrown;
     return {
       name: typeof name === 'string' ? name : 'Error',
       message: String(typeof message === 'string' ? message : plain),
-      ...((typeof code === 'string' || typeof code === 'number') && { code }),
+      ...(details.length > 0 && { details: Object.fromEntries(details) as Failure['details'] }),
     };
   } catch {
     return { name: 'Error', message: 'Something was thrown that cannot be printed.' };

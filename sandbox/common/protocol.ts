@@ -8,8 +8,8 @@ export interface Failure {
   line?: number;
   column?: number;
   toolName?: string;
-  /** A tool error's `code`, such as `ENOENT`. */
-  code?: string | number;
+  /** A tool error's `code`, such as `ENOENT`, its HTTP `status`, and the message of its `cause`. */
+  details?: Record<string, string | number>;
 }
 
 /** How a call ended. A value travels packed (see pack.ts), so that nothing can change it on the way. */

@@ -27,6 +27,11 @@ export const global = globalThis as unknown as Globals;
 export const evaluate: (code: string) => unknown = eval;
 const { defineProperty, getPrototypeOf } = Object;
 
+/** A record that nothing on `Object.prototype` shows through. */
+export function table<Value>(): Record<string, Value> {
+  return { __proto__: null } as never;
+}
+
 export function define(target: object, name: string, value: unknown): void {
   defineProperty(target, name, { __proto__: null, value, writable: true, configurable: true } as PropertyDescriptor);
 }

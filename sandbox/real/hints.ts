@@ -6,6 +6,7 @@ const ELSEWHERE =
   /^(require|module|exports|process|global|Buffer|__dirname|__filename|fetch|XMLHttpRequest|WebSocket|fs|path|os|child_process|Deno|Bun|window|document|WebAssembly|AbortController|print|open) is not defined$/;
 const SHELL =
   /^\s*(\$ |\.{0,2}\/[\w.-]+(\/|\s|$)|(ls|cd|cat|pwd|echo|grep|rg|find|git|npm|npx|node|pip3?|python3?|curl|wget|mkdir|rm|cp|mv|sed|awk|head|tail|wc|make|sudo|bash|sh|touch|chmod|docker|tar)(\s+[^\s=(.]|\s+\.(\s|\/|$)|\s*$))/;
+const PYTHON = /^\s*(def \w+\(.*:|for \w.* in .*:|import \w+|from [\w.]+ import .*)\s*$/m;
 const JAVASCRIPT = /^(|js|jsx|mjs|javascript|ts|tsx|typescript|node|repl)$/i;
 const MAX_TOOLS_NAMED = 40;
 
@@ -19,9 +20,11 @@ function available(tools: readonly ToolShape[]): string {
 export function withHint(failure: Failure, source: string, tools: readonly ToolShape[]): Failure {
   const { name, message } = failure;
   const unreadable = name === 'SyntaxError' || name === 'ReferenceError';
+  const start = normalize(source).slice(0, 500);
   const foreign =
-    unreadable && (SHELL.test(normalize(source).slice(0, 200)) || !JAVASCRIPT.test(fenceLanguage(source) ?? ''));
-  if (!foreign && name !== 'ImportError' && !(name === 'ReferenceError' && ELSEWHERE.test(message))) return failure;
+    unreadable && (SHELL.test(start) || PYTHON.test(start) || !JAVASCRIPT.test(fenceLanguage(source) ?? ''));
+  const absent = name === 'ReferenceError' ? ELSEWHERE.test(message) : /^tools\b\S* is not a function$/.test(message);
+  if (!foreign && !absent && name !== 'ImportError') return failure;
   const language = foreign ? 'A cell is JavaScript or TypeScript, not a shell command or another language. ' : '';
   return { ...failure, message: `${message.replace(/\.?$/, '.')} ${language}${available(tools)}` };
 }

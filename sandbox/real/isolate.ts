@@ -12,10 +12,12 @@ const STUCK_AFTER_MS = 1000;
 /** For the runtime's own work, which runs no model code. */
 const HOUSEKEEPING_MS = 120_000;
 
+// An event goes through `$2` without waiting, unless its copy could fail on arrival, which only `$4` would report.
 // The reference in `$3` must stay out of the program's reach, and its options out of reach of `Object.prototype`.
 const GUEST_GLUE = `
+  const post = (event) => (exported.carriesObject(event) ? $4(event) : $2(event));
   const options = { __proto__: null, arguments: { __proto__: null, copy: true } };
-  const { guest, subject, runtime } = exported.install($0, $1, $2, (call) => $3.applySyncPromise(undefined, [call], options));
+  const { guest, subject, runtime } = exported.install($0, $1, post, (call) => $3.applySyncPromise(undefined, [call], options));
   globalThis.handover = runtime;
   return { enter: (method, args) => void guest[method](args[0], args[1], args[2]), subject };`;
 const COPIER_GLUE = 'const copier = new exported.Copier($0); return (method, argument) => copier[method](argument);';
@@ -54,6 +56,7 @@ export class RealIsolate {
     const factory = this.#factory;
     const isolate = this.#isolate;
     const post = new factory.ivm.Callback((event: GuestEvent) => this.#listener.event(event), { ignored: true });
+    const checkedPost = new factory.ivm.Callback((event: GuestEvent) => this.#listener.event(event));
     const block = new factory.ivm.Reference(async (event: GuestEvent) => {
       clearTimeout(this.#watchdog);
       const outcome = await this.#listener.block(event);
@@ -66,6 +69,7 @@ export class RealIsolate {
       factory.services(compileStored),
       post,
       block,
+      checkedPost,
     ]);
     await this.#context.eval(`let ${ASK}; const ${RUNTIME} = handover; delete globalThis.handover`);
 

@@ -20,7 +20,8 @@ const MIN_FINISH_MS = 100;
 const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
 const DEADLOCKED: Failure = {
   name: 'Error',
-  message: 'The cell awaits a promise that nothing can settle: no call or timer is pending.',
+  message:
+    'The cell awaits a promise that nothing can settle: no call or timer is pending. A promise from a cell that was stopped never settles.',
 };
 
 export interface RunContext {
@@ -78,7 +79,7 @@ export class CellRun {
     this.#wall.pause();
 
     for (const stray of this.#strays) {
-      const message = `Unhandled promise rejection: ${stray.message}`;
+      const message = `Unhandled promise rejection: ${stray.message.replace(/^An object was thrown from supplied code.*/, 'an object that is not an Error')}`;
       if (this.#reply.error) this.#reply.notes!.push(message);
       else this.#reply.error = { ...stray, message };
     }
@@ -94,10 +95,12 @@ export class CellRun {
     else if (event.type === 'timer') this.#timers.set(event.id, event.delay, event.repeats);
     else if (event.type === 'reading') this.#context.send({ type: 'reading', time: event.time });
     else if (event.type === 'clear') this.#timers.clear(event.id);
-    else if (event.type === 'caught') this.#strays = this.#strays.filter(({ message }) => message !== event.message);
+    else if (event.type === 'caught')
+      this.#strays = this.#strays.filter(({ message }) => event.message !== undefined && message !== event.message);
     else if (event.type === 'value') this.#keepValue(event.value);
     else if (event.type === 'ended') {
       this.#ended = true;
+      this.#timers.bodyEnded();
       if (event.error) this.#reply.error ??= this.#locate(event.error);
     }
   }
@@ -111,7 +114,12 @@ export class CellRun {
     const unblock = this.#calls.get(call);
     this.#calls.delete(call);
     this.#timers.restartGrace();
-    const outcome = packed.error ? packed : { value: unpack(packed.value), error: undefined };
+    let outcome: Outcome<unknown>;
+    try {
+      outcome = packed.error ? packed : { value: unpack(packed.value), error: undefined };
+    } catch (cause) {
+      outcome = { error: { name: 'TypeError', message: `The result cannot be copied: ${toFailure(cause).message}` } };
+    }
     if (unblock) unblock(outcome);
     else this.#schedule((ms) => this.#context.isolate.enter('settle', [call, outcome], ms));
   }

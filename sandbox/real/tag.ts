@@ -8,7 +8,7 @@
 // A function that captures nothing but top-level variables needs no tag. Everything here is a marked insertion, which
 // `unmark` takes out again.
 import type { AnyNode, Class, Function as FunctionNode, ObjectExpression, Program, Statement } from 'acorn';
-import { fullAncestor } from 'acorn-walk';
+import { fullAncestor, simple } from 'acorn-walk';
 import { ASK, PLAIN_HEADER, RUNTIME, mark } from '../common/marks.js';
 import type { Edits } from '../syntax/edits.js';
 import { holds } from '../syntax/nodes.js';
@@ -76,10 +76,14 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
     return captures.size > 0 ? accessor(captures) : undefined;
   };
 
+  // `new` would take a wrapping call for its own.
+  const afterNew = new Set<number>();
+  simple(program, { NewExpression: ({ callee }) => afterNew.add(callee.start) });
+
   const wrapExpression = (node: AnyNode, parent: AnyNode, method: string, rest: string): void => {
     const name = inferredName(node, parent);
     const key = name === undefined ? undefined : `[${JSON.stringify(name)}]`;
-    const [open, close] = parent.type === 'NewExpression' ? ['(', ')'] : ['', ''];
+    const [open, close] = afterNew.has(node.start) ? ['(', ')'] : ['', ''];
     edits.wrap(
       node,
       mark(`${open}${RUNTIME}.${method}(${key ? `{${key}:` : ''}`),
@@ -119,7 +123,7 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
     else wrapExpression(node, parent, 'tagClass', rest);
   };
 
-  const tagMethods = (node: ObjectExpression, parent: AnyNode): void => {
+  const tagMethods = (node: ObjectExpression): void => {
     const methods = node.properties
       .filter((part) => part.type === 'Property')
       .filter((part) => part.method || part.kind !== 'init');
@@ -128,7 +132,7 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
       : environment(...methods.map(({ value }) => value));
     if (!access) return;
     const keys = methods.some(({ computed }) => computed) ? undefined : methods.map(({ key }) => staticKey(key));
-    const [open, close] = parent.type === 'NewExpression' ? ['(', ')'] : ['', ''];
+    const [open, close] = afterNew.has(node.start) ? ['(', ')'] : ['', ''];
     edits.wrap(
       node,
       mark(`${open}${RUNTIME}.tagMethods(`),
@@ -141,7 +145,7 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
     const parent = ancestors.at(-2) as AnyNode;
     if (node.type === 'FunctionDeclaration') tagDeclaration(node, parent);
     else if (node.type === 'ClassDeclaration' || node.type === 'ClassExpression') tagClass(node, parent);
-    else if (node.type === 'ObjectExpression') tagMethods(node, parent);
+    else if (node.type === 'ObjectExpression') tagMethods(node);
     else if (node.type === 'FunctionExpression' || node.type === 'ArrowFunctionExpression') {
       const isMethod =
         parent.type === 'MethodDefinition' || (parent.type === 'Property' && (parent.method || parent.kind !== 'init'));

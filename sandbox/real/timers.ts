@@ -12,9 +12,9 @@ interface Timer {
 export class CellTimers {
   readonly #timers = new Map<number, Timer>();
   readonly #fire: (id: number) => void;
-  /** The grace period starts again after each call, for timeouts. For intervals it does not, or it might never end. */
+  /** The grace period starts again after each call, for timeouts. For intervals it runs from the body's end, or it might never end. */
   #deadline: number | undefined;
-  #intervalDeadline: number | undefined;
+  #intervalDeadline = Infinity;
 
   constructor(fire: (id: number) => void) {
     this.#fire = fire;
@@ -27,6 +27,8 @@ export class CellTimers {
   set(id: number, givenDelay: number, repeats: boolean): void {
     const delay = Math.min(Math.max(givenDelay, 1), MAX_DELAY_MS);
     const fire = (): void => {
+      // It stays in the table, to be counted as cancelled.
+      if (repeats && performance.now() > this.#intervalDeadline) return;
       this.#timers.delete(id);
       if (repeats) this.set(id, delay, true);
       this.#fire(id);
@@ -39,6 +41,10 @@ export class CellTimers {
     this.#timers.delete(id);
   }
 
+  bodyEnded(): void {
+    this.#intervalDeadline = Math.min(this.#intervalDeadline, performance.now() + GRACE_MS);
+  }
+
   restartGrace(): void {
     this.#deadline = undefined;
   }
@@ -46,7 +52,7 @@ export class CellTimers {
   /** Whether a cell that has nothing else to do should wait for a timer. */
   anyDueSoon(): boolean {
     const deadline = (this.#deadline ??= performance.now() + GRACE_MS);
-    const intervalDeadline = (this.#intervalDeadline ??= deadline);
+    const intervalDeadline = performance.now() < this.#intervalDeadline ? this.#intervalDeadline : -Infinity;
     for (const { due, repeats } of this.#timers.values())
       if (due <= (repeats ? intervalDeadline : deadline)) return true;
     return false;

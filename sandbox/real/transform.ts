@@ -13,10 +13,10 @@ import { HOISTED, PARENT, RUNTIME, mark } from '../common/marks.js';
 import type { SandboxLimits } from '../common/protocol.js';
 import type { VariableKind } from '../common/state.js';
 import { Edits } from '../syntax/edits.js';
-import { entryFunction, isFunction, unexported, type TopLevel } from '../syntax/nodes.js';
+import { boundNames, entryFunction, isFunction, unexported, type TopLevel } from '../syntax/nodes.js';
 import { normalize } from '../syntax/normalize.js';
 import { parseCell, placeOf } from '../syntax/parse.js';
-import { Scopes, identifierOf, kindOf } from '../syntax/scopes.js';
+import { Scopes, identifierOf, kindOf, within } from '../syntax/scopes.js';
 import { readStored } from '../syntax/stored.js';
 import { typedColumn } from '../syntax/typescript.js';
 import { tagClosures } from './tag.js';
@@ -74,8 +74,9 @@ function returnLast(node: AnyNode | null | undefined, edits: Edits, code: string
 }
 
 /** Rewrites the top-level statements. Returns the code that must run before them. */
-function rewriteTopLevel(program: Program, edits: Edits, code: string): string {
+function rewriteTopLevel(program: Program, scopes: Scopes, edits: Edits, code: string): string {
   const statements = program.body.filter(({ type }) => type !== 'EmptyStatement');
+  const last = statements.findLast((statement) => unexported(statement)?.type !== 'FunctionDeclaration');
   let hoisted = '';
   let entry: string | undefined;
   for (const statement of statements) {
@@ -83,20 +84,23 @@ function rewriteTopLevel(program: Program, edits: Edits, code: string): string {
     const isDefault = statement.type === 'ExportDefaultDeclaration';
     const name = (node?.type === 'FunctionDeclaration' || node?.type === 'ClassDeclaration') && node.id?.name;
     const called = entryFunction(statement, statements.length === 1);
-    if (called) entry = name || `${RUNTIME}Entry`;
+    const used =
+      called &&
+      scopes.references.some((use) => identifierOf(use).name === name && !within(identifierOf(use), statement));
+    if (called && !used) entry = `${name || `${RUNTIME}Entry`}(${called.params.length > 0 ? 'globalThis.tools' : ''})`;
 
     if (name && node.type === 'FunctionDeclaration') {
       edits.wrap(node.id!, HOISTED, '');
       hoisted += `${name}=${RUNTIME}.name(${HOISTED}${name},"${name}");`;
     } else if (name) edits.wrap(node, `;${name}=`, ';');
     else if (called || isDefault) edits.wrap(statement, `;const ${RUNTIME}Entry=`, ';');
-    else if (statement === statements.at(-1) && !entry) returnLast(statement, edits, code);
+    else if (statement === last && !entry) returnLast(statement, edits, code);
 
     if (!node) edits.replace(statement.start, statement.end, ';');
     else if (isDefault) edits.replace(statement.start, code.indexOf('default', statement.start) + 'default'.length, '');
     else if (node !== statement) edits.replace(statement.start, node.start, '');
   }
-  if (entry) edits.insert(code.length, `\n;return ${entry}()`);
+  if (entry) edits.insert(code.length, `\n;return ${entry}`);
   return hoisted;
 }
 
@@ -126,7 +130,8 @@ function guardDeclarations(program: Program, scopes: Scopes, edits: Edits, known
   if (guarded.size + early.size === 0) return;
   ancestor(program, {
     AssignmentExpression(node) {
-      if (guarded.has(node.left)) edits.wrap(node.right, mark(`${RUNTIME}.constant(`), mark(')'));
+      if (boundNames(node.left).some((name) => guarded.has(name)))
+        edits.wrap(node.right, mark(`${RUNTIME}.constant(`), mark(')'));
     },
     UpdateExpression(node) {
       if (guarded.has(node.argument)) edits.wrap(node, mark(`${RUNTIME}.constant()[`), mark(']'));
@@ -173,7 +178,7 @@ function retainedNames(program: Program, scopes: Scopes): Set<string> {
 /** Throws a `FailureError` for a cell that cannot run. */
 export function compileCell(written: string, limits: SandboxLimits, known: ReadonlySet<string>): CompiledCell {
   const source = normalize(written);
-  const { program, code, typed } = parseCell(source, limits);
+  const { program, code, typed } = parseCell(source, limits, known);
   refuseImports(program, code);
   const scopes = new Scopes(program);
   const edits = new Edits(code);
@@ -190,7 +195,7 @@ export function compileCell(written: string, limits: SandboxLimits, known: Reado
         assignInstead(node, parent, edits, code);
     },
   });
-  const hoisted = rewriteTopLevel(program, edits, code);
+  const hoisted = rewriteTopLevel(program, scopes, edits, code);
   const strict = program.body.some((node: TopLevel) => 'directive' in node && node.directive === 'use strict');
   const head = `(async()=>{${strict ? '"use strict";' : ''}${hoisted}`;
   const body = edits.toString();

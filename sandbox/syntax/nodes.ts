@@ -24,7 +24,10 @@ export function entryFunction(statement: TopLevel, alone: boolean): (AnyNode & F
     const exported = statement.declaration as AnyNode;
     return isFunction(exported) ? exported : undefined;
   }
-  if (!node || !isFunction(node) || node.params.length > 0 || node.generator) return undefined;
+  if (!node || !isFunction(node) || node.generator) return undefined;
+  const takesTools = (param: Pattern): boolean =>
+    node.async && (param.type === 'ObjectPattern' || (param as Identifier).name === 'tools');
+  if (!node.params.every(takesTools)) return undefined;
   return node.async || (node.body.type === 'BlockStatement' && node.body.body.length > 0) ? node : undefined;
 }
 

@@ -1,5 +1,5 @@
 const OPENING_FENCE = /^\s*(`{3,}|~{3,})[ \t]*([\w+-]*)[^\n`]*\n/;
-const ANONYMOUS_FUNCTION = /^\s*(?=(?:async\s+)?function\s*\()/;
+const ANONYMOUS_FUNCTION = /^(?:\s|\/\/.*\n)*(?=(?:async\s+)?function\s*\()/;
 
 /** The language that a Markdown fence around the cell names, if there is one. */
 export function fenceLanguage(source: string): string | undefined {
@@ -14,9 +14,11 @@ export function normalize(source: string): string {
   let text = source.replace(/^\uFEFF/, '').replace(/^#!.*/, '');
   const fence = OPENING_FENCE.exec(text);
   if (fence) {
-    const body = text.slice(fence[0].length).trimEnd();
-    const closed = body.endsWith(fence[1]!);
-    text = fence[0].replace(/[^\n]/g, '') + (closed ? body.slice(0, -fence[1]!.length) : text.slice(fence[0].length));
+    const body = text.slice(fence[0].length);
+    // The closing fence is at the very end, or else on a line of its own with prose after it.
+    const atEnd = body.trimEnd().endsWith(fence[1]!) ? body.lastIndexOf(fence[1]!) : undefined;
+    const end = atEnd ?? new RegExp(`^${fence[1]}\\s*$`, 'm').exec(body)?.index;
+    text = fence[0].replace(/[^\n]/g, '') + body.slice(0, end);
   }
   return text.replace(ANONYMOUS_FUNCTION, '$&export default ');
 }

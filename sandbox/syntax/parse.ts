@@ -1,6 +1,8 @@
 import { getLineInfo, parse, tokTypes, type Options, type Program, type Token } from 'acorn';
+import { full } from 'acorn-walk';
 import { FailureError, limitFailure } from '../common/failure.js';
 import type { SandboxLimits } from '../common/protocol.js';
+import { boundNames } from './nodes.js';
 import { stripTypes, typedColumn } from './typescript.js';
 
 export const ACORN_OPTIONS: Options = {
@@ -13,6 +15,8 @@ export const ACORN_OPTIONS: Options = {
 
 export const OPENERS = new Set([tokTypes.parenL, tokTypes.bracketL, tokTypes.braceL, tokTypes.dollarBraceL]);
 export const CLOSERS = new Set([tokTypes.parenR, tokTypes.bracketR, tokTypes.braceR]);
+
+const TYPE_NAMES = /^(string|number|boolean|any|unknown|object|bigint|never|Record)$/;
 
 export interface Parsed {
   program: Program;
@@ -30,6 +34,24 @@ export function placeOf(text: string, offset: number): { line: number; column: n
 
 export function parseJavaScript(code: string, onToken?: (token: Token) => void): Program {
   return parse(code, { ...ACORN_OPTIONS, onToken });
+}
+
+/**
+ * Whether valid JavaScript can only have been meant as TypeScript: it compares a bare `new Set` with something, or
+ * something with an undeclared `string`, as `new Set<T>(xs)` and `f<string>(x)` do.
+ */
+export function hasTypeArguments(program: Program, code: string, known?: ReadonlySet<string>): boolean {
+  if (!/[\w$]</.test(code) || !code.includes('>(')) return false;
+  const declared = new Set<string>();
+  const suspects: string[] = [];
+  full(program, (node) => {
+    if ('id' in node && node.id) for (const { name } of boundNames(node.id)) declared.add(name);
+    if ('params' in node) for (const { name } of node.params.flatMap(boundNames)) declared.add(name);
+    if (node.type !== 'BinaryExpression' || node.operator !== '<') return;
+    if (node.left.type === 'NewExpression' && node.left.end === node.left.callee.end) suspects.push('new');
+    if (node.right.type === 'Identifier' && TYPE_NAMES.test(node.right.name)) suspects.push(node.right.name);
+  });
+  return suspects.some((name) => !declared.has(name) && !known?.has(name));
 }
 
 function nestingGuard(limits: SandboxLimits, code: string): (token: Token) => void {
@@ -59,10 +81,11 @@ function rejection(error: unknown, text: string): Rejection {
  * Parses a whole cell, as JavaScript if it is valid JavaScript and otherwise as TypeScript. When it is neither, the
  * error is that of the reading which got further. Throws a `FailureError`.
  */
-export function parseCell(source: string, limits: SandboxLimits): Parsed {
-  let plain: Rejection;
+export function parseCell(source: string, limits: SandboxLimits, known: ReadonlySet<string>): Parsed {
+  let plain: Rejection = { message: '', line: 0, column: 0 };
   try {
-    return { program: parseJavaScript(source, nestingGuard(limits, source)), code: source, typed: false };
+    const program = parseJavaScript(source, nestingGuard(limits, source));
+    if (!hasTypeArguments(program, source, known)) return { program, code: source, typed: false };
   } catch (error) {
     plain = rejection(error, source);
   }

@@ -4,7 +4,7 @@ import type { Program } from 'acorn';
 import { CUT, findCuts } from './complete.js';
 import type { TopLevel } from './nodes.js';
 import { normalize } from './normalize.js';
-import { parseJavaScript } from './parse.js';
+import { hasTypeArguments, parseJavaScript } from './parse.js';
 import { stripTypes } from './typescript.js';
 
 /** One top-level statement. Offsets in `node` are in `code`. It starts on line `line` of the cell. */
@@ -122,7 +122,9 @@ export class CellStream {
           const code = typed ? stripTypes(text) : text;
           // A cut inside a type goes with the type, and there is nothing to run there.
           if (code.includes(CUT) !== text.includes(CUT)) continue;
-          return { program: parseJavaScript(code), code, typed, completed: text.includes(CUT) && !text.endsWith(CUT) };
+          const program = parseJavaScript(code);
+          if (!typed && hasTypeArguments(program, code)) break;
+          return { program, code, typed, completed: text.includes(CUT) && !text.endsWith(CUT) };
         } catch {
           // The next ending may fit.
         }

@@ -166,7 +166,7 @@ export class OpenCell implements Draft {
       this.#mayCallTwice = this.#host.reach.mayCallTwice(source);
     }
     this.#end();
-    this.#host.enqueue(this);
+    if (!this.finished) this.#host.enqueue(this);
     return this.#result;
   }
 }

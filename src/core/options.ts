@@ -68,8 +68,8 @@ export function checkVariableName(name: string): void {
     test: () =>
       typeof name === 'string' &&
       /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name) &&
-      !/^(undefined|NaN|Infinity|\$sptc.*)$/.test(name),
-    expected: 'a JavaScript identifier',
+      !/^(undefined|NaN|Infinity|tools|\$sptc.*)$/.test(name),
+    expected: 'a JavaScript identifier other than `tools`',
   });
 }
 

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
-import { limitFailure } from '../../sandbox/common/failure.js';
+import { limitFailure, toFailure } from '../../sandbox/common/failure.js';
 import { unpack } from '../../sandbox/common/pack.js';
-import type { Reply } from '../../sandbox/common/protocol.js';
+import type { Outcome, Reply } from '../../sandbox/common/protocol.js';
 import { bare, type CallCache } from './calls/cache.js';
 import type { CallHost } from './calls/host.js';
 import type { Launcher } from './calls/launcher.js';
@@ -54,6 +54,8 @@ export class Run {
     const aborted = this.#over;
     this.#over = true;
     this.#calls.abort();
+    if (answer.type === 'lost' && aborted)
+      real.notes.push(`Cell ${id} was aborted while computing. What it did to variables is lost.`);
     if (answer.type === 'lost')
       return { output: this.#output, value: undefined, error: this.#crash(answer), notes: real.notes };
 
@@ -79,16 +81,24 @@ export class Run {
     else if (event.type === 'timer') {
       host.world.timerFired();
       launcher.timerFired();
-    } else {
-      const target = {
-        name: event.tool,
-        tool: host.tools.get(event.tool)!,
-        args: unpack(event.args) as unknown[],
-        line: event.line,
+    } else
+      void this.#call(event).then(
+        (outcome) => this.#over || real.send({ type: 'settle', call: event.call, outcome: bare(outcome) }),
+      );
+  }
+
+  async #call({ tool: name, args, line }: Extract<RunEvent, { type: 'call' }>): Promise<Outcome> {
+    try {
+      return await this.#calls.call({
+        name,
+        tool: this.#context.host.tools.get(name)!,
+        args: unpack(args) as unknown[],
+        line,
+      });
+    } catch (error) {
+      return {
+        error: { name: 'TypeError', message: `Cannot call ${name}: ${toFailure(error).message}`, toolName: name },
       };
-      void this.#calls
-        .call(target)
-        .then((outcome) => this.#over || real.send({ type: 'settle', call: event.call, outcome: bare(outcome) }));
     }
   }
 

@@ -51,6 +51,16 @@ test('a real call that fails among early calls is tried once more, after they dr
   expect([llm.inputs(), result]).toEqual([['early', 'real', 'real'], { error: 'again' }]);
 });
 
+test('an early call that never ends does not hold up that retry', async () => {
+  const llm = gated();
+  const repl = rig({ llm });
+  await repl.want(wants('llm', 'poll'));
+  await repl.call('llm', 'real');
+  llm.calls[1].reject(new Error('no'));
+  await tick(3000);
+  expect([llm.inputs().slice(0, 3), repl.endings()]).toEqual([['poll', 'real', 'real'], ['wasted:preempted']]);
+});
+
 test('a real call that fails alone, or a write, is not tried again', async () => {
   const [llm, save] = [gated(), gated({ effect: 'write' })];
   const repl = rig({ llm, save });

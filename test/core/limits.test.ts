@@ -101,7 +101,7 @@ describe('abort', () => {
     const cell = stream(repl, 'console.log("in"); while (true);');
     repl.on('output', () => cell.abort());
     expect(await cell.run()).toMatchObject({ output: 'in\n', error: { name: 'AbortError' } });
-    expect((await repl.run('kept')).value).toBe(1);
+    expect(await repl.run('kept')).toMatchObject({ value: 1, notes: [expect.stringMatching(/^Cell 1 was aborted/)] });
   });
 
   test('before its turn, runs nothing', async () => {

@@ -1,5 +1,5 @@
 import type { Failure, Outcome, SandboxConfig } from '../../common/protocol.js';
-import type { Globals } from '../environment.js';
+import { table, type Globals } from '../environment.js';
 import { toolError } from '../tool-error.js';
 import type { GuestEvent, Post } from './events.js';
 
@@ -19,15 +19,15 @@ const NativeError = Error;
 
 /** The tools as the real program sees them. */
 export class Calls {
-  readonly tools: Globals = Object.create(null);
+  readonly tools: Globals = table();
   /** Whether the present cell has made a call. */
   madeAny = false;
   readonly #post: Post;
   readonly #block: Block;
-  #waiting: Record<number, Waiting> = Object.create(null);
+  #waiting: Record<number, Waiting> = table();
   #lastId = 0;
 
-  constructor({ tools }: SandboxConfig, post: Post, block: Block) {
+  constructor({ tools }: SandboxConfig, post: Post, prepare: (args: unknown[]) => unknown[], block: Block) {
     this.#post = post;
     this.#block = block;
     for (const { name, blocking } of tools) {
@@ -37,8 +37,8 @@ export class Calls {
           type: 'call',
           id: ++this.#lastId,
           tool: name,
-          args,
-          stack: `${new NativeError().stack}`,
+          args: prepare(args),
+          stack: currentStack(),
         };
         return blocking ? this.#callAndWait(event) : this.#call(event);
       };
@@ -56,7 +56,7 @@ export class Calls {
   /** Leaves the promises of a stopped cell pending for good, so that nothing after them runs. */
   abandon(): void {
     this.madeAny = false;
-    this.#waiting = Object.create(null);
+    this.#waiting = table();
   }
 
   #call(event: CallEvent): Promise<unknown> {
@@ -79,6 +79,15 @@ export class Calls {
     }
     if (outcome.error) throw toolError(outcome.error, event.stack);
     return outcome.value;
+  }
+}
+
+function currentStack(): string {
+  try {
+    return `${new NativeError().stack}`;
+  } catch {
+    // The program's own `prepareStackTrace` threw.
+    return '';
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Globals, Services } from '../environment.js';
+import { table, type Globals, type Services } from '../environment.js';
 import type { Post } from './events.js';
 import { isPlainData } from './plain.js';
 
@@ -6,7 +6,7 @@ export type Printer = typeof import('../inspect/index.js');
 
 const PROMISE_HINT = 'Promise { <pending> } (did you forget `await`?)';
 const LOGGERS = ['log', 'info', 'debug', 'warn', 'error', 'trace', 'table', 'group', 'groupCollapsed'];
-const SILENT = ['groupEnd', 'clear', 'time', 'timeEnd', 'timeLog', 'count', 'countReset'];
+const SILENT = ['groupEnd', 'clear'];
 const NativePromise = Promise;
 
 /** Drops the frames of the runtime, which say nothing about the program. */
@@ -35,9 +35,17 @@ export class Output {
     this.#limit = limit;
   }
 
-  console(): Globals {
+  console(now: () => number): Globals {
     const log = (...parts: unknown[]): void => this.#write(`${this.#format(parts)}\n`);
+    const counts = table<number>();
+    const starts = table<number>();
+    const elapsed = (label = 'default'): void => log(`${label}: ${(now() - (starts[label] ?? NaN)).toFixed(3)}ms`);
     return {
+      count: (label = 'default') => log(`${label}: ${(counts[label] = (counts[label] ?? 0) + 1)}`),
+      countReset: (label = 'default') => void delete counts[label],
+      time: (label = 'default') => void (starts[label] = now()),
+      timeLog: elapsed,
+      timeEnd: elapsed,
       ...Object.fromEntries([...LOGGERS.map((name) => [name, log]), ...SILENT.map((name) => [name, () => {}])]),
       dir: (value: unknown, options?: object) => log(this.print(value, options)),
       assert: (condition: unknown, ...parts: unknown[]) => {

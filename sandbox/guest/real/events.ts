@@ -15,8 +15,15 @@ export type GuestEvent =
   | { type: 'reading'; time: number }
   /** The cell's body has ended, or a timer's callback threw. */
   | { type: 'ended'; error?: Thrown }
-  | { type: 'caught'; message: string }
+  /** Without a message, it was not an `Error` or was destructured, and may be any that seemed unhandled. */
+  | { type: 'caught'; message: string | undefined }
   | { type: 'value'; value: unknown }
   | { type: 'overflow'; chars: number; tail: string };
 
 export type Post = (event: GuestEvent) => void;
+
+export function carriesObject(event: GuestEvent): boolean {
+  if (event.type !== 'call') return event.type === 'value' && typeof event.value === 'object';
+  for (let i = 0; i < event.args.length; i++) if (typeof event.args[i] === 'object') return true;
+  return false;
+}

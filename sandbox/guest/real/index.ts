@@ -6,6 +6,7 @@ import type { SavedState } from '../../common/state.js';
 import { define, evaluate, installEnvironment, loadScript, type Globals, type Services } from '../environment.js';
 import { random } from '../random.js';
 import { Restorer, type Box } from '../restore.js';
+import { urlsAsText } from '../urls.js';
 import { Calls, type Block } from './calls.js';
 import { watchClock } from './clock.js';
 import { Output } from './console.js';
@@ -13,6 +14,8 @@ import type { Post, Thrown } from './events.js';
 import { createAsk, installTagging, tag, tagClass, tagMethods, tagOf, type Accessor, type Tag } from './tags.js';
 import { Timers } from './timers.js';
 import { Variables } from './variables.js';
+
+export { carriesObject } from './events.js';
 
 /** What the copier, in its own context, may ask about this one. */
 export interface Subject {
@@ -88,11 +91,16 @@ export function install(
     config.limits.outputChars,
   );
   const timers = new Timers(post);
-  const calls = new Calls(config, post, (call) => {
-    const outcome = open ? block(call) : undefined;
-    if (!outcome) open = false;
-    return outcome ?? { error: { name: 'AbortError', message: 'The cell was stopped.' } };
-  });
+  const calls: Calls = new Calls(
+    config,
+    post,
+    (args) => urlsAsText(args, subject.web) as unknown[],
+    (call) => {
+      const outcome = open ? block(call) : undefined;
+      if (!outcome) open = false;
+      return outcome ?? { error: { name: 'AbortError', message: 'The cell was stopped.' } };
+    },
+  );
 
   const describe = (thrown: unknown): Thrown => {
     try {
@@ -113,12 +121,19 @@ export function install(
   const caught = (error: unknown): void => {
     // A cell that is stopped while it waits for a blocking tool must not carry on in a handler.
     if (!open) throw error;
-    if (watching) post({ type: 'caught', message: describe(error).message });
+    if (watching)
+      post({
+        type: 'caught',
+        message:
+          (typeof error === 'object' && !(error instanceof Error)) || error === undefined
+            ? undefined
+            : describe(error).message,
+      });
   };
 
   const sendValue = (result: unknown): void => {
     try {
-      send({ type: 'value', value: result });
+      send({ type: 'value', value: urlsAsText(result, subject.web) });
     } catch {
       send({ type: 'value', value: output.print(result) });
     }
@@ -130,7 +145,7 @@ export function install(
   define(Math, 'random', { random: () => random(seed, draws++) }.random);
   const extras = {
     ...timers.globals(),
-    console: output.console(),
+    console: output.console(services.now),
     structuredClone: (original: unknown) => services.clone([original])[0],
     performance: { now: () => services.now() },
   };
@@ -207,13 +222,18 @@ export function install(
 
 /** Reports the errors that `catch` and `allSettled` handle. `then` is left alone: patching it slows every promise. */
 function watchHandlers(caught: (error: unknown) => void): void {
-  const { allSettled } = Promise;
+  const { allSettled, any } = Promise;
   const methods = {
     catch(this: Promise<unknown>, handler: unknown): Promise<unknown> {
       return this.then(
         undefined,
         typeof handler === 'function' ? (error) => (caught(error), handler(error)) : undefined,
       );
+    },
+    any(this: PromiseConstructor, given: Iterable<unknown>): unknown {
+      const promises = [...given];
+      void this.allSettled(promises);
+      return apply(any, this, [promises]);
     },
     async allSettled(this: PromiseConstructor, promises: Iterable<unknown>): Promise<unknown> {
       const results = (await apply(allSettled, this, [promises])) as PromiseSettledResult<unknown>[];
@@ -222,5 +242,6 @@ function watchHandlers(caught: (error: unknown) => void): void {
     },
   };
   define(Promise.prototype, 'catch', methods.catch);
+  define(Promise, 'any', methods.any);
   define(Promise, 'allSettled', methods.allSettled);
 }

@@ -17,11 +17,16 @@ const Adopter = function (target: object): object {
 } as unknown as new (target: object) => object;
 
 class Tagged extends Adopter {
-  readonly #tag: Tag;
+  #tag: Tag;
 
   constructor(target: object, tag: Tag) {
     super(target);
     this.#tag = tag;
+  }
+
+  static replace(target: object, tag: Tag): boolean {
+    if (#tag in target) target.#tag = tag;
+    return #tag in target;
   }
 
   static read(target: object): Tag | undefined {
@@ -32,7 +37,8 @@ class Tagged extends Adopter {
 export const tagOf = Tagged.read;
 
 export function tag<Target extends object>(target: Target, value: Tag): Target {
-  new Tagged(target, value);
+  // A function that is declared twice is tagged twice, and the later declaration is the one that counts.
+  if (!Tagged.replace(target, value)) new Tagged(target, value);
   return target;
 }
 

@@ -1,4 +1,4 @@
-import type { Globals } from '../environment.js';
+import { table, type Globals } from '../environment.js';
 import type { Post } from './events.js';
 
 const { apply } = Reflect;
@@ -6,7 +6,7 @@ const { apply } = Reflect;
 /** Timers run in the process, which calls `fire`. The isolate only keeps their callbacks. */
 export class Timers {
   readonly #post: Post;
-  #callbacks: Record<number, () => void> = Object.create(null);
+  #callbacks: Record<number, () => void> = table();
   #lastId = 0;
 
   constructor(post: Post) {
@@ -35,7 +35,7 @@ export class Timers {
   }
 
   abandon(): void {
-    this.#callbacks = Object.create(null);
+    this.#callbacks = table();
   }
 
   #set(callback: unknown, delay: unknown, args: unknown[], repeats: boolean): number {

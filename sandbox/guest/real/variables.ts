@@ -1,14 +1,14 @@
-import { define, global, type Globals } from '../environment.js';
+import { define, global, table, type Globals } from '../environment.js';
 
 type Access = (write?: boolean, value?: unknown) => unknown;
 
-const { getOwnPropertyDescriptor, getOwnPropertyNames } = Object;
+const { defineProperty, getOwnPropertyDescriptor, getOwnPropertyNames } = Object;
 
 /** The REPL's variables: those in the global lexical scope, and whatever a program added to the global object. */
 export class Variables {
-  readonly #lexical: Record<string, Access> = Object.create(null);
+  readonly #lexical: Record<string, Access> = table();
   /** The global object as it was before any program ran. */
-  readonly #original: Record<string, PropertyDescriptor> = Object.create(null);
+  readonly #original: Record<string, PropertyDescriptor> = table();
 
   constructor() {
     for (const name of getOwnPropertyNames(global)) this.#original[name] = getOwnPropertyDescriptor(global, name)!;
@@ -27,7 +27,7 @@ export class Variables {
 
   /** As a record, which no patched method of arrays can disturb. */
   names(): Globals {
-    const names: Globals = Object.create(null);
+    const names: Globals = table();
     const own = getOwnPropertyNames(global);
     for (let i = 0; i < own.length; i++) {
       const now = getOwnPropertyDescriptor(global, own[i]!)!;
@@ -46,6 +46,6 @@ export class Variables {
   set(name: string, value: unknown): void {
     if (this.#lexical[name]) return void this.#lexical[name](true, value);
     define(global, name, value);
-    Object.defineProperty(global, name, { enumerable: true });
+    defineProperty(global, name, { enumerable: true });
   }
 }

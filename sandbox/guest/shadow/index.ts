@@ -1,6 +1,7 @@
 // The runtime inside a shadow isolate. It has no way to run a tool: it can only report which calls a pass made.
 import type { SandboxConfig } from '../../common/protocol.js';
 import { define, global, installEnvironment, type Globals } from '../environment.js';
+import { urlsAsText } from '../urls.js';
 import { markIntrinsics, markNatives } from './natives.js';
 import { Passes, type PassInput, type PassPorts } from './pass.js';
 import { createPromise } from './promise.js';
@@ -31,12 +32,16 @@ export function install({ tools }: SandboxConfig, ports: PassPorts): (input: Pas
     clearImmediate: clear,
     queueMicrotask: (callback: () => void) => tasks.defer(callback),
   };
-  const calls = tools.map((tool) => [tool.name, (...args: unknown[]) => passes.wants.call(tool, args)]);
+  let web: Globals | undefined;
+  const calls = tools.map((tool) => [
+    tool.name,
+    (...args: unknown[]) => passes.wants.call(tool, urlsAsText(args, web) as unknown[]),
+  ]);
   passes.roots = installEnvironment(
     services,
     Object.assign(Object.create(null), Object.fromEntries(calls)),
     extras,
-    markNatives,
+    (loaded) => markNatives((web = loaded)),
   );
   return (input) => passes.run(input);
 }

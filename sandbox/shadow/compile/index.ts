@@ -54,7 +54,7 @@ function compileBody(context: Context, statement: Statement, node: AnyNode, alon
     (statement.cut < Infinity ? presumedFunction(node, statement.code) : undefined);
   if (called && isFunction(called)) {
     const definition = node.type === 'FunctionDeclaration' && node.id ? compileStatement(context, node) : '';
-    return `${definition}yield ${R}.awaiting((${compileFunction(context, called)})());`;
+    return `${definition}yield ${R}.awaiting((${compileFunction(context, called)})(${called.params.length > 0 ? `${context.box('tools')}.value` : ''}));`;
   }
   return /Declaration$|Statement$/.test(node.type)
     ? compileStatement(context, node)

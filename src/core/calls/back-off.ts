@@ -3,6 +3,14 @@ const MAX_PAUSE_MS = 30_000;
 /** A tool that has not failed for this long gets a fresh start. */
 const FORGET_AFTER_MS = 60_000;
 
+/** A real call waits for early ones to drain for twice as long as they usually take, and at least this long. */
+const MIN_DRAIN_MS = 2000;
+
+interface Early {
+  readonly speculative: boolean;
+  preempt(): void;
+}
+
 /**
  * How hard one tool may be speculated on. A failed early call may have hit a limit that nobody declared, so launches
  * pause, for longer each time, and then resume with no more at once than were running when it failed. Each success
@@ -10,11 +18,12 @@ const FORGET_AFTER_MS = 60_000;
  */
 export class BackOff {
   /** The early executions in progress, each as the promise of its end. */
-  readonly #running = new Map<{ readonly speculative: boolean }, Promise<unknown>>();
+  readonly #running = new Map<Early, Promise<unknown>>();
   #window = Infinity;
   #pausedUntil = -Infinity;
   #rounds = 0;
   #draining = 0;
+  #usualMs = 0;
 
   /** Whether one more may launch. */
   allows(): boolean {
@@ -23,14 +32,15 @@ export class BackOff {
     return sincePause >= 0 && this.#draining === 0 && this.#running.size < this.#window;
   }
 
-  started(execution: { readonly speculative: boolean }, end: Promise<unknown>): void {
+  started(execution: Early, end: Promise<unknown>): void {
     this.#running.set(execution, end);
   }
 
-  ended(execution: { readonly speculative: boolean }, how: 'succeeded' | 'failed' | 'aborted'): void {
+  ended(execution: Early, how: 'succeeded' | 'failed' | 'aborted', durationMs: number): void {
     this.#running.delete(execution);
     if (how === 'failed') this.#slowDown();
     if (how !== 'succeeded') return;
+    this.#usualMs = durationMs;
     this.#window += 1 / this.#window;
     if (performance.now() >= this.#pausedUntil) this.#rounds = 0;
   }
@@ -42,12 +52,21 @@ export class BackOff {
     this.#rounds = 0;
   }
 
-  /** Waits, with launches held, for the unclaimed early calls that are running. `undefined` if there are none. */
+  /**
+   * Waits, with launches held, for the unclaimed early calls that are running. `undefined` if there are none. One that
+   * takes too long is aborted: the program may never make it, and must not hang on it.
+   */
   drain(): Promise<void> | undefined {
     const unclaimed = [...this.#running].filter(([{ speculative }]) => speculative);
     if (unclaimed.length === 0) return undefined;
     this.#draining++;
-    return Promise.all(unclaimed.map(([, end]) => end)).then(() => {
+    let timer: NodeJS.Timeout;
+    const late = new Promise(
+      (resolve) => (timer = setTimeout(resolve, Math.max(MIN_DRAIN_MS, 2 * this.#usualMs)).unref()),
+    );
+    return Promise.race([Promise.all(unclaimed.map(([, end]) => end)), late]).then(() => {
+      clearTimeout(timer);
+      for (const [early] of unclaimed) if (early.speculative && this.#running.has(early)) early.preempt();
       this.#draining--;
       this.#slowDown(unclaimed.length);
     });

@@ -20,8 +20,10 @@ export function openDirectCall(
   if (!tool)
     throw new TypeError(`There is no tool '${name}'. The tools are: ${[...host.tools.keys()].join(', ') || 'none'}.`);
   let packed: Packed;
+  let key: string;
   try {
     packed = pack([input]);
+    key = callKey(name, unpack(packed) as unknown[]);
   } catch (cause) {
     throw new TypeError(`The input of ${name} cannot be copied: ${toFailure(cause).message}`, { cause });
   }
@@ -29,8 +31,8 @@ export function openDirectCall(
 
   const cache = new CallCache(host);
   const calls = new RealCalls(host, cache, account);
-  const early = tool.definition.effect !== 'write' && account.budgets.level !== 'off' ? target() : undefined;
-  const launch = early && cache.launch(cache.slot(callKey(name, early.args)), account, early);
+  const early = tool.definition.effect !== 'write' && account.budgets.level !== 'off';
+  const launch = early ? cache.launch(cache.slot(key), account, target()) : undefined;
 
   let aborted = false;
   let finish!: (outcome: Outcome) => void;
@@ -42,7 +44,7 @@ export function openDirectCall(
     run() {
       if (!result && !aborted) void calls.call(target()).then(finish);
       return (result ??= outcome.then((ending) => {
-        if (ending.error) throw Object.assign(new Error(ending.error.message), ending.error);
+        if (ending.error) throw Object.assign(new Error(), ending.error, ending.error.details);
         return unpack(ending.value);
       }));
     },

@@ -191,7 +191,10 @@ export class Execution implements Ticket {
     }
     let error: Failure;
     try {
-      const value = pack(result);
+      // Either would be cloned as an empty object.
+      if (Object.prototype.toString.call(result) === '[object Response]')
+        throw new TypeError('#<Response> could not be cloned.');
+      const value = pack(result instanceof URL ? result.href : result);
       if (value.size <= this.host.limits.resultBytes) return { value, result };
       error = limitFailure('resultBytes', this.host.limits);
     } catch (cause) {

@@ -50,7 +50,11 @@ export class Launch {
     this.queued = false;
     this.endedAt = performance.now();
     if (this.startedAt > 0)
-      tool.backOff.ended(execution, execution.signal.aborted ? 'aborted' : ending.error ? 'failed' : 'succeeded');
+      tool.backOff.ended(
+        execution,
+        execution.signal.aborted ? 'aborted' : ending.error ? 'failed' : 'succeeded',
+        this.endedAt - this.startedAt,
+      );
     finish();
 
     if (this.state === 'running') {

@@ -1,4 +1,3 @@
-import { toFailure } from '../../../sandbox/common/failure.js';
 import { callKey } from '../../../sandbox/common/key.js';
 import type { Failure, Outcome } from '../../../sandbox/common/protocol.js';
 import type { CallReason } from '../types.js';
@@ -35,20 +34,9 @@ export class RealCalls {
     this.#onAsking = onAsking;
   }
 
-  /** Never rejects. */
+  /** Rejects only for arguments that have no key. */
   async call(target: Target): Promise<Outcome> {
-    let slot: Slot;
-    try {
-      slot = this.#cache.slot(callKey(target.name, target.args));
-    } catch (error) {
-      return {
-        error: {
-          name: 'TypeError',
-          message: `Cannot call ${target.name}: ${toFailure(error).message}`,
-          toolName: target.name,
-        },
-      };
-    }
+    const slot = this.#cache.slot(callKey(target.name, target.args));
     const earlier = slot.made.findLast(({ shared, outcome }) => shared && !outcome?.error)?.shared;
     const { made, launch } = this.#cache.take(slot);
     const outcome = this.#make(target, slot, launch, earlier);
