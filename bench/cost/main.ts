@@ -4,13 +4,13 @@ import { once } from 'node:events';
 import { Option } from 'commander';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
 import { computation } from './computation.js';
-import type { Figure } from './measurement.js';
+import type { Figure, Measurement } from './measurement.js';
 import { overhead } from './overhead.js';
 import { scale } from './scale.js';
 import { streaming } from './streaming.js';
 
 const MEASUREMENTS = [...streaming, ...overhead, computation, ...scale];
-const TIMEOUT_MS = 120_000;
+const TIMEOUT_MS = 300_000;
 
 /** Each measurement has a process of its own, so none inherits another's memory, warm code or sandboxes. */
 async function measureApart(name: string): Promise<Figure[]> {
@@ -22,16 +22,19 @@ async function measureApart(name: string): Promise<Figure[]> {
   return figures ?? [{ what: name, measured, target: 'finishes', passed: false }];
 }
 
-async function report(names: string[], json: boolean): Promise<void> {
+async function report(measurements: Measurement[], json: boolean): Promise<void> {
   const print = json ? () => {} : table([-11, -42, -38, -24, -4]);
   const rows: (Figure & { name: string })[] = [];
-  print('name', 'work', 'measured', 'target');
-  for (const name of names) {
+  const take = async ({ name }: Measurement): Promise<void> => {
     for (const figure of await measureApart(name)) {
       print(name, figure.what, figure.measured, figure.target, figure.passed ? 'pass' : 'MISS');
       rows.push({ name, ...figure });
     }
-  }
+  };
+  print('name', 'work', 'measured', 'target');
+  for (const measurement of measurements.filter(({ untimed }) => !untimed)) await take(measurement);
+  await Promise.all(measurements.filter(({ untimed }) => untimed).map(take));
+
   const passed = rows.filter((row) => row.passed).length;
   if (json) console.log(JSON.stringify({ machine: describeMachine(), figures: rows }, null, 2));
   else console.log(`\n${passed} of ${rows.length} targets met. ${describeMachine()}.`);
@@ -44,8 +47,4 @@ const command = benchmarkCommand('bench:cost', 'Measures what sptc costs in time
 const flags = command.opts<{ json: boolean; child?: string }>();
 const own = MEASUREMENTS.find(({ name }) => name === flags.child);
 if (own) process.send?.(await own.measure());
-else
-  await report(
-    select(command, MEASUREMENTS).map(({ name }) => name),
-    flags.json,
-  );
+else await report(select(command, MEASUREMENTS), flags.json);

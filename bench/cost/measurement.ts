@@ -8,6 +8,8 @@ export interface Figure {
 
 export interface Measurement {
   name: string;
+  /** No figure is an elapsed time, so it can run beside others of its kind. */
+  untimed?: boolean;
   measure(): Promise<Figure[]>;
 }
 

@@ -8,9 +8,9 @@ import { round, shareOfLimit, under, type Figure, type Measurement } from './mea
 import { cpuMsDuring, memoryMb } from './usage.js';
 
 const QUICK = { chars: 64, ms: 1 };
-/** Lets the work that follows a cell, such as checkpoints and garbage collection, come to its end. */
-const SETTLE_MS = 10_000;
-const IDLE_MS = 5000;
+/** V8 collects an isolate's garbage for some 20 s after it falls idle. */
+const SETTLE_MS = 30_000;
+const IDLE_MS = 10_000;
 
 /** A cell of `count` sequential, independent calls. */
 function loop(count: number): string {
@@ -72,13 +72,13 @@ async function usedRepl(): Promise<Repl> {
 async function idle(): Promise<Figure[]> {
   const before = memoryMb();
   const repls = await repeat(500, usedRepl);
-  await sleep(SETTLE_MS);
+  const settlingMs = await cpuMsDuring(() => sleep(SETTLE_MS));
   const cpuMs = await cpuMsDuring(() => sleep(IDLE_MS));
   const eachMb = (memoryMb() - before) / repls.length;
   await Promise.all(repls.map((repl) => repl.dispose()));
   return [
     under('500 idle REPLs, each', eachMb, 10, 'MB'),
-    under('500 idle REPLs, CPU', (cpuMs / IDLE_MS) * 100, 1, '% of a core'),
+    under('500 idle REPLs, CPU', (cpuMs / IDLE_MS) * 100, 1, '% of a core', `${settlingMs} ms to settle`),
   ];
 }
 
@@ -109,7 +109,7 @@ export const scale: Measurement[] = [
   { name: 'many-calls', measure: manyCalls },
   { name: 'create', measure: creation },
   { name: 'racing', measure: racing },
-  { name: 'idle', measure: idle },
-  { name: 'many-cells', measure: manyCells },
-  { name: 'many-repls', measure: () => withSandboxOpen(manyRepls) },
+  { name: 'idle', untimed: true, measure: idle },
+  { name: 'many-cells', untimed: true, measure: manyCells },
+  { name: 'many-repls', untimed: true, measure: () => withSandboxOpen(manyRepls) },
 ];

@@ -1,8 +1,10 @@
 // The memory and CPU time of this process and its sandbox processes together, from Linux's /proc.
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readFileSync, readlinkSync } from 'node:fs';
 import { sum } from '../harness/numbers.js';
 
-/** Reads files of /proc, which vanish when their process or thread ends. */
+const TICK_MS = 10;
+
+/** Reads files of /proc, which vanish when their process ends. */
 function whileAlive<Value>(read: () => Value, otherwise: Value): Value {
   try {
     return read();
@@ -12,29 +14,32 @@ function whileAlive<Value>(read: () => Value, otherwise: Value): Value {
   }
 }
 
-function threadFiles(pid: string, name: string): string[] {
-  const read = (thread: string): string[] =>
-    whileAlive(() => [readFileSync(`/proc/${pid}/task/${thread}/${name}`, 'utf8')], []);
-  return whileAlive(() => readdirSync(`/proc/${pid}/task`), []).flatMap(read);
+function read(pid: string, file: string): string {
+  return whileAlive(() => readFileSync(`/proc/${pid}/${file}`, 'utf8'), '');
 }
 
 /** `pid` and the Node processes below it. That leaves out the compiler that loads these TypeScript files. */
 function family(pid = `${process.pid}`): string[] {
   if (process.platform !== 'linux') throw new Error('This measurement reads /proc, so it needs Linux.');
   if (!whileAlive(() => readlinkSync(`/proc/${pid}/exe`) === process.execPath, false)) return [];
-  const children = threadFiles(pid, 'children').flatMap((list) => list.match(/\d+/g) ?? []);
+  const children = read(pid, `task/${pid}/children`).match(/\d+/g) ?? [];
   return [pid, ...children.flatMap((child) => family(child))];
 }
 
 /** Resident memory. Pages that the processes share count once for each. */
 export function memoryMb(): number {
-  const status = (pid: string): string => whileAlive(() => readFileSync(`/proc/${pid}/status`, 'utf8'), '');
-  return sum(family().map((pid) => Number(/VmRSS:\s*(\d+)/.exec(status(pid))?.[1] ?? 0))) / 1024;
+  return sum(family().map((pid) => Number(/VmRSS:\s*(\d+)/.exec(read(pid, 'status'))?.[1] ?? 0))) / 1024;
 }
 
 function cpuMs(): number {
-  const threads = family().flatMap((pid) => threadFiles(pid, 'schedstat'));
-  return sum(threads.map((text) => parseInt(text, 10))) / 1e6;
+  // User and system time are the 12th and 13th fields after the name. They include threads that have ended.
+  const ticks = family().flatMap((pid) =>
+    read(pid, 'stat')
+      .replace(/^.*\) /, '')
+      .split(' ')
+      .slice(11, 13),
+  );
+  return sum(ticks.map(Number)) * TICK_MS;
 }
 
 /** The CPU time spent, on every thread, while `work` runs. */
