@@ -1,0 +1,32 @@
+// Runs the manual's self-contained examples exactly as they are printed, against the built package.
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { examplesIn } from '../../scripts/doc-examples.js';
+import { fromRoot, scratchFolder } from '../embed/helpers.js';
+
+/** Runs `code` in a new project that depends on this package. It must end by itself, with no warning. */
+function run(code) {
+  const folder = scratchFolder({ 'example.mjs': code, 'package.json': '{}' });
+  mkdirSync(join(folder, 'node_modules'));
+  symlinkSync(fromRoot(''), join(folder, 'node_modules/sptc'), 'junction');
+  const options = { cwd: folder, encoding: 'utf8', timeout: 50_000 };
+  const { status, stdout, stderr } = spawnSync(process.execPath, ['example.mjs'], options);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  return { stdout, folder };
+}
+
+test('the README', () => {
+  expect(run(examplesIn('README.md')[0]).stdout).toMatch(/^ALPHA\nBETA\nGAMMA\s+\d calls claimed\n$/);
+});
+
+test('coding tools', () => {
+  expect(run(examplesIn('docs/coding-tools.md')[0]).stdout).toContain("[ 'package.json' ]");
+});
+
+test('tracing', () => {
+  const [recording, spans] = examplesIn('docs/tracing.md');
+  expect(readFileSync(join(run(recording).folder, 'run.html'), 'utf8')).toMatch(/"My agent".*"result":"42"/s);
+  run(spans);
+});
