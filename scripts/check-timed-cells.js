@@ -14,14 +14,26 @@ import { createRepl, tool } from 'sptc';
 const LEVELS = ['cautious', 'balanced', 'aggressive'];
 const TOOL_MS = 100;
 
-function mockTools(bashEffect, writes) {
+/**
+ * A recording does not say what `bash` returned, and cells expect either a record or plain text. No value that can be
+ * copied into a sandbox is both, so every cell is replayed with each, and must run to its end with at least one.
+ */
+const BASH_RESULTS = {
+  record: (text) => ({ kind: 'foreground', exitCode: 0, stdout: { text }, stderr: { text: '' } }),
+  text: (text) => text,
+};
+
+/** As a shell usually is, `bash` is a write. It is also tried as a read, so that its calls launch early too. */
+const MOCKS = Object.keys(BASH_RESULTS).flatMap((result) => ['write', 'read'].map((effect) => ({ result, effect })));
+
+function mockTools({ result, effect }, writes) {
   return {
     bash: tool({
-      effect: bashEffect,
+      effect,
       async execute({ command }, { signal }) {
-        if (bashEffect === 'write') writes.push(command);
+        if (effect === 'write') writes.push(command);
         await sleep(TOOL_MS, undefined, { signal });
-        return { kind: 'foreground', exitCode: 0, stdout: { text: `output of ${command}\n` }, stderr: { text: '' } };
+        return BASH_RESULTS[result](`output of ${command}\n`);
       },
     }),
     read: tool({
@@ -36,9 +48,9 @@ function mockTools(bashEffect, writes) {
 }
 
 /** Streams the `code` argument into a cell at the recorded times. */
-async function replay({ code, deltas }, speculation, bashEffect) {
+async function replay({ code, deltas }, speculation, mock) {
   const writes = [];
-  const repl = await createRepl({ tools: mockTools(bashEffect, writes), speculation });
+  const repl = await createRepl({ tools: mockTools(mock, writes), speculation });
   const cell = repl.cell();
   const parser = new JSONParser({ paths: ['$.code'], emitPartialTokens: true, emitPartialValues: true });
   let written = '';
@@ -58,16 +70,14 @@ async function replay({ code, deltas }, speculation, bashEffect) {
   return { seen: { output, value, error, writes }, stats };
 }
 
-/** As a shell usually is, `bash` is first a write. It is then a read, so that its calls launch early too. */
 async function check(row) {
-  const report = { differences: [], claimed: 0 };
-  for (const bashEffect of ['write', 'read']) {
-    const [off, ...others] = await Promise.all(['off', ...LEVELS].map((level) => replay(row, level, bashEffect)));
-    report.error = off.seen.error;
+  const report = { differences: [], claimed: 0, completed: false };
+  for (const mock of MOCKS) {
+    const [off, ...others] = await Promise.all(['off', ...LEVELS].map((level) => replay(row, level, mock)));
+    report.completed ||= !off.seen.error;
     for (const [index, { seen, stats }] of others.entries()) {
       report.claimed += stats.claimed;
-      if (!isDeepStrictEqual(seen, off.seen))
-        report.differences.push({ bashEffect, off: off.seen, [LEVELS[index]]: seen });
+      if (!isDeepStrictEqual(seen, off.seen)) report.differences.push({ mock, off: off.seen, [LEVELS[index]]: seen });
     }
   }
   return report;
@@ -75,17 +85,18 @@ async function check(row) {
 
 async function main(file) {
   if (!file) throw new Error('usage: node scripts/check-timed-cells.js FILE');
-  const totals = { cells: 0, same: 0, claimed: 0 };
+  const totals = { cells: 0, same: 0, completed: 0, claimed: 0 };
   for (const [index, line] of new TextDecoder().decode(readFileSync(file)).split('\n').entries()) {
     if (line.trim() === '') continue;
     try {
       const row = JSON.parse(line);
       if (typeof row?.code !== 'string' || !Array.isArray(row.deltas)) throw new Error('expected `code` and `deltas`');
-      const { differences, claimed, error } = await check(row);
+      const { differences, claimed, completed } = await check(row);
       const verdict = differences.length === 0 ? 'same' : `DIFFERENT ${inspect(differences, { depth: null })}`;
-      console.log(`line ${index + 1}: ${verdict}, ${claimed} claimed${error ? `, throws ${inspect(error.name)}` : ''}`);
+      console.log(`line ${index + 1}: ${verdict}, ${claimed} claimed${completed ? '' : ', THROWS with every mock'}`);
       totals.cells++;
       totals.same += differences.length === 0 ? 1 : 0;
+      totals.completed += completed ? 1 : 0;
       totals.claimed += claimed;
     } catch (cause) {
       throw new Error(`${file}:${index + 1}: ${cause.message}`, { cause });
@@ -93,9 +104,9 @@ async function main(file) {
   }
   if (totals.cells === 0) throw new Error(`${file} has no cells`);
   console.log(
-    `${totals.same} of ${totals.cells} cells gave the same results on and off; ${totals.claimed} calls claimed`,
+    `${totals.same} of ${totals.cells} cells gave the same results on and off; ${totals.completed} ran to the end; ${totals.claimed} calls claimed`,
   );
-  return totals.same === totals.cells ? 0 : 1;
+  return totals.same === totals.cells && totals.completed === totals.cells ? 0 : 1;
 }
 
 process.exit(
