@@ -2,9 +2,10 @@
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { isRecord } from '../core/check.js';
 import { isTool, tool } from '../core/tool.js';
 import type { SpeculationLevel, SpeculationOptions, Tool, ToolDefinition } from '../core/types.js';
-import { recordTrace, type TraceRecorder } from '../trace/record.js';
+import { holdsOtherData, recordTrace, type TraceRecorder } from '../trace/record.js';
 
 const LEVELS: readonly SpeculationLevel[] = ['off', 'cautious', 'balanced', 'aggressive'];
 const BUDGETS = ['maxInFlight', 'maxAhead', 'maxGuesses', 'maxWasted'] as const;
@@ -49,7 +50,10 @@ export function addTraceFlags(command: Command): Command {
 
 /** The REPL's `trace` option, if a trace was asked for. The caller closes it when its REPLs are done. */
 export function traceFrom(flags: TraceFlags, title?: string): TraceRecorder | undefined {
-  return flags.trace === undefined ? undefined : recordTrace(flags.trace, { title, payloads: flags.tracePayloads });
+  const { trace, tracePayloads: payloads } = flags;
+  if (trace === undefined) return undefined;
+  if (holdsOtherData(trace)) throw new Error(`--trace would overwrite ${trace}, which is not a trace`);
+  return recordTrace(trace, { title, payloads });
 }
 
 export function addToolsFlag(command: Command): Command {
@@ -64,7 +68,7 @@ export async function loadTools(path: string | undefined): Promise<Record<string
     throw new Error(`Cannot load tools from ${path}: ${String(cause)}`, { cause });
   });
   const tools: unknown = exported.tools ?? exported.default;
-  if (typeof tools !== 'object' || tools === null || Array.isArray(tools)) {
+  if (!isRecord(tools) || typeof tools.execute === 'function') {
     throw new Error(`${path} must export an object of tools, as in: export default { search: tool({ execute }) }`);
   }
   return Object.fromEntries(Object.entries(tools).map(([name, given]) => [name, toTool(given, `${path}: ${name}`)]));

@@ -1,16 +1,16 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { description, version } from '../embed/manifest.js';
 import * as ask from './commands/ask.js';
 import * as audit from './commands/audit.js';
 import * as mcp from './commands/mcp.js';
 import * as run from './commands/run.js';
 import * as serve from './commands/serve.js';
 import * as trace from './commands/trace.js';
+import { exit } from './output.js';
 import { printable } from './text.js';
 
-const { version, description } = createRequire(import.meta.url)('sptc/package.json') as Record<string, string>;
-const program = new Command('sptc').description(description!).version(version!);
+const program = new Command('sptc').description(description).version(version);
 
 for (const command of [run, trace, ask, audit, mcp, serve]) command.register(program);
 
@@ -26,3 +26,4 @@ try {
   console.error(`error: ${printable(error instanceof Error ? error.message : String(error))}`);
   process.exitCode = 1;
 }
+await exit();

@@ -1,7 +1,7 @@
 // A framework reports a tool call's JSON as it streams, and later may or may not execute the call, perhaps with other
 // arguments. This keeps a cell open for each such call in between.
 import type { Cell, CellResult, Repl } from '../index.js';
-import { codeArgumentReader } from '../providers/code-argument.js';
+import { codeArgumentReader } from './code-argument.js';
 
 export interface StreamedCells {
   /** A call has started. If one with the same key had, this is a retry, and takes its place. */

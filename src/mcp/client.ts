@@ -1,5 +1,6 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/sdk/types.js';
+import { atLeast, checkOptions, ofType, record } from '../core/check.js';
 import { textOf } from '../embed/content.js';
 import { traitsByName, type Effects } from '../embed/effects.js';
 import { tool, type Call, type Tool } from '../index.js';
@@ -39,8 +40,13 @@ function valueOf({ content, structuredContent, isError }: CallToolResult): unkno
  * result's structured content, or else its text, or its content blocks where some are not text.
  */
 export async function mcpTools(client: Client, options: McpToolsOptions = {}): Promise<Record<string, Tool>> {
+  checkOptions('mcpTools', options, {
+    trustReadOnlyHint: ofType('boolean'),
+    effects: record,
+    prefix: ofType('string'),
+    timeoutMs: atLeast(1, false),
+  });
   const { trustReadOnlyHint = false, effects = {}, prefix = '', timeoutMs } = options;
-  if (typeof trustReadOnlyHint !== 'boolean') throw new TypeError('trustReadOnlyHint must be true or false');
   const listed = await listAll(client);
   const traits = traitsByName(
     effects,

@@ -7,8 +7,8 @@ import {
   type CallToolResult,
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
+import { version } from '../embed/manifest.js';
 import { BAD_REPL_INPUT, isReplInput, REPL_INPUT, REPL_TOOL } from '../embed/repl-tool.js';
-import { version } from '../embed/version.js';
 import { formatResult, type Repl } from '../index.js';
 
 // Some agents cut a long tool description short, so the same text is also a tool's result.

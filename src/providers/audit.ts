@@ -42,8 +42,5 @@ function auditTool(name: string, tool: Tool, all: [string, Tool][]): ToolAudit {
 
 export function auditTools(tools: Record<string, Tool>): ToolAudit[] {
   const all = Object.entries(tools);
-  for (const [name, tool] of all) {
-    if (typeof tool?.effectDeclared !== 'boolean') throw new TypeError(`${name} is not a tool: make it with tool()`);
-  }
   return all.map(([name, tool]) => auditTool(name, tool, all));
 }

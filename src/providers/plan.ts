@@ -2,10 +2,10 @@
 // that a write overtakes. So order matters only to `run`, where each step waits for the earlier ones that it conflicts
 // with. A read is kept from launching only where an earlier write is certain to waste it.
 import type { Repl } from '../core/types.js';
-import { CODE_KEY } from './code-argument.js';
-import { codeToolName } from './definitions.js';
+import { CODE_KEY } from '../embed/code-argument.js';
 import { type BlockSink, FenceReader } from './fences.js';
 import { conflict } from './footprint.js';
+import { codeToolName } from './options.js';
 import { CallStep, CellStep, type Step } from './steps.js';
 import type { CancelReason, ContentEvent, TurnOptions, TurnResult } from './types.js';
 
@@ -38,9 +38,6 @@ export class Plan {
     options: Omit<TurnOptions, 'onEvent'>,
   ) {
     const { fences = false, serial = false } = options;
-    if (typeof fences !== 'boolean' && !Array.isArray(fences)) {
-      throw new TypeError('fences must be true, false or an array of languages');
-    }
     this.#codeTool = codeToolName(repl, options);
     this.#serial = serial;
     if (!fences) return;

@@ -1,9 +1,9 @@
 // A step is one thing that a message asks for: a cell, or an ordinary call. It is fed while the message streams, may
 // launch what is safe, and does nothing real before `run`.
-import { inspect } from 'node:util';
 import { formatResult } from '../core/format.js';
 import type { Cell, DirectCall, Repl } from '../core/types.js';
-import { CODE_KEY, codeArgumentReader } from './code-argument.js';
+import { CODE_KEY, codeArgumentReader } from '../embed/code-argument.js';
+import { toJsonOrText } from '../embed/json.js';
 import { callFootprint, cellFootprint, type Footprint } from './footprint.js';
 import { inputOf } from './parameters.js';
 import type { TurnResult } from './types.js';
@@ -91,16 +91,8 @@ export class CellStep extends Step {
 /** JSON, which is what a model expects of an ordinary call, for every value that has such a form. */
 function formatValue(value: unknown): string {
   if (value === undefined || value === '') return '(no output)';
-  if (typeof value === 'string') return value;
-  try {
-    const json = JSON.stringify(value, (_key, field: unknown) => {
-      if (field instanceof Map || field instanceof Set) return [...field];
-      return typeof field === 'bigint' ? String(field) : field;
-    });
-    return json ?? inspect(value);
-  } catch {
-    return inspect(value, { depth: 6 });
-  }
+  const json = toJsonOrText(value);
+  return typeof json === 'string' ? json : JSON.stringify(json);
 }
 
 export class CallStep extends Step {

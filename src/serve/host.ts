@@ -1,7 +1,7 @@
 // The server's calls back to its host: to run a tool, to cancel it, and to ask whether it may run.
 import type { JSONRPCClient, JSONRPCErrorException } from 'json-rpc-2.0';
+import { toJson } from '../embed/json.js';
 import { tool, type Call, type Tool } from '../index.js';
-import { toJson } from './json.js';
 import type { ToolDeclaration } from './protocol.js';
 
 /**

@@ -1,8 +1,8 @@
 import type { JSONRPCClient } from 'json-rpc-2.0';
-import { version } from '../embed/version.js';
+import { toJsonOrText } from '../embed/json.js';
+import { version } from '../embed/manifest.js';
 import { createRepl, formatResult, type Cell, type CellResult, type Repl, type Tool, type Tracer } from '../index.js';
 import { hostAuthorizes, hostTool } from './host.js';
-import { toJsonOrText } from './json.js';
 import { PROTOCOL_VERSION, type CreateParams, type Method, type Params } from './protocol.js';
 
 export interface Session {

@@ -1,3 +1,4 @@
+import { anything, checkOptions, ofType } from '../core/check.js';
 import type { Tool } from '../index.js';
 import { fileTools } from './files.js';
 import { openRoot } from './root.js';
@@ -12,8 +13,8 @@ export interface CodingToolsOptions {
 }
 
 /** `read`, `list`, `glob`, `grep`, `write` and `edit`, and `shell` on request. Resources are absolute real paths. */
-export function codingTools({ root: folder, shell = false }: CodingToolsOptions): Record<string, Tool> {
-  if (typeof shell !== 'boolean') throw new TypeError('shell must be true or false');
-  const root = openRoot(folder);
-  return { ...fileTools(root), ...searchTools(root), ...(shell && { shell: shellTool(root) }) };
+export function codingTools(options: CodingToolsOptions): Record<string, Tool> {
+  checkOptions('codingTools', options, { root: anything, shell: ofType('boolean') });
+  const root = openRoot(options.root);
+  return { ...fileTools(root), ...searchTools(root), ...(options.shell && { shell: shellTool(root) }) };
 }

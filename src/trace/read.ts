@@ -54,7 +54,9 @@ const SCHEMAS: Record<Entry['kind'], Schema> = {
 
 /** Reads a file that `recordTrace` wrote, finished or not. A fault is reported with its line. */
 export async function readTrace(file: string): Promise<Trace> {
-  const stats = await stat(file);
+  const stats = await stat(file).catch((cause: Error) => {
+    throw new Error(`Cannot read ${file}: ${cause.message}`, { cause });
+  });
   if (stats.isDirectory()) throw new Error(`${file} is a directory, not a trace`);
   if (stats.size > MAX_MEGABYTES * 1e6) {
     throw new Error(`${file} is larger than ${MAX_MEGABYTES} MB. Record less, or leave the payloads out.`);

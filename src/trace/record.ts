@@ -1,4 +1,5 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
+import { checkOptions, ofType } from '../core/check.js';
 import type { Tracer } from '../core/types.js';
 import { traceEntries } from './entries.js';
 import { type Entry, FORMAT, type Header, VERSION } from './format.js';
@@ -15,16 +16,26 @@ export interface TraceRecorder extends Tracer, Disposable {
   close(): void;
 }
 
+/** Whether recording to `file` would destroy something that is not an earlier trace. */
+export function holdsOtherData(file: string): boolean {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  const start = Buffer.alloc(64);
+  const descriptor = openSync(file, 'r');
+  try {
+    return readSync(descriptor, start) > 0 && !start.includes(`"${FORMAT}"`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /**
  * Makes a tracer, for the REPL's `trace` option, that writes every event to `file` as it happens.
  * Several REPLs may share it, and REPLs with a `parent` join their parent's.
  */
 export function recordTrace(file: string, options: TraceOptions = {}): TraceRecorder {
-  const { title, payloads = true, ...rest } = options;
   // A mistyped `payloads` would put private data in a file that its owner believes has none.
-  const [unknown] = Object.keys(rest);
-  if (unknown !== undefined) throw new TypeError(`Unknown trace option "${unknown}". The options are title, payloads.`);
-  if (typeof payloads !== 'boolean') throw new TypeError('The trace option payloads must be true or false');
+  checkOptions('recordTrace', options, { title: ofType('string'), payloads: ofType('boolean') });
+  const { title, payloads = true } = options;
 
   let descriptor: number | undefined = openSync(file, 'w');
   // A full disk must not fail a cell, so the failure waits for `close`.

@@ -80,6 +80,32 @@ describe('sptc run', () => {
     expect((await json('"x".repeat(1e6)', '--tools', tools)).value).toHaveLength(1e6);
   });
 
+  test('ends after an error too, and so does another command', async () => {
+    const tools = scratch('tools.mjs', 'setInterval(() => {}, 1000); export default { save: { execute() {} } }');
+    expect((await run('1', '--tools', tools, '--compare')).code).toBe(1);
+    expect((await node(BIN, 'audit', '--tools', tools)).code).toBe(0);
+  });
+
+  test('what a tools module logs stays out of the JSON', async () => {
+    const tools = scratch('tools.mjs', 'console.log("a"); export default { log: { execute: () => console.log("b") } }');
+    const { stdout, stderr } = await run('await log(); 1', '--tools', tools, '--json');
+    expect([JSON.parse(stdout).value, stderr]).toEqual([1, 'a\nb\n']);
+    expect(JSON.parse((await node(BIN, 'audit', '--tools', tools, '--json')).stdout).tools).toHaveLength(1);
+  });
+
+  test('a module that exports one bare tool is told what to export', async () => {
+    const tools = scratch('tools.mjs', 'export default { execute() {} }');
+    expect((await run('1', '--tools', tools)).stderr).toContain('must export an object of tools');
+  });
+
+  test('--trace replaces an earlier trace, and no other file', async () => {
+    expect((await run('1', '--trace', scratch('run.jsonl', traceText(mixed)))).code).toBe(0);
+    expect((await run('1', '--trace', scratch('empty', ''))).code).toBe(0);
+    const file = scratch('cell.js', '1 + 1');
+    expect((await node(BIN, 'run', file, '--trace', file)).stderr).toContain('which is not a trace');
+    expect(readFileSync(file, 'utf8')).toBe('1 + 1');
+  });
+
   test('refuses a cell past the limit before streaming it', async () => {
     expect((await run(';'.repeat(1_000_001), '--rate', '1')).stderr).toMatch(/longer than a cell may be/);
   });
@@ -180,6 +206,9 @@ describe('examples', () => {
       code: 0,
       stdout: expect.stringContaining('1 of 1 cells'),
     });
+    const whole = (code) => JSON.stringify({ code, deltas: [[0, JSON.stringify({ code })]] });
+    expect((await check(whole('(await tools.bash({ command: "x" })).trim()'))).code).toBe(0);
+    expect(await check(whole('null.x'))).toMatchObject({ code: 1, stdout: expect.stringContaining('THROWS') });
     expect(await check('\n{}')).toMatchObject({ code: 1, stderr: expect.stringContaining('cells.jsonl:2: expected') });
   });
 });

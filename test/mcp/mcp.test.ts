@@ -73,6 +73,7 @@ describe('mcpTools', () => {
     expect(await safe({ effects: { picture: { effect: 'pure' } }, prefix: 'r_' })).toEqual(['r_picture pure']);
     expect(await safe({ trustReadOnlyHint: true, effects: { hang: 'write' } })).toEqual(['get-text read']);
     await expect(safe({ effects: { typo: 'read' } })).rejects.toThrow('effects names "typo"');
+    await expect(safe({ effect: { hang: 'read' } })).rejects.toThrow("no option 'effect'");
   });
 
   test('a list that never ends is refused', async () => {

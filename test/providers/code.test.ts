@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { codeArgumentReader } from '../../src/providers/code-argument.js';
+import { codeArgumentReader } from '../../src/embed/code-argument.js';
 import { FenceReader } from '../../src/providers/fences.js';
 import { split } from './wire.js';
 

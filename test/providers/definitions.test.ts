@@ -63,6 +63,8 @@ test.each([
   [{ format: 'claude' }, 'format must be one of'],
   [{ tools: ['wind'] }, 'no tool named wind'],
   [{ tools: ['a.b'] }, 'will refuse the name "a.b"'],
+  [{ tools: 'tide' }, 'tools must be an array of strings'],
+  [{ serial: true }, "no option 'serial'"],
   [{ tools: [] }, 'nothing to define'],
   [{ codeTool: 'tide' }, 'give codeTool another name'],
   [{ freeform: true }, 'openai-responses only'],

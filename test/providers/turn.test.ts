@@ -325,9 +325,38 @@ describe('sources of code', () => {
   });
 });
 
+test("a turn's ordinary calls are bounded by their tool's limit, and not by the budgets", async () => {
+  const most = { free: 0, limited: 0 };
+  function counting(name, concurrency?) {
+    let running = 0;
+    async function execute(_input, { signal }) {
+      most[name] = Math.max(most[name], ++running);
+      await vi.waitUntil(() => most.free === 4 || signal.aborted, { timeout: 20_000, interval: 5 });
+      running--;
+    }
+    return tool({ effect: 'pure', concurrency, execute });
+  }
+  const tools = { free: counting('free'), limited: counting('limited', 2) };
+  const { turn } = await setup({ tools, speculation: { maxInFlight: 1, maxAhead: 1 } });
+  const parts = ['limited', 'free'].flatMap((name) => [1, 2, 3, 4].map((n) => call(name, { n })));
+  const { results } = await turn(parts, { beforeEnd: () => until(() => expect(most.free).toBe(4)) });
+  expect(results.every(({ ok }) => ok)).toBe(true);
+  expect(most).toEqual({ free: 4, limited: 2 });
+});
+
+test('a result that plain JSON would empty still reaches the model', async () => {
+  const value = { failure: new RangeError('too far'), pattern: /a+/, seen: new Set([1n]) };
+  const { turn } = await setup({ tools: { odd: tool({ execute: () => value }) } });
+  expect(texts(await turn([call('odd', {})]))).toEqual([
+    '{"failure":{"name":"RangeError","message":"too far"},"pattern":"/a+/","seen":["1"]}',
+  ]);
+});
+
 test('misuse is named', async () => {
   const { repl, turn } = await setup();
   await expect(runTurn(encode('anthropic', []), repl)).rejects.toThrow('takes the events of decodeStream');
   await expect(turn([], { fences: 'js' })).rejects.toThrow('fences must be');
+  await expect(turn([], { parallel: false })).rejects.toThrow("runTurn has no option 'parallel'");
+  await expect(turn([], { signal: new AbortController() })).rejects.toThrow('signal must be an AbortSignal');
   await expect(turn([], { codeTool: 'read' })).rejects.toThrow('give codeTool another name');
 });

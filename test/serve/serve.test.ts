@@ -171,3 +171,18 @@ test('the Python client passes its own tests', () => {
   expect(stderr).toMatch(/Ran [1-9]\d* tests.*\n\nOK\n$/);
   expect(status).toBe(0);
 });
+
+test('messages take effect in the order that they were sent, notifications and batches included', async () => {
+  const { open, request, raw, take } = start();
+  const repl = await open();
+  const messages = (cell) => [
+    { jsonrpc: '2.0', method: 'cell/write', params: { cell, text: '6 * ' } },
+    { jsonrpc: '2.0', method: 'cell/write', params: { cell, text: '7' } },
+    { jsonrpc: '2.0', id: 'run', method: 'cell/run', params: { cell } },
+  ];
+  const lines = messages((await request('cell/open', { repl })).cell);
+  raw(lines.map((message) => `${JSON.stringify(message)}\n`).join(''));
+  expect((await take()).result.value).toBe(42);
+  raw(`${JSON.stringify(messages((await request('cell/open', { repl })).cell))}\n`);
+  expect((await take())[0].result.value).toBe(42);
+});

@@ -34,7 +34,9 @@ test('declares effects, and adds the shell only on request', () => {
   ]);
   expect(codingTools({ root })).not.toHaveProperty('shell');
   expect(() => codingTools({ root: join(root, 'missing') })).toThrow('root must be an existing folder');
-  expect(() => codingTools({ root, shell: 'false' })).toThrow('shell must be true or false');
+  expect(() => codingTools({ root, shell: 'false' })).toThrow('shell must be a boolean');
+  expect(() => codingTools({ root, readOnly: true })).toThrow("no option 'readOnly'");
+  expect(() => codingTools(root)).toThrow('codingTools must be an object');
 });
 
 test('a cell writes, edits, lists, searches and reads', async () => {

@@ -61,6 +61,6 @@ test.skipIf(!existsSync('/dev/full'))('a full disk fails close(), and no cell', 
 });
 
 test('refuses a wrong option at once', () => {
-  expect(() => recordTrace(scratch('run.jsonl'), { payloads: 'false' })).toThrow(/payloads must be true or false/);
-  expect(() => recordTrace(scratch('run.jsonl'), { payload: false })).toThrow(/"payload".*title, payloads/);
+  expect(() => recordTrace(scratch('run.jsonl'), { payloads: 'false' })).toThrow(/payloads must be a boolean/);
+  expect(() => recordTrace(scratch('run.jsonl'), { payload: false })).toThrow(/'payload'.*title, payloads/);
 });

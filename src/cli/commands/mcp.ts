@@ -1,4 +1,3 @@
-import { Console } from 'node:console';
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import {
@@ -11,6 +10,7 @@ import {
   type SpeculationFlags,
   type TraceFlags,
 } from '../flags.js';
+import { divertConsole } from '../output.js';
 
 interface Flags extends SpeculationFlags, TraceFlags {
   tools?: string;
@@ -31,8 +31,7 @@ async function serveMcp(flags: Flags): Promise<void> {
   const { codingTools } = await import('../../tools/index.js');
   const { createRepl } = await import('../../index.js');
 
-  // Standard output carries the protocol, and a tool may well log.
-  globalThis.console = new Console(process.stderr);
+  divertConsole();
   const tools = { ...(root !== undefined && codingTools({ root, shell })), ...(await loadTools(flags.tools)) };
   const trace = traceFrom(flags, 'sptc mcp');
   const repl = await createRepl({ tools, speculation: speculationFrom(flags), trace });
@@ -41,8 +40,6 @@ async function serveMcp(flags: Flags): Promise<void> {
   await ended;
   await repl.dispose();
   trace?.close();
-  // The tools module may hold connections of its own, such as other MCP servers.
-  process.exit();
 }
 
 export function register(program: Command): void {

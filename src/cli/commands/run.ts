@@ -14,9 +14,7 @@ export function register(program: Command): void {
     .option('--json', 'print one JSON object and no timeline');
   addTraceFlags(addSpeculationFlags(addToolsFlag(command))).action(async (file: string, flags: RunFlags) => {
     const { run } = await import('../run/run.js');
-    const code = await run(file, flags);
-    // A tools module may hold a connection open, and has no way to be told that the run is over.
-    process.stdout.write('', () => process.exit(code));
+    process.exitCode = await run(file, flags);
   });
 }
 

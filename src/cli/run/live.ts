@@ -1,7 +1,9 @@
 // Redraws the chart in place while a cell streams and runs. A frame never outgrows the terminal, since lines that
 // have scrolled away cannot be erased.
+import { Writable } from 'node:stream';
 import { roundInterval } from '../../trace/phases.js';
 import type { Timeline } from '../../trace/timeline.js';
+import { divertConsole } from '../output.js';
 import { chartLines, heading, rowsOf } from './chart.js';
 
 const FRAME_MS = 80;
@@ -13,7 +15,7 @@ const WRAP = '\x1b[?7h';
 
 /** Returns a function that stops drawing and erases the chart. Draws nothing unless the output is a terminal. */
 export function drawLive(level: string, timeline: Timeline, leastScale = 0): () => void {
-  const { stdout, env } = process;
+  const { stdout, stderr, env } = process;
   if (!stdout.isTTY || env.TERM === 'dumb') return () => {};
   const began = performance.now();
   let height = 0;
@@ -22,6 +24,17 @@ export function drawLive(level: string, timeline: Timeline, leastScale = 0): () 
     stdout.write(ERASE_LINE_ABOVE.repeat(height) + NO_WRAP + lines.map((line) => `${line}\n`).join('') + WRAP);
     height = lines.length;
   }
+
+  // What a tool logs goes above the chart. Below it, the next frame would erase the log and leave the old chart.
+  divertConsole(
+    new Writable({
+      write(chunk: Buffer, _encoding, done): void {
+        replace([]);
+        stderr.write(chunk);
+        done();
+      },
+    }),
+  );
 
   const timer = setInterval(() => {
     const now = Math.max(performance.now() - began, timeline.duration);
@@ -36,6 +49,7 @@ export function drawLive(level: string, timeline: Timeline, leastScale = 0): () 
 
   return () => {
     clearInterval(timer);
+    divertConsole();
     replace([]);
   };
 }

@@ -6,6 +6,7 @@ import { type Cell, createRepl, type ReplOptions, type SpeculationLevel, type To
 import { traceEntries } from '../../trace/entries.js';
 import { TimelineBuilder } from '../../trace/timeline.js';
 import { loadTools, type SpeculationFlags, speculationFrom, type TraceFlags, traceFrom } from '../flags.js';
+import { divertConsole, print } from '../output.js';
 import { readText } from '../text.js';
 import { drawLive } from './live.js';
 import { comparisonText, jsonReport, type Run, runText, sameResult } from './report.js';
@@ -28,6 +29,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
   // The REPL would refuse it too, but only after streaming for an hour.
   if (source.length > sourceChars) throw new Error(`${file} is longer than a cell may be: ${sourceChars} characters`);
   const variables = Object.fromEntries((flags.var ?? []).map(([name, value]) => [name, variableValue(value)]));
+  divertConsole();
   const tools = await loadTools(flags.tools);
   if (flags.compare && !flags.allowWrites) refuseWrites(tools);
 
@@ -52,7 +54,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     const result = await cell.run();
     const finished = { level, result, timeline, wallMs: performance.now() - began };
     stopDrawing?.();
-    if (!flags.json) console.log(runText(finished, baseline));
+    if (!flags.json) print(runText(finished, baseline));
     return finished;
   }
 
@@ -61,8 +63,8 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
   const main = await runAt(flags.speculation, flags.trace, baseline);
   if (interrupt.signal.aborted) return EXIT.interrupted;
 
-  if (flags.json) console.log(jsonReport(main, baseline));
-  else if (baseline) console.log(comparisonText(main, baseline));
+  if (flags.json) print(jsonReport(main, baseline));
+  else if (baseline) print(comparisonText(main, baseline));
   if (baseline && !sameResult(main.result, baseline.result)) return EXIT.differed;
   return main.result.error ? EXIT.failed : EXIT.done;
 }

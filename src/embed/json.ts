@@ -7,7 +7,7 @@ function widen(_key: string, value: unknown): unknown {
   return value;
 }
 
-/** A cell's value as JSON. A Map or Set becomes an array and a BigInt a string. Throws on a cycle. */
+/** A value as JSON. A Map or Set becomes an array and a BigInt a string. Throws on a cycle. */
 export function toJson(value: unknown): unknown {
   return JSON.parse(JSON.stringify(value, widen) ?? 'null');
 }
@@ -17,6 +17,6 @@ export function toJsonOrText(value: unknown): unknown {
   try {
     return toJson(value);
   } catch {
-    return inspect(value);
+    return inspect(value, { depth: 6 });
   }
 }

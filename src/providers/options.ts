@@ -1,0 +1,44 @@
+// A misspelt option is refused: `serial` or `signal` that was silently ignored would change what runs.
+import { anything, checkOptions, ofType, type Rule, strings } from '../core/check.js';
+import type { Repl } from '../core/types.js';
+import { REPL_TOOL } from '../embed/repl-tool.js';
+import type { Format } from './shapes.js';
+import type { DefinitionOptions, TurnOptions } from './types.js';
+
+const BOOLEAN = ofType('boolean');
+const CODE_TOOL: Rule = { test: (name) => name === false || typeof name === 'string', expected: 'a name, or false' };
+
+export function checkTurnOptions<F extends Format>(options: TurnOptions<F>): void {
+  checkOptions('runTurn', options, {
+    codeTool: CODE_TOOL,
+    fences: {
+      test: (value) => BOOLEAN.test(value) || strings.test(value),
+      expected: 'a boolean or an array of languages',
+    },
+    serial: BOOLEAN,
+    signal: { test: (signal) => signal instanceof AbortSignal, expected: 'an AbortSignal' },
+    onEvent: ofType('function'),
+  });
+}
+
+export function checkDefinitionOptions(options: DefinitionOptions): void {
+  checkOptions('toolDefinitions', options, {
+    format: anything,
+    codeTool: CODE_TOOL,
+    tools: strings,
+    parallel: BOOLEAN,
+    freeform: BOOLEAN,
+    vertex: BOOLEAN,
+  });
+  const { format, parallel, freeform, vertex } = options;
+  if (freeform && format !== 'openai-responses') throw new TypeError('freeform is for openai-responses only');
+  if (vertex && format !== 'gemini') throw new TypeError('vertex is for gemini only');
+  if (parallel === false && format === 'gemini') {
+    throw new TypeError('Gemini has no switch for parallel calls: pass serial to runTurn instead');
+  }
+}
+
+export function codeToolName(repl: Repl, { codeTool = REPL_TOOL }: Pick<TurnOptions, 'codeTool'>): string | false {
+  if (codeTool === false || !Object.hasOwn(repl.tools, codeTool)) return codeTool;
+  throw new TypeError(`The REPL has a tool named ${codeTool}: give codeTool another name`);
+}
