@@ -1,8 +1,8 @@
 import type { Repl } from '../core/types.js';
 import { REPL_INPUT } from '../embed/repl-tool.js';
 import { providerFor } from './formats/index.js';
-import { checkDefinitionOptions, codeToolName } from './options.js';
-import { parametersOf } from './parameters.js';
+import { checkDefinitionArguments, codeToolName } from './options.js';
+import { hasParameters, parametersOf } from './parameters.js';
 import type { Declaration } from './provider.js';
 import type { Definitions, Format } from './shapes.js';
 import type { DefinitionOptions } from './types.js';
@@ -19,15 +19,18 @@ function declareCode(repl: Repl, name: string): Declaration {
 function declareTool(repl: Repl, name: string): Declaration {
   if (!Object.hasOwn(repl.tools, name)) throw new TypeError(`The REPL has no tool named ${name}`);
   const tool = repl.tools[name]!;
+  if (tool.inputSchema && !hasParameters(tool)) {
+    throw new TypeError(`The inputSchema of ${name} has no JSON Schema form, so a model cannot be told its arguments`);
+  }
   return { name, ...(tool.description && { description: tool.description }), schema: parametersOf(tool) };
 }
 
 /** The request fields that offer the REPL and its tools to a model, and that ask for their arguments to stream. */
 export function toolDefinitions<F extends Format>(repl: Repl, options: DefinitionOptions<F>): Definitions<F> {
-  const provider = providerFor(options?.format);
-  checkDefinitionOptions(options);
+  checkDefinitionArguments(repl, options);
+  const provider = providerFor(options.format);
   const codeTool = codeToolName(repl, options);
-  const names = options.tools ?? Object.keys(repl.tools).filter((name) => repl.tools[name]!.inputSchema);
+  const names = options.tools ?? Object.keys(repl.tools).filter((name) => hasParameters(repl.tools[name]!));
   const declarations = [
     ...(codeTool === false ? [] : [declareCode(repl, codeTool)]),
     ...[...new Set(names)].map((name) => declareTool(repl, name)),

@@ -1,14 +1,19 @@
 // A misspelt option is refused: `serial` or `signal` that was silently ignored would change what runs.
-import { anything, checkOptions, ofType, type Rule, strings } from '../core/check.js';
+import { anything, check, checkOptions, ofType, type Rule, strings } from '../core/check.js';
 import type { Repl } from '../core/types.js';
 import { REPL_TOOL } from '../embed/repl-tool.js';
 import type { Format } from './shapes.js';
 import type { DefinitionOptions, TurnOptions } from './types.js';
 
 const BOOLEAN = ofType('boolean');
+const REPL: Rule = {
+  test: (repl) => typeof (repl as Partial<Repl> | null)?.cell === 'function',
+  expected: 'a REPL, from `await createRepl()`',
+};
 const CODE_TOOL: Rule = { test: (name) => name === false || typeof name === 'string', expected: 'a name, or false' };
 
-export function checkTurnOptions<F extends Format>(options: TurnOptions<F>): void {
+export function checkTurnArguments<F extends Format>(repl: Repl, options: TurnOptions<F>): void {
+  check("runTurn's second argument", repl, REPL);
   checkOptions('runTurn', options, {
     codeTool: CODE_TOOL,
     fences: {
@@ -21,7 +26,8 @@ export function checkTurnOptions<F extends Format>(options: TurnOptions<F>): voi
   });
 }
 
-export function checkDefinitionOptions(options: DefinitionOptions): void {
+export function checkDefinitionArguments(repl: Repl, options: DefinitionOptions): void {
+  check("toolDefinitions' first argument", repl, REPL);
   checkOptions('toolDefinitions', options, {
     format: anything,
     codeTool: CODE_TOOL,

@@ -8,6 +8,11 @@ function isObjectSchema({ type, properties }: JsonSchema): boolean {
   return type === 'object' || (type === undefined && properties !== undefined);
 }
 
+/** False too for a schema that JSON cannot express, such as one with a Date in it. */
+export function hasParameters(tool: Tool): boolean {
+  return toJsonSchema(tool.inputSchema, 'input') !== undefined;
+}
+
 export function parametersOf(tool: Tool): ObjectSchema {
   const schema = { ...(toJsonSchema(tool.inputSchema, 'input') ?? { properties: {} }) } as JsonSchema;
   delete schema.$schema;

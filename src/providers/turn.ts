@@ -1,7 +1,7 @@
 import { addAbortListener } from 'node:events';
 import type { Repl } from '../core/types.js';
 import { providerFor } from './formats/index.js';
-import { checkTurnOptions } from './options.js';
+import { checkTurnArguments } from './options.js';
 import { Plan } from './plan.js';
 import type { Format } from './shapes.js';
 import type { FinishEvent, StreamEvent, Turn, TurnOptions, TurnResult } from './types.js';
@@ -42,7 +42,7 @@ export async function runTurn<F extends Format>(
   repl: Repl,
   options: TurnOptions<F> = {},
 ): Promise<Turn<F>> {
-  checkTurnOptions(options);
+  checkTurnArguments(repl, options);
   const { signal } = options;
   const plan = new Plan(repl, options);
   let listener: Disposable | undefined;

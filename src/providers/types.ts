@@ -82,7 +82,7 @@ export interface Turn<F extends Format = Format> extends Pick<FinishEvent, 'rawR
 
 export interface DefinitionOptions<F extends Format = Format> extends Pick<TurnOptions, 'codeTool'> {
   format: F;
-  /** The tools that the model may also call directly. Default: those that have an `inputSchema`. */
+  /** The tools that the model may also call directly. Default: those whose `inputSchema` has a JSON Schema form. */
   tools?: readonly string[];
   /** Whether the model may make several calls in a message. Gemini cannot be told not to. Default: true. */
   parallel?: boolean;

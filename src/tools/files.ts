@@ -33,6 +33,7 @@ async function loadText(root: Root, path: string): Promise<string> {
 }
 
 async function write(root: Root, path: string, content: string): Promise<void> {
+  if (path.endsWith('/')) throw new Error(`${path} names a folder: write a file in it, and it will be created`);
   const file = root.locate(path);
   const saved = existsSync(file) ? (await load(root, path)).toString() : '';
   await mkdir(dirname(file), { recursive: true });
@@ -58,7 +59,7 @@ function typeOf(entry: Dirent): string {
 }
 
 async function list(root: Root, path: string): Promise<{ name: string; type: string }[]> {
-  const entries = await readdir(root.find(path), { withFileTypes: true });
+  const entries = await readdir(root.findFolder(path), { withFileTypes: true });
   return entries.map((entry) => ({ name: entry.name, type: typeOf(entry) })).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 

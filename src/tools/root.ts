@@ -9,6 +9,8 @@ export interface Root {
   locate(path: string): string;
   /** The same, for a path that must exist. */
   find(path: string): string;
+  /** The same, for a path that must be a folder. */
+  findFolder(path: string): string;
   /** The resource names of a path and all below it. */
   resources(path: string): string[];
 }
@@ -57,6 +59,12 @@ export function openRoot(folder: string): Root {
     return real;
   }
 
+  function findFolder(path: string): string {
+    const real = find(path);
+    if (!statSync(real).isDirectory()) throw new Error(`${path} is not a folder`);
+    return real;
+  }
+
   function seenBy(path: string): string {
     try {
       const real = locate(path);
@@ -69,5 +77,5 @@ export function openRoot(folder: string): Root {
     }
   }
 
-  return { path: root, locate, find, resources: (path) => [withSlashes(join(seenBy(path), sep))] };
+  return { path: root, locate, find, findFolder, resources: (path) => [withSlashes(join(seenBy(path), sep))] };
 }

@@ -43,20 +43,29 @@ function findFiles({ start, glob }: Search): string[] {
   return files.sort();
 }
 
-function readLines(file: string): string[] {
-  if (statSync(file).size > MAX_FILE_BYTES) return [];
-  const bytes = readFileSync(file);
-  if (bytes.length === 0 || bytes.includes(0)) return [];
+/** One file that is locked, gone by now, or named in another encoding must not fail the search of a whole folder. */
+function load(file: string, alone: boolean): Buffer | undefined {
+  try {
+    return statSync(file).size > MAX_FILE_BYTES ? undefined : readFileSync(file);
+  } catch (error) {
+    if (alone) throw error;
+    return undefined;
+  }
+}
+
+function linesOf(bytes: Buffer | undefined): string[] {
+  if (!bytes?.length || bytes.includes(0)) return [];
   return plain(bytes.toString()).replace(/\n$/, '').split('\n');
 }
 
 function run(search: Search): string[] | Match[] {
-  const { root, lines } = search;
+  const { root, start, lines } = search;
   const paths = findFiles(search).map((file) => withSlashes(relative(root, file)));
   if (!lines) return paths;
   const matches: Match[] = [];
   for (const path of paths) {
-    for (const [index, text] of readLines(resolve(root, path)).entries()) {
+    const file = resolve(root, path);
+    for (const [index, text] of linesOf(load(file, file === start)).entries()) {
       if (lines.test(text)) matches.push({ path, line: index + 1, text });
       if (matches.length > MAX_MATCHES) throw new Error(`More than ${MAX_MATCHES} lines match: narrow the search`);
     }

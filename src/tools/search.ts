@@ -56,7 +56,7 @@ export function searchTools(root: Root): Record<string, Tool> {
       inputSchema: object({ pattern: text('A glob, relative to path. ** matches any folders.') }, { path: FOLDER }),
       outputSchema: arrayOf(text()),
       execute: ({ pattern, path = '.' }: GlobInput, { signal }: Call) =>
-        runSearch({ root: root.path, start: root.find(path), glob: pattern }, signal),
+        runSearch({ root: root.path, start: root.findFolder(path), glob: pattern }, signal),
     }),
     grep: tool({
       ...searching,

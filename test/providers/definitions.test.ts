@@ -59,6 +59,14 @@ test('every input is declared as an object', () => {
   ]);
 });
 
+test('a tool whose schema has no JSON form is not offered as one with no arguments', async () => {
+  await using dated = await createRepl({
+    tools: { book: tool({ inputSchema: z.object({ day: z.date() }), execute() {} }) },
+  });
+  expect(toolDefinitions(dated, { format: 'anthropic' }).tools).toMatchObject([{ name: 'repl' }]);
+  expect(() => toolDefinitions(dated, { format: 'anthropic', tools: ['book'] })).toThrow('no JSON Schema form');
+});
+
 test.each([
   [{ format: 'claude' }, 'format must be one of'],
   [{ tools: ['wind'] }, 'no tool named wind'],

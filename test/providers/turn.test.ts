@@ -352,8 +352,20 @@ test('a result that plain JSON would empty still reaches the model', async () =>
   ]);
 });
 
+test('a chat completion that comes whole is run, and one that repeats its deltas is not read twice', async () => {
+  const { repl } = await setup();
+  const made = { id: 'one', type: 'function', function: { name: 'read', arguments: '{"path":"a"}' } };
+  const message = { role: 'assistant', content: 'Looking.', tool_calls: [made] };
+  const whole = { choices: [{ message, finish_reason: 'tool_calls' }] };
+  for (const events of [[whole], [{ choices: [{ delta: message }] }, whole]]) {
+    const { messages } = await runTurn(decodeStream(events, { format: 'openai-chat' }), repl);
+    expect(messages).toEqual([message, { role: 'tool', tool_call_id: 'one', content: 'old' }]);
+  }
+});
+
 test('misuse is named', async () => {
   const { repl, turn } = await setup();
+  await expect(runTurn([], Promise.resolve(repl))).rejects.toThrow('must be a REPL');
   await expect(runTurn(encode('anthropic', []), repl)).rejects.toThrow('takes the events of decodeStream');
   await expect(turn([], { fences: 'js' })).rejects.toThrow('fences must be');
   await expect(turn([], { parallel: false })).rejects.toThrow("runTurn has no option 'parallel'");

@@ -93,6 +93,9 @@ test('bad input gets an error that names the cause', async () => {
     ['read', { path: 'big.txt' }, 'limit of 32000000 bytes'],
     ['read', { file: 'a.txt' }, 'path'],
     ['list', { path: 'none' }, 'none does not exist'],
+    ['list', { path: 'a.txt' }, 'a.txt is not a folder'],
+    ['glob', { pattern: '*.md', path: 'a.txt' }, 'a.txt is not a folder'],
+    ['write', { path: 'new/', content: '' }, 'new/ names a folder'],
     ['edit', { path: 'a.txt', oldText: 'x', newText: 'y' }, 'occurs 2 times'],
     ['edit', { path: 'a.txt', oldText: 'z', newText: 'y' }, 'does not occur'],
     ['grep', { pattern: '(' }, 'Invalid regular expression'],
@@ -100,6 +103,13 @@ test('bad input gets an error that names the cause', async () => {
   ];
   for (const [name, input, message] of cases) await expect(call(name, input)).rejects.toThrow(message);
   expect(saved('a.txt')).toBe('x x');
+});
+
+// Other systems refuse such a name.
+test.runIf(process.platform === 'linux')('a file that cannot be opened does not fail a search', async () => {
+  const { call, root } = await setUp({ 'a.txt': 'hello' });
+  writeFileSync(Buffer.concat([Buffer.from(`${root}/`), Buffer.from('café', 'latin1')]), 'other');
+  expect(await call('grep', { pattern: 'hello' })).toEqual([{ path: 'a.txt', line: 1, text: 'hello' }]);
 });
 
 test('a search that backtracks for ever leaves the host free, and can be aborted', async () => {

@@ -23,7 +23,7 @@ interface Delta {
 }
 
 interface Chunk {
-  choices?: { index?: number; delta?: Delta | null; finish_reason?: string | null }[];
+  choices?: { index?: number; delta?: Delta | null; message?: Delta | null; finish_reason?: string | null }[];
   usage?: { prompt_tokens?: number; completion_tokens?: number } | null;
   error?: unknown;
 }
@@ -47,10 +47,13 @@ function decoder(calls: Calls, emit: Emit): Decoder<'openai-chat'> {
   /** Text beside the content, which goes back under the name that the server gave it. */
   const others: Record<string, string> = {};
   let content = '';
+  /** Whether anything has been read. If not, a whole `message` is all there is. If so, it only repeats the deltas. */
+  let begun = false;
   let rawReason: string | undefined;
   let usage: Usage | undefined;
 
   function read(delta: Delta): void {
+    begun = true;
     for (const field of ['reasoning_content', 'reasoning', 'refusal'] as const) {
       if (delta[field]) others[field] = (others[field] ?? '') + delta[field];
     }
@@ -73,7 +76,8 @@ function decoder(calls: Calls, emit: Emit): Decoder<'openai-chat'> {
         usage = { inputTokens: chunk.usage.prompt_tokens ?? 0, outputTokens: chunk.usage.completion_tokens ?? 0 };
       }
       const choice = chunk.choices?.find(({ index }) => !index);
-      if (choice?.delta) read(choice.delta);
+      const delta = choice?.delta ?? (begun ? undefined : choice?.message);
+      if (delta) read(delta);
       if (choice?.finish_reason === 'error') throw streamError('finish_reason is error');
       rawReason = choice?.finish_reason || rawReason;
       return chunk.choices !== undefined;
