@@ -72,12 +72,13 @@ async function replay({ code, deltas }, speculation, mock) {
 
 async function check(row) {
   const report = { differences: [], claimed: 0, completed: false };
-  for (const mock of MOCKS) {
-    const [off, ...others] = await Promise.all(['off', ...LEVELS].map((level) => replay(row, level, mock)));
+  const replayAll = (mock) => Promise.all(['off', ...LEVELS].map((level) => replay(row, level, mock)));
+  for (const [which, [off, ...others]] of (await Promise.all(MOCKS.map(replayAll))).entries()) {
     report.completed ||= !off.seen.error;
     for (const [index, { seen, stats }] of others.entries()) {
       report.claimed += stats.claimed;
-      if (!isDeepStrictEqual(seen, off.seen)) report.differences.push({ mock, off: off.seen, [LEVELS[index]]: seen });
+      if (!isDeepStrictEqual(seen, off.seen))
+        report.differences.push({ mock: MOCKS[which], off: off.seen, [LEVELS[index]]: seen });
     }
   }
   return report;
