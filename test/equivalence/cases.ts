@@ -16,8 +16,6 @@ const mishap = fc.oneof(
   fc.record({ kind: fc.constant('syntax-error') }),
   // What streams is a draft, and `run({ source })` brings the real text.
   fc.record({ kind: fc.constant('rewritten') }),
-  // A file changes after the cell has streamed, and `invalidate` reports it.
-  fc.record({ kind: fc.constant('outside-change'), path: fc.constantFrom('dir/0', 'top') }),
 );
 
 const cell = fc.record({
@@ -37,7 +35,9 @@ const cell = fc.record({
   waitMs: fc.nat(8),
   /** The next cell streams before this one runs. */
   staysOpen: rarely(fc.constant(true), 4),
-  mishap: rarely(mishap, 4),
+  mishap: rarely(mishap, 5),
+  /** Files that change after the cell has streamed. `invalidate` reports them. */
+  outsideChanges: rarely(fc.subarray(['dir/0', 'dir/1', 'top'], { minLength: 2 }), 3),
 });
 
 const small = fc.integer({ min: 1, max: 4 });
@@ -98,8 +98,8 @@ export async function expectedSteps({ cells, failing }: Case): Promise<Step[]> {
     }
     source += printStatements([...declarations, ...statements, ending], scope);
 
-    const { mishap } = delivery;
-    if (mishap?.kind === 'outside-change') plain.files.set(mishap.path, 'changed');
+    const { mishap, outsideChanges = [] } = delivery;
+    for (const path of outsideChanges) plain.files.set(path, `change ${steps.length}`);
     let expected: Outcome;
     if (mishap?.kind === 'syntax-error') {
       source += '\n)';
@@ -116,6 +116,14 @@ export async function expectedSteps({ cells, failing }: Case): Promise<Step[]> {
   }
 
   const source = `({ ${variables.map((variable) => `${variable.name}: ${readBack(variable)}`).join(', ')} })`;
-  const whole = { chunks: [source.length], pauses: 0, ends: false, waitMs: 0, staysOpen: undefined, mishap: undefined };
+  const whole = {
+    chunks: [source.length],
+    pauses: 0,
+    ends: false,
+    waitMs: 0,
+    staysOpen: undefined,
+    mishap: undefined,
+    outsideChanges: undefined,
+  };
   return [...steps, { ...whole, source, expected: await plain.run(source) }];
 }

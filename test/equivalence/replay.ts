@@ -45,10 +45,10 @@ async function play(stage: Stage, given: Case, steps: Step[], level: Speculation
     if (next.staysOpen && next !== steps.at(-1)) continue;
 
     for (const { cell, step } of open.splice(0)) {
-      const { mishap, source } = step;
-      if (mishap?.kind === 'outside-change') {
-        scene.world.files.set(mishap.path, 'changed');
-        repl.invalidate([mishap.path]);
+      const { mishap, source, outsideChanges } = step;
+      if (outsideChanges) {
+        for (const path of outsideChanges) scene.world.files.set(path, `change ${steps.indexOf(step)}`);
+        repl.invalidate(outsideChanges);
       }
       const writes: unknown[] = [];
       scene.running = { cell, writes, abortAtWrite: mishap?.kind === 'abort-at-write' ? mishap.write : undefined };

@@ -85,7 +85,8 @@ const check = fc.oneof(
   { weight: 4, arbitrary: code`if (${boolean}) ${exit}` },
   { weight: 1, arbitrary: code`${list}[1].length` },
 );
-const simple = fc.oneof(print, declaration, declaration, mutation, mutation, write, check);
+const read = awaiting(code`console.log(await ${fc.oneof(code`load(${path})`, literal('paths("dir/")'))})`);
+const simple = fc.oneof(print, read, declaration, declaration, mutation, mutation, write, check);
 
 const named = (name: string, type: Type): Variable[] => [{ name, type }];
 
