@@ -132,8 +132,16 @@ export interface CallDefinition<Args = Packed> {
   unknownFields?: string[];
 }
 
-/** One call that a pass made. `timers` is how many timers had fired before it. */
-export type Want = [call: number, occurrence: number, cell: number, line: number, guess: boolean, timers: number];
+/** One call that a pass made. `timers` is how many had fired before it. An `open` one is in a loop that may yet get an exit. */
+export type Want = [
+  call: number,
+  occurrence: number,
+  cell: number,
+  line: number,
+  guess: boolean,
+  timers: number,
+  open: boolean,
+];
 
 export interface PassReport<Args = Packed> {
   type: 'report';

@@ -1,9 +1,8 @@
 // A model that reaches for Node or a shell gets told what it has instead, which saves it a turn of guessing.
+import { ABSENT } from '../common/absent.js';
 import type { Failure, ToolShape } from '../common/protocol.js';
 import { fenceLanguage, normalize } from '../syntax/normalize.js';
 
-const ELSEWHERE =
-  /^(require|module|exports|process|global|Buffer|__dirname|__filename|fetch|XMLHttpRequest|WebSocket|fs|path|os|child_process|Deno|Bun|window|document|WebAssembly|AbortController|print|open) is not defined$/;
 const SHELL =
   /^\s*(\$ |\.{0,2}\/[\w.-]+(\/|\s|$)|(ls|cd|cat|pwd|echo|grep|rg|find|git|npm|npx|node|pip3?|python3?|curl|wget|mkdir|rm|cp|mv|sed|awk|head|tail|wc|make|sudo|bash|sh|touch|chmod|docker|tar)(\s+[^\s=(.]|\s+\.(\s|\/|$)|\s*$))/;
 const PYTHON = /^\s*(def \w+\(.*:|for \w.* in .*:|import \w+|from [\w.]+ import .*)\s*$/m;
@@ -23,7 +22,10 @@ export function withHint(failure: Failure, source: string, tools: readonly ToolS
   const start = normalize(source).slice(0, 500);
   const foreign =
     unreadable && (SHELL.test(start) || PYTHON.test(start) || !JAVASCRIPT.test(fenceLanguage(source) ?? ''));
-  const absent = name === 'ReferenceError' ? ELSEWHERE.test(message) : /^tools\b\S* is not a function$/.test(message);
+  const absent =
+    name === 'ReferenceError'
+      ? ABSENT.has(message.replace(' is not defined', ''))
+      : /^tools\b\S* is not a function$/.test(message);
   if (!foreign && !absent && name !== 'ImportError') return failure;
   const language = foreign ? 'A cell is JavaScript or TypeScript, not a shell command or another language. ' : '';
   return { ...failure, message: `${message.replace(/\.?$/, '.')} ${language}${available(tools)}` };

@@ -212,7 +212,11 @@ export class RealSession {
     clearTimeout(this.#abortTimer);
     if (reply.error) reply.error = withHint(reply.error, source, tools);
     if (this.#isolate.gone) this.#lose(reply.error?.message ?? limitFailure('memoryMb', limits).message);
-    return this.#closed ? reply : { ...reply, ...(await this.#copies.restart(compiled.declared, this.#durable)) };
+    if (this.#closed) return reply;
+    const copied = await this.#copies.restart(compiled.declared, this.#durable);
+    if (this.#durable && !this.#copies.checkpointed)
+      reply.notes!.push(`The state is too close to limits.memoryMb (${limits.memoryMb}) to be checkpointed.`);
+    return { ...reply, ...copied };
   }
 
   #stop(): void {

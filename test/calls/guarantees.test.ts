@@ -269,6 +269,7 @@ describe('bounded waste', () => {
   test.each([
     [{ maxInFlight: 2 }, gated, undefined, 2],
     [{ maxAhead: 3 }, logged, undefined, 3],
+    [{ maxInFlight: 2, maxWasted: 5 }, logged, { open: true }, 5],
     [{ level: 'aggressive', maxGuesses: 4 }, logged, { guess: true }, 4],
     [{ level: 'balanced' }, logged, { guess: true }, 0],
     [{ level: 'off' }, logged, undefined, 0],

@@ -55,9 +55,9 @@ export function rig(given, { speculation, authorize, parent } = {}) {
         args: pack([input]),
         unknownFields,
       }));
-      const list = wants.map(([tool, input, { guess = false, timers = 0, occurrence } = {}], index) => {
+      const list = wants.map(([tool, input, { guess = false, open = false, timers = 0, occurrence } = {}], index) => {
         const nth = wants.slice(0, index).filter((other) => other[0] === tool && other[1] === input).length;
-        return [definitions[index].number, occurrence ?? nth, 1, 1, guess, timers];
+        return [definitions[index].number, occurrence ?? nth, 1, 1, guess, timers, open];
       });
       launcher.follow({ definitions, wants: list, conclusive }, new Map([[1, account]]));
       await tick();

@@ -30,6 +30,7 @@ describe('cells', () => {
     ['hoisted(); function hoisted() { return 1 }; hoisted()', 1],
     ['const f = (n) => () => n; f(1).name + f.toString()', '(n) => () => n'],
     ['new Map([[1n, new Set([new Date(0)])]])', new Map([[1n, new Set([new Date(0)])]])],
+    ['({ get a() { try { null.x } catch { return 5 } } })', { a: 5 }],
     ['({ f() {} })', '{ f: [Function: f] }'],
   ])('the value of %j', async (source, value) => {
     const result = await (await open()).run(source);

@@ -76,6 +76,7 @@ describe('a whole cell, with no result yet', () => {
       'class A { #n = 1; async ask() { return f(this.#n++) } } class B extends A { async ask() { return super.ask() } } const b = new B(); await b.ask(); await b.ask()',
       '1 2',
     ],
+    ['(await f(1)).x?.(await f(2)); await f(3)', '1 3'],
     ['await g(); function g() { return f(1) }', '1'],
     ['await f(1); nope(); await f(2)', '1'],
     ['await f(1); null.x; await f(2)', '1'],
@@ -96,6 +97,10 @@ describe('a cell that is still being written', () => {
     ['for (let i = 0; i < 2; i++) { switch (i) { default: await f(i)', '0 1'],
     ['if (await f(1)', '1'],
     ['do { await f(1)', '1'],
+    ['const r = { cursor: 0 }; for (const n of [1, 2]) { await f(r.cursor);', '0'],
+    ['const c = { log: [] }; for (const n of [1, 2]) { c.log.push(n); await f(c);', '{"log":[1]}'],
+    ['for (const n of [1, 2]) { await tools.f(Math.abs(7));', '7 7'],
+    ['require("fs"); await f(1);', ''],
     ['while (true) { await f(1);', '1'],
     ['const s = { n: 0 }; while (s.n < 3) { await f(s.n);', '0'],
     ['let i = 0; while (i < 2) { await f(i++);', '0 1'],
@@ -120,6 +125,7 @@ describe('levels', () => {
     ['const check = (x) => { if (x) throw 1 }; check(await f(1)); await f(2);', '1'],
     ['try { if (await f(1)) throw 1; await f(2) } catch {} await f(3);', '1 3'],
     ['if (await f(1)) { await f(2) } await f(3);', '1 3'],
+    ['await f(1).then((r) => (r ? Promise.reject(r) : r)); await f(2);', '1'],
   ])('cautious: %j', (source, calls) => expect(sure(foresee(source, { level: 'cautious' }))).toBe(calls));
 
   test.each([

@@ -77,6 +77,7 @@ export function install(
   block: Block<undefined>,
 ): { guest: Guest; subject: Subject; runtime: object } {
   let open = false;
+  let halted = false;
   let watching = false;
   let seed = 0;
   let draws = 0;
@@ -97,7 +98,7 @@ export function install(
     (args) => urlsAsText(args, subject.web) as unknown[],
     (call) => {
       const outcome = open ? block(call) : undefined;
-      if (!outcome) open = false;
+      if (!outcome) [open, halted] = [false, true];
       return outcome ?? { error: { name: 'AbortError', message: 'The cell was stopped.' } };
     },
   );
@@ -120,7 +121,7 @@ export function install(
 
   const caught = (error: unknown): void => {
     // A cell that is stopped while it waits for a blocking tool must not carry on in a handler.
-    if (!open) throw error;
+    if (halted) throw error;
     if (watching)
       post({
         type: 'caught',
@@ -160,7 +161,7 @@ export function install(
   const guest: Guest = {
     async run(code, cellSeed, hoisted) {
       open = true;
-      watching = false;
+      halted = watching = false;
       seed = cellSeed;
       draws = readings = 0;
       output.reset();
@@ -195,7 +196,10 @@ export function install(
       open = false;
       if (!stopped && result !== undefined) sendValue(result);
     },
-    get: (name) => sendValue(variables.names()[name] && variables.read(name)?.value),
+    get(name) {
+      halted = false;
+      sendValue(variables.names()[name] && variables.read(name)?.value);
+    },
     set(values) {
       const names = keys(values);
       for (let i = 0; i < names.length; i++) variables.set(names[i]!, values[names[i]!]);

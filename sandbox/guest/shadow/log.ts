@@ -38,6 +38,7 @@ export class Log {
   epoch = 1;
   /** The list that was saved last, in this epoch, while nothing is tainted. */
   lastList: unknown;
+  #lastWhole: object | undefined;
   readonly #entries: Entry[] = [];
   /** What has been saved in this epoch: whole objects, or some of their keys. */
   #saved = new Map<object, Set<unknown> | 'whole'>();
@@ -49,7 +50,7 @@ export class Log {
   /** Starts an epoch. Returns the place to undo or blur back to. */
   mark(): number {
     this.epoch++;
-    this.lastList = undefined;
+    this.lastList = this.#lastWhole = undefined;
     if (this.#saved.size > 0) this.#saved = new Map();
     return this.#entries.length;
   }
@@ -108,6 +109,8 @@ export class Log {
 
   /** Saves an array, a typed array, a collection or a date. Of anything else it is only known that it changes. */
   saveWhole(target: object): void {
+    if (target === this.#lastWhole) return;
+    this.#lastWhole = target;
     if (this.#saved.get(target) === 'whole') return;
     this.#saved.set(target, 'whole');
     if (Array.isArray(target) || target instanceof Object.getPrototypeOf(Uint8Array))

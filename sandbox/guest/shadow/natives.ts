@@ -19,6 +19,8 @@ export interface Model {
   collects: boolean;
   /** With primitive arguments it is safe to call directly. */
   scalar: boolean;
+  /** It takes no callback and looks inside nothing, so with known arguments it is safe to call directly. */
+  simple: boolean;
 }
 
 type Models = Record<string, Partial<Model>>;
@@ -64,6 +66,7 @@ const MODELS: Models = {
   Set: { depth: 1 },
 };
 
+const SIMPLE = /^(Array#(push|pop|shift|at)|(Map|Set)#(get|has|set|add|delete))$/;
 const SCALAR = /^(Math\.|String[#.]|Number[#.]|parse|is(NaN|Finite)$|(en|de)codeURI|(String|Number|Boolean|BigInt)$)/;
 
 function markFunction(target: unknown, name: string): void {
@@ -76,6 +79,7 @@ function markFunction(target: unknown, name: string): void {
     changes,
     collects: false,
     scalar: SCALAR.test(name),
+    simple: SIMPLE.test(name),
     ...MODELS[name],
   };
   Object.defineProperty(target, MODEL, { value: model });

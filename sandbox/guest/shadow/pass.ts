@@ -3,6 +3,7 @@
 // A pass leaves its changes in the log, and the next begins by undoing them. When a run of closed statements took a
 // while and waited for nothing, the next undoes only as far as their end and resumes there, so heavy computation before
 // the calls is done once.
+import { ABSENT } from '../../common/absent.js';
 import type { OutcomeUpdate, PassReport } from '../../common/protocol.js';
 import type { Segment, VariableKind } from '../../common/state.js';
 import type { Globals, Services } from '../environment.js';
@@ -60,6 +61,8 @@ export class Passes implements PassState {
   novelCalls = 0;
   unfinished = false;
   hinged = false;
+  openLoop = false;
+  stateful = false;
   readonly #ports: PassPorts;
   readonly #texts = new Map<number, string>();
   /** How often the cell has drawn a random number or read the clock. In boxes, so that doubt makes later ones unknown. */
@@ -174,7 +177,7 @@ export class Passes implements PassState {
     const { id, level } = cell.settings;
     doubts.cautious = level === 'cautious';
     this.wants.cell = id;
-    this.wants.unlikely = false;
+    this.wants.unlikely = this.openLoop = this.stateful = false;
     this.#settings = cell.settings;
     const body = tasks.async(this.#statements(cell));
     tasks.run(body);
@@ -219,10 +222,12 @@ export class Passes implements PassState {
   *#statement(unit: Unit, cell: CellUnits): Coroutine {
     const { run, reads, evaluates } = unit.link(this.runtime, this.#variables);
     for (const variable of reads) this.#variables.need(variable);
-    if (evaluates.some(({ status, epoch }) => status === 'missing' && epoch === 0)) {
+    const missing = evaluates.filter(({ status, epoch }) => status === 'missing' && epoch === 0);
+    if (missing.length > 0) {
       // While the cell streams, the name may be a function that is declared further down. Otherwise this will throw.
       this.unfinished = true;
-      this.wants.unlikely ||= cell.settings.ended || cell.settings.level === 'cautious';
+      this.wants.unlikely ||=
+        cell.settings.ended || cell.settings.level === 'cautious' || missing.some(({ name }) => ABSENT.has(name));
     }
     return yield* run!();
   }

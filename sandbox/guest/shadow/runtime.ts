@@ -27,6 +27,9 @@ export interface PassState {
   novelCalls: number;
   /** Something was made unknown only because the code is not finished. */
   unfinished: boolean;
+  /** An open loop has come round. It is `stateful` if it reads an object whose fields it may go on to change. */
+  openLoop: boolean;
+  stateful: boolean;
   /** Which calls are made may hinge on a result: there was a guess, a write, an unknown callee or an error handler. */
   hinged: boolean;
   /** A later pass will resume from a point in this one. */
@@ -86,13 +89,14 @@ export class Runtime {
     );
   }
 
-  direct(callee: unknown, a?: unknown, b?: unknown, c?: unknown): boolean {
+  /** Whether a call can be made as it stands, which is so for most. If it changes its receiver, that is logged now. */
+  direct(callee: unknown, receiver: unknown, a?: unknown, b?: unknown, c?: unknown): boolean {
     const model = (callee as { [MODEL]?: Model } | undefined)?.[MODEL];
-    return model === undefined || (model.scalar === true && !isObject(a) && !isObject(b) && !isObject(c));
-  }
-
-  writable(target: unknown, key: unknown): boolean {
-    return (target === this.log.lastList && typeof key === 'number') || this.heap.writable(target, key);
+    if (model === undefined) return true;
+    if (model.scalar) return !isObject(a) && !isObject(b) && !isObject(c);
+    if (!model.simple || this.log.tainted || a === UNKNOWN || b === UNKNOWN || !isObject(receiver)) return false;
+    if (model.changes) this.log.saveWhole(receiver);
+    return true;
   }
 
   put(box: Box, value: unknown): void {
@@ -238,7 +242,7 @@ export class Runtime {
   /** An open loop or callback reads this top-level variable, and may go on to change it. */
   mayChange(variable: Variable, grows: boolean): void {
     if (variable.assignable && variable.value !== UNKNOWN) this.put(variable, this.unfinished());
-    else this.mayGrow(() => variable.value, grows);
+    else if (!variable.builtIn || variable.epoch !== 0) this.mayGrow(() => variable.value, grows);
   }
 
   /** A container that is empty, or that the open code already adds to, is there to be filled. */
@@ -253,6 +257,7 @@ export class Runtime {
         : isRecord
           ? Object.keys(value).length
           : -1;
+    this.pass.stateful ||= isRecord || size < 0;
     if (size < 0 || (size > 0 && !grows)) return;
     this.unfinished();
     this.log.taint(value, UNKNOWN_REST);

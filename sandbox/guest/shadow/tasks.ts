@@ -101,6 +101,7 @@ export class Tasks {
   /** A rejection that only might happen is taken not to, as a pending call is taken to succeed. */
   reject(future: Future, error: unknown): Future {
     if (this.#doubts.halted) throw error;
+    this.#doubts.throwing(error);
     if (future.locked || this.#doubts.depth > future.depth) return future;
     future.locked = true;
     this.#settle(future, 'rejected', error);

@@ -12,6 +12,7 @@ export interface Variable extends Box {
   /** Of the value that it has before the pass: `uncopied` ones exist in the real REPL, and `missing` ones do not. */
   status: 'known' | 'uncopied' | 'missing';
   assignable: boolean;
+  builtIn: boolean;
 }
 
 /** What the shadow transform makes of a statement or a stored function. */
@@ -88,7 +89,17 @@ export class Variables {
     const kind = this.#kinds.get(name);
     const status = kind ? 'uncopied' : name in global ? 'known' : 'missing';
     const value = status !== 'known' ? UNKNOWN : name === 'globalThis' ? this.#globalObject() : global[name];
-    this.#boxes.set(name, (variable = { name, value, epoch: 0, status, assignable: kind === 'let' || kind === 'var' }));
+    this.#boxes.set(
+      name,
+      (variable = {
+        name,
+        value,
+        epoch: 0,
+        status,
+        builtIn: status === 'known',
+        assignable: kind === 'let' || kind === 'var',
+      }),
+    );
     return variable;
   }
 

@@ -118,9 +118,19 @@ export class Wants {
     this.#pass.calls++;
     if (occurrence === 0 && this.list.at(-1)?.[0] !== key.number) this.#pass.novelCalls++;
 
-    const guess = runtime.doubts.depth > 0 || this.unlikely;
+    // A round that repeats the last one's call is probably missing the line that moves a cursor on.
+    const repeated = this.#pass.stateful && occurrence > 0;
+    const guess = runtime.doubts.depth > 0 || this.unlikely || repeated;
     this.#pass.hinged ||= guess || tool.write;
-    this.list.push([key.number, occurrence, this.cell, runtime.line, guess, runtime.tasks.timersFired]);
+    this.list.push([
+      key.number,
+      occurrence,
+      this.cell,
+      runtime.line,
+      guess,
+      runtime.tasks.timersFired,
+      this.#pass.openLoop,
+    ]);
     const outcome = key.outcomes[occurrence];
     if (!outcome) this.unanswered++;
     if (!outcome && !guess && !tool.write && ++this.open > this.maxOpen) runtime.halt();

@@ -13,7 +13,7 @@ import type {
 } from 'acorn';
 import { boundNames } from '../../syntax/nodes.js';
 import { goesOn, maybe } from './branches.js';
-import { R, U, type Context } from './context.js';
+import { L, R, U, odd, opaque, type Context } from './context.js';
 import { compileExpression, compileIdentifier, compileKey } from './expressions.js';
 
 /** Something that can be assigned. `setup` evaluates its parts, once, and ends in a comma. */
@@ -27,7 +27,10 @@ interface Place {
 function variablePlace(context: Context, node: Identifier): Place {
   const { name } = node;
   const write = (value: string): string => {
-    if (!context.scopes.local(node)) return `${R}.put(${context.box(name, false)},${value})`;
+    if (!context.scopes.local(node)) {
+      const box = context.box(name, false);
+      return `(${box}.epoch===${L}.epoch?${box}.value=${value}:${R}.put(${box},${value}))`;
+    }
     const remember = context.isCaptured(node) ? `${R}.careful()&&${R}.remember(()=>${name},($$v)=>${name}=$$v),` : '';
     return `(${remember}${name}=${value})`;
   };
@@ -48,8 +51,9 @@ function propertyPlace(context: Context, node: MemberExpression): Place {
   }
   return {
     setup: `${setup}${key}=${compileKey(context, node.property, node.computed)},`,
-    read: () => `(${R}.opaque(${key})||${R}.odd(${object})?${R}.get(${object},${key}):${object}[${key}])`,
-    write: (value) => `(${R}.writable(${object},${key})&&(${object}[${key}]=${value}))`,
+    read: () => `(${opaque(key)}||${odd(object)}?${R}.get(${object},${key}):${object}[${key}])`,
+    write: (value) =>
+      `((${object}===${L}.lastList&&typeof ${key}==="number"||${R}.heap.writable(${object},${key}))&&(${object}[${key}]=${value}))`,
   };
 }
 
@@ -104,7 +108,7 @@ export function compileAssignment(context: Context, node: AssignmentExpression):
   const operand = `${value}=${compileExpression(context, right)}`;
   if (/^(&&|\|\||\?\?)=$/.test(operator))
     return `(${start},${maybe(context, old, goesOn(operator, old), `(${operand},${place.write(value)},${value})`, node, old)})`;
-  const result = `${R}.opaque(${old})||${R}.opaque(${value})?${U}:${old}${operator.slice(0, -1)}${value}`;
+  const result = `${opaque(old)}||${opaque(value)}?${U}:${old}${operator.slice(0, -1)}${value}`;
   return `(${start},${operand},${value}=${result},${place.write(value)},${value})`;
 }
 

@@ -10,6 +10,7 @@ import type {
   TaggedTemplateExpression,
 } from 'acorn';
 import { isFunction } from '../../syntax/nodes.js';
+import { maybe } from './branches.js';
 import { R, U, type Context } from './context.js';
 import { compileExpression, compileList, compileMember, readProperty } from './expressions.js';
 
@@ -50,7 +51,7 @@ function invoke(context: Context, node: CallExpression, callee: string, receiver
   const temps = values.map(() => context.temp());
   const direct = receiver === 'void 0' ? `${callee}(${temps})` : `${callee}.call(${[receiver, ...temps]})`;
   const assignments = values.map((value, index) => `${temps[index]}=${value},`).join('');
-  return `(${assignments}${line}${R}.direct(${[callee, ...temps]})?${direct}:${R}.apply(${callee},${receiver},[${temps}]))`;
+  return `(${assignments}${line}${R}.direct(${[callee, receiver, ...temps]})?${direct}:${R}.apply(${callee},${receiver},[${temps}]))`;
 }
 
 /** Puts a callee in a temp. Returns the code that does so, and the temps. */
@@ -81,7 +82,7 @@ export function compileTagged(context: Context, node: TaggedTemplateExpression):
     : `(${code},${context.atLine(node)}${R}.apply(${callee},${receiver},${list}))`;
 }
 
-/** `a?.b.c()`. An unknown link is taken to be present, since what follows from it is unknown either way. */
+/** `a?.b.c()`. What follows an unknown `?.` only might be evaluated. */
 export function compileChain(context: Context, { expression }: ChainExpression): string {
   const links: (MemberExpression | CallExpression)[] = [];
   let base: AnyNode = expression;
@@ -99,9 +100,10 @@ export function compileChain(context: Context, { expression }: ChainExpression):
       return `${receiver}=${value},${value}=${readProperty(context, link, receiver)}`;
     return `${value}=${invoke(context, link, value, receiver)},${receiver}=void 0`;
   });
-  const rest = steps.reduceRight(
-    (after, step, index) => `(${links[index]!.optional ? `${value}==null?void 0:` : ''}(${step},${after}))`,
-    value,
-  );
+  const rest = steps.reduceRight((after, step, index) => {
+    if (!links[index]!.optional) return `(${step},${after})`;
+    const test = context.temp();
+    return `(${test}=${value},${maybe(context, test, `${test}!=null`, `(${step},${after})`, expression, 'void 0')})`;
+  }, value);
   return `(${start},${receiver}=${firstReceiver},${rest})`;
 }

@@ -7,6 +7,13 @@ export const R = '$$R';
 export const D = '$$D';
 export const U = '$$U';
 
+/** The undo log, which the checks below read directly. */
+export const L = '$$L';
+
+// These are on every hot path, so their common case is written out in place. Each takes temps.
+export const opaque = (value: string): string => `(typeof ${value}==="object"&&${R}.opaque(${value}))`;
+export const odd = (value: string): string => `(${value}===${U}||${L}.tainted&&${R}.odd(${value}))`;
+
 /** A place that a jump can go to. `level` is its nesting within the function; `entry` holds the depth of doubt there. */
 export interface Frame {
   level: number;

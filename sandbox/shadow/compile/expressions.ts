@@ -18,7 +18,7 @@ import type {
 import { compileAssignment, compileDelete, compileUpdate } from './assignments.js';
 import { compileConditional, compileLogical, compileTest } from './branches.js';
 import { compileCall, compileChain, compileNew, compileTagged } from './calls.js';
-import { R, U, type Context } from './context.js';
+import { R, U, odd, opaque, type Context } from './context.js';
 import { compileClass, compileFunction, compileMethod, compileYield } from './functions.js';
 
 const IDENTITY = new Set(['===', '!==']);
@@ -104,7 +104,7 @@ export function compileIdentifier(context: Context, node: Identifier): string {
 function unlessOpaque(context: Context, parts: string[], result: (temps: string[]) => string): string {
   const temps = parts.map(() => context.temp());
   const assignments = parts.map((part, index) => `${temps[index]}=${part},`).join('');
-  return `(${assignments}${temps.map((temp) => `${R}.opaque(${temp})`).join('||')}?${U}:${result(temps)})`;
+  return `(${assignments}${temps.map((temp) => `${opaque(temp)}`).join('||')}?${U}:${result(temps)})`;
 }
 
 function compileTemplate(context: Context, { quasis, expressions }: TemplateLiteral): string {
@@ -156,9 +156,9 @@ function compileObject(context: Context, { properties }: ObjectExpression): stri
 export function readProperty(context: Context, { property, computed }: MemberExpression, object: string): string {
   if (property.type === 'PrivateIdentifier') return `(${object}===${U}?${U}:${object}.#${property.name})`;
   const name = compileKey(context, property, computed);
-  if (!computed) return `(${R}.odd(${object})?${R}.get(${object},${name}):${object}[${name}])`;
+  if (!computed) return `(${odd(object)}?${R}.get(${object},${name}):${object}[${name}])`;
   const key = context.temp();
-  return `(${R}.opaque(${key}=${name})||${R}.odd(${object})?${R}.get(${object},${key}):${object}[${key}])`;
+  return `(${key}=${name},${opaque(key)}||${odd(object)}?${R}.get(${object},${key}):${object}[${key}])`;
 }
 
 /** Leaves the object in the temp `object`. */
@@ -212,7 +212,7 @@ function compileBinary(context: Context, { operator, left, right }: BinaryExpres
   const byIdentity = IDENTITY.has(operator) || operator === 'instanceof' || (nullish && COMPARISON.has(operator));
   const unknown = (temp: string, node: AnyNode): string => {
     if (node.type === 'Literal') return 'false';
-    return byIdentity ? `${temp}===${U}` : `${R}.${operator === 'in' && node === right ? 'odd' : 'opaque'}(${temp})`;
+    return byIdentity ? `${temp}===${U}` : (operator === 'in' && node === right ? odd : opaque)(temp);
   };
   return `(${a}=${first},${b}=${second},${unknown(a, left)}||${unknown(b, right)}?${otherwise}:${a} ${operator} ${b})`;
 }

@@ -5,7 +5,7 @@ import { entryFunction, isFunction, unexported } from '../../syntax/nodes.js';
 import { Scopes, identifierOf } from '../../syntax/scopes.js';
 import { readStored } from '../../syntax/stored.js';
 import type { Statement } from '../../syntax/stream.js';
-import { Context, D, R, U } from './context.js';
+import { Context, D, L, R, U } from './context.js';
 import { compileExpression } from './expressions.js';
 import { FUNCTION_ENTRY, compileFunction } from './functions.js';
 import { compileStatement } from './statements.js';
@@ -13,7 +13,7 @@ import { compileStatement } from './statements.js';
 /** `function (runtime, doubts, unknown, link)`, where `link` gives the box of a top-level or captured variable. */
 function factory(context: Context, result: string): string {
   const links = [...context.linked].map((name) => `const ${context.box(name, false)}=$$link("${name}");`).join('');
-  return `(function(${R},${D},${U},$$link){${links}${result}})`;
+  return `(function(${R},${D},${U},$$link){const ${L}=${R}.log;${links}${result}})`;
 }
 
 /** The line of an offset, given the line of `start`. Offsets come nearly in order, so the search back is short. */

@@ -79,7 +79,7 @@ export function compileLoop(context: Context, node: Loop, labels: string[]): str
       ? ''
       : expectsExit(context, node) || node.body.start > context.cut
         ? `${R}.unfinished();break;`
-        : unfinishedBody(context, node, ...parts);
+        : `${node.body.type === 'BlockStatement' ? `${R}.pass.openLoop=true;` : ''}${unfinishedBody(context, node, ...parts)}`;
     return framed(
       loop,
       `let ${laps};for(${start};;${update}){${R}.tick();${lap}${check}{${binding}{${round}}${end}}}`,

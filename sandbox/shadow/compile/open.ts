@@ -12,7 +12,7 @@ function grownNames(body: Node): Set<string> {
   const names = new Set<string>();
   simple(body, {
     MemberExpression({ object, property }) {
-      if (object.type === 'Identifier' && GROWING_METHODS.has((property as Identifier).name)) names.add(object.name);
+      if (GROWING_METHODS.has((property as Identifier).name)) names.add(pathOf(object)?.split('.')[0] ?? '');
     },
   });
   return names;

@@ -30,6 +30,7 @@ interface Planned {
   line: number;
   guess: boolean;
   timers: number;
+  open: boolean;
 }
 
 export class Launcher {
@@ -57,13 +58,13 @@ export class Launcher {
 
     const wanted = new Set<Launch>();
     this.#plan = [];
-    for (const [number, occurrence, cell, line, guess, timers] of wants) {
+    for (const [number, occurrence, cell, line, guess, timers, open] of wants) {
       const call = this.#known.get(number);
       const account = accounts.get(cell);
       if (!call || !account) continue;
       const made = call.slot?.made[occurrence];
       if (made && (made.outcome || call.shared.definition.effect !== 'write')) continue;
-      this.#plan.push({ call, occurrence, account, line, guess, timers });
+      this.#plan.push({ call, occurrence, account, line, guess, timers, open });
       const launch = call.slot?.live[occurrence - call.slot.made.length];
       // A call that has become a mere guess is worth finishing, but not worth starting.
       if (!launch || (launch.state === 'waiting' && guess && account.budgets.level !== 'aggressive')) continue;
@@ -230,6 +231,8 @@ export class Launcher {
     if (this.#cache.inFlight.size >= budgets.maxInFlight || this.#cache.unclaimed.size >= budgets.maxAhead)
       return 'budget';
     if (stats.wasted >= Math.max(1, budgets.maxWasted)) return 'budget';
+    // An exit may be about to stream, which would waste them all at once.
+    if (planned.open && this.#cache.unclaimed.size >= Math.max(budgets.maxWasted, budgets.maxInFlight)) return 'budget';
     if (!backOff.allows()) return 'back-off';
     if (definition.effect !== 'read') return undefined;
     const resources = this.#resourcesOf(planned);

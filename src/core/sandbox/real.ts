@@ -10,6 +10,8 @@ export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' | '
 export interface Lost {
   type: 'lost';
   message: string;
+  /** The request itself ended the isolate, and would again. */
+  final?: boolean;
 }
 
 export interface RealListener {
@@ -82,7 +84,8 @@ export class RealSandbox {
       const failure = this.#channel ? undefined : await this.start();
       if (!wanted()) return { type: 'reply' };
       const answer = failure ?? (await this.#exchange(request, onEvent));
-      if (answer.type === 'reply' || this.#started || this.#disposed || attempt === MAX_ATTEMPTS) return answer;
+      if (answer.type === 'reply' || answer.final || this.#started || this.#disposed || attempt === MAX_ATTEMPTS)
+        return answer;
     }
   }
 
@@ -116,7 +119,7 @@ export class RealSandbox {
 
   #receive(message: FromReal): void {
     if (message.type === 'started') this.#started = true;
-    else if (message.type === 'lost') this.#lose(message.message);
+    else if (message.type === 'lost') this.#lose(message.message, this.#started || this.#open?.request.type !== 'run');
     else if (message.type === 'reply') this.#reply(message);
     else if (message.type !== 'copied') this.#open?.onEvent?.(message);
     else {
@@ -136,12 +139,12 @@ export class RealSandbox {
     this.#answer(reply);
   }
 
-  #lose(message: string): void {
+  #lose(message: string, final = false): void {
     this.#channel?.setBusy(false);
     this.#stale = this.#channel;
     this.#channel = undefined;
     if (this.#store.checkpoint) this.notes = [...new Set([...this.notes, ...this.#store.revert()])];
     this.#listener.replaced();
-    this.#answer({ type: 'lost', message });
+    this.#answer({ type: 'lost', message, final });
   }
 }
