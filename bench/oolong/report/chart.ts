@@ -40,7 +40,7 @@ export function chart(scenarios: readonly Scenario[], summaries: Summary[]): str
     return [box(x, 39, size, colour), text(x + size + 6, 49, name)];
   });
   return [
-    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="sans-serif" font-size="13" fill="#1f2328">`,
+    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}" font-family="sans-serif" font-size="13" fill="#1f2328">`,
     `<title>${title}</title>`,
     '<rect width="100%" height="100%" fill="#fff"/>',
     text(10, 25, title, ' font-size="16" font-weight="bold"'),
