@@ -8,7 +8,7 @@ const CALLS = 'src/core/calls';
 
 /** What is broken, where, the text, and what replaces it. */
 const BREAKS = [
-  ['a write launches', 'launcher', "if (shared.definition.effect === 'write') {", 'if (false) {'],
+  ['a write launches', 'launcher', 'if (call.isWrite) {', 'if (false) {'],
   ["a child's write does not wait", 'real', 'await execution.untilReal();', ';'],
   ['a launch is not authorized', 'launch', 'execution.host.authorize &&', 'false &&'],
   ['a claim is not authorized', 'real', 'if (!this.#host.authorize)', 'if (!this.#host.authorize || pending.launch)'],

@@ -22,7 +22,7 @@ function readMethod(source: string): string {
 
 /**
  * Makes a copied function's source into an expression whose evaluation runs no model code: a class loses its static
- * initialisers, whose results are in the copy, and is handed its parent.
+ * initialisers and its methods with computed keys, which are in the copy as properties, and is handed its parent.
  */
 export function readStored(source: string): Stored {
   let code = `(${source})`;
@@ -33,7 +33,9 @@ export function readStored(source: string): Stored {
       if (node.superClass) edits.replace(node.superClass.start, node.superClass.end, PARENT);
       for (const member of node.body.body) {
         const runs = member.type === 'StaticBlock' || (member.type === 'PropertyDefinition' && member.static);
-        if (runs) edits.replace(member.start, member.end, ';');
+        const keyRuns =
+          member.type === 'MethodDefinition' && member.computed && !code.startsWith('Symbol.', member.key.start);
+        if (runs || keyRuns) edits.replace(member.start, member.end, ';');
       }
       code = edits.toString();
     }

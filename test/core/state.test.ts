@@ -8,6 +8,11 @@ keepSandbox();
 
 const STATES = [
   [
+    'computed keys',
+    'const k = "m"; class A { [k]() { return 1 } *[Symbol.iterator]() { yield 2 } } const a = new A()',
+    '[a.m(), ...a, Object.getOwnPropertyNames(A.prototype)].join()',
+  ],
+  [
     'primitives',
     'const a = [undefined, null, -0, NaN, 1n, "\\ud800", , true]; a.extra = 1',
     'a.map(String).join() + (6 in a) + a.extra + 1 / a[2]',

@@ -57,6 +57,8 @@ export const LOST = Symbol('lost');
 
 /** Listing an array's keys makes a string of every index, so only short ones are searched for named properties. */
 const MAX_ARRAY_WITH_NAMES = 10_000;
+/** Such a method is copied as a function of its own (see syntax/stored.ts). */
+const COMPUTED_KEY = /^(async|get|set|\*|\s)*\[\s*(?!\s|Symbol\.)/;
 const FUNCTION_KEYS = new Set<PropertyKey>(['length', 'name', 'arguments', 'caller']);
 const TYPED_ARRAY = Object.getPrototypeOf(Uint8Array.prototype) as object;
 
@@ -124,7 +126,9 @@ export class Shapes {
       for (const slot of ['value', 'get', 'set']) {
         const member = property[slot];
         if (typeof member !== 'function' || member === owner || property.enumerable) continue;
-        if (source.includes(sourceOf(member))) yield [member, { kind: 'member', head: [holder, key, slot] }];
+        const text = sourceOf(member);
+        if (source.includes(text) && !COMPUTED_KEY.test(text))
+          yield [member, { kind: 'member', head: [holder, key, slot] }];
       }
     }
   }

@@ -1,16 +1,16 @@
 // The runtime inside the real isolate. The process drives it through the `Guest` methods, each under a time limit,
 // and it answers through `post`, because a stray rejection would replace any return value.
-import { PARENT } from '../../common/marks.js';
 import type { Outcome, SandboxConfig } from '../../common/protocol.js';
 import type { SavedState } from '../../common/state.js';
 import { define, evaluate, installEnvironment, loadScript, type Globals, type Services } from '../environment.js';
 import { random } from '../random.js';
-import { Restorer, type Box } from '../restore.js';
 import { urlsAsText } from '../urls.js';
 import { Calls, type Block } from './calls.js';
 import { watchClock } from './clock.js';
 import { Output } from './console.js';
+import { describeThrown, strayMessage, watchHandlers } from './errors.js';
 import type { Post, Thrown } from './events.js';
+import { restoreInto } from './restore.js';
 import { createAsk, installTagging, tag, tagClass, tagMethods, tagOf, type Accessor, type Tag } from './tags.js';
 import { Timers } from './timers.js';
 import { Variables } from './variables.js';
@@ -42,33 +42,10 @@ export interface Guest {
   restore(state: SavedState): void;
 }
 
-const { apply, setPrototypeOf } = Reflect;
+const { setPrototypeOf } = Reflect;
 const { defineProperty, keys } = Object;
 /** Until its first call, a cell reads the clock in the same order as the shadow does. So many readings are passed on. */
 const MAX_READINGS = 8;
-const MAX_MESSAGE_CHARS = 20_000;
-
-function restoreInto(variables: Variables, state: SavedState, roots: Globals, services: Services): void {
-  const texts = new Map(state.texts);
-  const restorer = new Restorer({
-    roots,
-    lost: undefined,
-    text: (id) => texts.get(id)!,
-    box: () => ({ value: undefined }),
-    function(source: string, captured: Map<string, Box>): object {
-      const scope = Object.create(null) as Globals;
-      const names = [...captured.keys()].filter((name) => name !== 'this' && name !== PARENT);
-      for (const name of names) {
-        const box = captured.get(name)!;
-        defineProperty(scope, name, { get: () => box.value, set: (value) => (box.value = value) });
-      }
-      const make = evaluate(`${services.compile(source, names)}\n//# sourceURL=restored`) as () => object;
-      return apply(make, captured.get('this')?.value, [scope, captured.get(PARENT)?.value]) as object;
-    },
-  });
-  const values = restorer.restore(state.segments);
-  state.segments.forEach(({ name }, index) => variables.set(name, values[index]));
-}
 
 export function install(
   config: SandboxConfig,
@@ -76,7 +53,9 @@ export function install(
   send: Post,
   block: Block<undefined>,
 ): { guest: Guest; subject: Subject; runtime: object } {
+  /** A cell is running, and may be heard. */
   let open = false;
+  /** It was stopped while it waited for a blocking tool. */
   let halted = false;
   let watching = false;
   let seed = 0;
@@ -103,33 +82,12 @@ export function install(
     },
   );
 
-  const describe = (thrown: unknown): Thrown => {
-    try {
-      const { name, message, stack, toolName } = Object(thrown) as Partial<Thrown>;
-      const text = typeof message === 'string' ? message : typeof thrown === 'string' ? thrown : output.print(thrown);
-      const tool = typeof toolName === 'string' ? toolName : undefined;
-      return {
-        name: typeof name === 'string' ? name : 'Error',
-        message: text.slice(0, MAX_MESSAGE_CHARS),
-        stack: `${stack}`,
-        toolName: tool,
-      };
-    } catch {
-      return { name: 'Error', message: 'Something was thrown that cannot be printed.', stack: '' };
-    }
-  };
+  const describe = (thrown: unknown): Thrown => describeThrown(thrown, (part) => output.print(part));
 
   const caught = (error: unknown): void => {
-    // A cell that is stopped while it waits for a blocking tool must not carry on in a handler.
+    // It must not carry on in a handler.
     if (halted) throw error;
-    if (watching)
-      post({
-        type: 'caught',
-        message:
-          (typeof error === 'object' && !(error instanceof Error)) || error === undefined
-            ? undefined
-            : describe(error).message,
-      });
+    if (watching) post({ type: 'caught', message: strayMessage(error) });
   };
 
   const sendValue = (result: unknown): void => {
@@ -222,30 +180,4 @@ export function install(
     },
   };
   return { guest, subject, runtime: Object.freeze(runtime) };
-}
-
-/** Reports the errors that `catch` and `allSettled` handle. `then` is left alone: patching it slows every promise. */
-function watchHandlers(caught: (error: unknown) => void): void {
-  const { allSettled, any } = Promise;
-  const methods = {
-    catch(this: Promise<unknown>, handler: unknown): Promise<unknown> {
-      return this.then(
-        undefined,
-        typeof handler === 'function' ? (error) => (caught(error), handler(error)) : undefined,
-      );
-    },
-    any(this: PromiseConstructor, given: Iterable<unknown>): unknown {
-      const promises = [...given];
-      void this.allSettled(promises);
-      return apply(any, this, [promises]);
-    },
-    async allSettled(this: PromiseConstructor, promises: Iterable<unknown>): Promise<unknown> {
-      const results = (await apply(allSettled, this, [promises])) as PromiseSettledResult<unknown>[];
-      for (const result of results) if (result.status === 'rejected') caught(result.reason);
-      return results;
-    },
-  };
-  define(Promise.prototype, 'catch', methods.catch);
-  define(Promise, 'any', methods.any);
-  define(Promise, 'allSettled', methods.allSettled);
 }

@@ -1,30 +1,21 @@
 // Launches and retracts calls to match what the latest pass wants. The shadow only asks: every rule about what may run
 // early is applied here, to arguments and keys that the host works out for itself.
-import { callKey } from '../../../sandbox/common/key.js';
-import { unpack } from '../../../sandbox/common/pack.js';
-import type { CallDefinition, PassReport } from '../../../sandbox/common/protocol.js';
-import { overlaps, type Resources } from '../resources.js';
+import type { PassReport } from '../../../sandbox/common/protocol.js';
+import { overlaps } from '../resources.js';
 import type { SharedTool } from '../tool.js';
 import type { CallReason } from '../types.js';
-import type { CallCache, Slot } from './cache.js';
-import { Execution } from './execution.js';
+import type { CallCache } from './cache.js';
 import type { Account, CallHost } from './host.js';
 import type { Launch } from './launch.js';
+import { WantedCall } from './wanted.js';
 
 /** How long the launches of a failed cell wait for its retry. */
 const KEEP_MS = 60_000;
 const BACK_OFF_POLL_MS = 50;
 const MAX_REFILL_DELAY_MS = 8;
 
-interface Known extends CallDefinition {
-  shared: SharedTool;
-  /** Missing for a write whose arguments are not all known. */
-  slot?: Slot;
-  resources?: [Resources];
-}
-
 interface Planned {
-  call: Known;
+  call: WantedCall;
   occurrence: number;
   account: Account;
   line: number;
@@ -38,7 +29,7 @@ export class Launcher {
   backlog = 0;
   readonly #host: CallHost;
   readonly #cache: CallCache;
-  readonly #known = new Map<number, Known>();
+  readonly #known = new Map<number, WantedCall>();
   #plan: Planned[] = [];
   #timersFired = 0;
   #scheduled = false;
@@ -53,7 +44,10 @@ export class Launcher {
 
   /** `accounts` are those of the cells that may still make calls. */
   follow({ definitions, wants, conclusive }: PassReport, accounts: ReadonlyMap<number, Account>): void {
-    for (const definition of definitions) this.#define(definition);
+    for (const definition of definitions) {
+      const tool = this.#host.tools.get(definition.tool);
+      if (tool) this.#known.set(definition.number, new WantedCall(definition, tool, this.#host, this.#cache));
+    }
     if (!wants) return;
 
     const wanted = new Set<Launch>();
@@ -63,7 +57,7 @@ export class Launcher {
       const account = accounts.get(cell);
       if (!call || !account) continue;
       const made = call.slot?.made[occurrence];
-      if (made && (made.outcome || call.shared.definition.effect !== 'write')) continue;
+      if (made && (made.outcome || !call.isWrite)) continue;
       this.#plan.push({ call, occurrence, account, line, guess, timers, open });
       const launch = call.slot?.live[occurrence - call.slot.made.length];
       // A call that has become a mere guess is worth finishing, but not worth starting.
@@ -151,46 +145,6 @@ export class Launcher {
     for (const launch of [...this.#cache.unclaimed.keys()]) if (test(launch)) launch.drop(reason);
   }
 
-  #define(definition: CallDefinition): void {
-    const shared = this.#host.tools.get(definition.tool);
-    if (!shared) return;
-    const call: Known = { ...definition, shared };
-    try {
-      const whole =
-        definition.args && !definition.unknownFields && definition.args.size <= this.#host.limits.argumentBytes;
-      if (whole) call.slot = this.#cache.slot(callKey(definition.tool, unpack(definition.args!) as unknown[]));
-    } catch {
-      // The real call will be refused for the same reason.
-    }
-    this.#known.set(definition.number, call);
-  }
-
-  /** For a write, the fields of its input that the shadow does know may be enough. */
-  #resourcesOf({ call, account }: Planned): Resources {
-    if (call.resources) return call.resources[0];
-    let resources: Resources;
-    try {
-      const args = unpack(call.args!) as object[];
-      for (const field of call.unknownFields ?? []) {
-        Object.defineProperty(args[0], field, {
-          get() {
-            throw new Error(`${field} is not known yet`);
-          },
-        });
-      }
-      resources = new Execution(
-        this.#host,
-        account,
-        { name: call.tool, tool: call.shared, args },
-        { onPreempt() {} },
-      ).resources();
-    } catch {
-      // Nothing is known of the input.
-    }
-    call.resources = [resources];
-    return resources;
-  }
-
   #pump(): void {
     const writes: Planned[] = [];
     const queued = new Set<SharedTool>();
@@ -199,33 +153,28 @@ export class Launcher {
 
     for (const planned of this.#plan) {
       const { call, occurrence, account, line } = planned;
-      const { slot, shared } = call;
-      if (shared.definition.effect === 'write') {
+      const { slot, tool } = call;
+      if (call.isWrite) {
         if (!slot?.made[occurrence]?.outcome) writes.push(planned);
         continue;
       }
       if (!slot || occurrence < slot.made.length + slot.live.length) continue;
       // One call at a time waits in a tool's queue, so that a narrow tool cannot use up the room of the others.
-      const obstacle = this.#obstacle(planned, writes) ?? (queued.has(shared) ? 'budget' : undefined);
+      const obstacle = this.#obstacle(planned, writes) ?? (queued.has(tool) ? 'budget' : undefined);
       if (obstacle === 'budget') this.backlog++;
       if (obstacle === 'back-off') this.#pollSoon();
       if (obstacle) slot.reason = obstacle;
       if (obstacle || occurrence > slot.made.length + slot.live.length) continue;
 
       if (planned.guess) account.guesses++;
-      const launch = this.#cache.launch(slot, account, {
-        name: call.tool,
-        tool: shared,
-        args: unpack(call.args!) as unknown[],
-        line,
-      });
-      if (launch.queued) queued.add(shared);
+      const launch = this.#cache.launch(slot, account, call.target(line));
+      if (launch.queued) queued.add(tool);
     }
   }
 
   #obstacle(planned: Planned, earlierWrites: Planned[]): CallReason | undefined {
     const { budgets, stats, guesses } = planned.account;
-    const { definition, backOff } = planned.call.shared;
+    const { definition, backOff } = planned.call.tool;
     if (budgets.level === 'off') return 'off';
     if (planned.guess && (budgets.level !== 'aggressive' || guesses >= budgets.maxGuesses)) return 'guess';
     if (this.#cache.inFlight.size >= budgets.maxInFlight || this.#cache.unclaimed.size >= budgets.maxAhead)
@@ -235,11 +184,11 @@ export class Launcher {
     if (planned.open && this.#cache.unclaimed.size >= Math.max(budgets.maxWasted, budgets.maxInFlight)) return 'budget';
     if (!backOff.allows()) return 'back-off';
     if (definition.effect !== 'read') return undefined;
-    const resources = this.#resourcesOf(planned);
+    const resources = planned.call.resources(planned.account);
     const held =
       planned.timers > this.#timersFired ||
       this.#host.world.isChanging(resources) ||
-      earlierWrites.some((write) => overlaps(this.#resourcesOf(write), resources));
+      earlierWrites.some((write) => overlaps(write.call.resources(write.account), resources));
     return held ? 'after-write' : undefined;
   }
 
