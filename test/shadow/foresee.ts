@@ -14,29 +14,24 @@ const TOOLS = [
   { name: 'save', blocking: false, deterministic: false, write: true },
 ];
 
-export function createShadow(level = 'balanced') {
+/** Returns a function that adds text and outcomes, runs a pass, and gives its report with each want spelled out. */
+export function createPasses(tools, level, maxAhead) {
   const context = vm.createContext();
-  const inside = vm.runInContext('JSON.parse', context);
-  const calls = new Map();
+  const parse = vm.runInContext('JSON.parse', context);
+  const inside = ({ value, error }) =>
+    error ? { error } : { value: value === undefined ? value : parse(JSON.stringify(value)) };
+  const definitions = new Map();
   const draft = new Draft();
   let report;
   let source = '';
-  let first = true;
+  const onReport = (found) => {
+    for (const definition of found.definitions) definitions.set(definition.number, definition);
+    report = found;
+  };
   const services = { clone: structuredClone, compile: compileStored };
-  const pass = script.runInContext(context).install(
-    { tools: TOOLS },
-    {
-      services,
-      cancelled: [0],
-      report: (found) => {
-        for (const definition of found.definitions) calls.set(definition.number, definition);
-        report = found;
-      },
-    },
-  );
+  const pass = script.runInContext(context).install({ tools }, { services, cancelled: [0], report: onReport });
 
-  /** Adds text and results, and returns the calls that are wanted: arguments joined, `?` after a guess. */
-  return ({ text = '', ended = false, results = [] }) => {
+  return ({ text, ended, outcomes }) => {
     const { code } = draft.update({
       id: 1,
       from: source.length,
@@ -48,32 +43,41 @@ export function createShadow(level = 'balanced') {
       reachesTools: true,
     });
     source += text;
+    const updates = outcomes.map((update) => ({ ...update, outcomes: update.outcomes.map(inside) }));
+    pass({
+      variables: report ? undefined : [],
+      segments: [],
+      texts: [],
+      outcomes: updates,
+      cells: [code],
+      maxAhead,
+      maxGuesses: 3,
+      maxMs: 20_000,
+    });
+    const wants = Array.from(report.wants, ([number, occurrence, , , guess]) => ({
+      ...definitions.get(number),
+      occurrence,
+      guess,
+    }));
+    return { ...report, wants };
+  };
+}
+
+/** As `createPasses`, with the results of `f` by input, and the wanted calls as text: their arguments, and `?` after a guess. */
+export function createShadow(level = 'balanced') {
+  const pass = createPasses(TOOLS, level, 50);
+  return ({ text = '', ended = false, results = [] }) => {
     const outcomes = results.map(([input, value]) => ({
       key: callKey('f', [input]),
       from: 0,
-      outcomes: [
-        value instanceof Error
-          ? { error: { name: 'Error', message: value.message } }
-          : { value: inside(JSON.stringify(value)) },
-      ],
+      outcomes: [value instanceof Error ? { error: { name: 'Error', message: value.message } } : { value }],
     }));
-    pass({
-      variables: first ? [] : undefined,
-      segments: [],
-      texts: [],
-      outcomes,
-      cells: [code],
-      maxAhead: 50,
-      maxGuesses: 3,
-      maxMs: 5000,
-    });
-    first = false;
-    const spell = ([number, , , , guess]) => {
-      const { tool, args = [] } = calls.get(number);
+    const { wants, conclusive } = pass({ text, ended, outcomes });
+    const spell = ({ tool, args = [], guess }) => {
       const input = args.map((part) => (typeof part === 'object' ? JSON.stringify(part) : part)).join();
       return `${tool === 'save' ? 'save:' : ''}${input}${guess ? '?' : ''}`;
     };
-    return { ...report, calls: Array.from(report.wants, spell).join(' ') };
+    return { conclusive, calls: wants.map(spell).join(' ') };
   };
 }
 

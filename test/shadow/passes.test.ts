@@ -77,6 +77,7 @@ describe('a whole cell, with no result yet', () => {
       '1 2',
     ],
     ['(await f(1)).x?.(await f(2)); await f(3)', '1 3'],
+    ['const xs = [1, 2]; await f([...xs, xs.pop()])', '[1,2,2]'],
     ['await g(); function g() { return f(1) }', '1'],
     ['await f(1); nope(); await f(2)', '1'],
     ['await f(1); null.x; await f(2)', '1'],

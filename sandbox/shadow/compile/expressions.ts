@@ -124,7 +124,7 @@ export function compileList(context: Context, elements: ArrayExpression['element
   const compile = (element: AnyNode | null): string => (element ? compileExpression(context, element) : '');
   if (!elements.some((element) => element?.type === 'SpreadElement'))
     return `[${elements.map((element) => `${compile(element)},`).join('')}]`;
-  return `${R}.concat([${elements.map((element) => (element?.type === 'SpreadElement' ? compile(element.argument) : `[${compile(element)}]`))}])`;
+  return `${R}.concat([${elements.map((element) => (element?.type === 'SpreadElement' ? `${R}.toArray(${compile(element.argument)})` : `[${compile(element)}]`))}])`;
 }
 
 /** The code for a key's value. */
