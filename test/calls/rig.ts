@@ -11,7 +11,7 @@ import { resolveBudgets, resolveLimits } from '../../src/core/options.js';
 import { sharedOf } from '../../src/core/tool.js';
 
 /** Lets everything happen that is due within `ms`. */
-export const tick = (ms = 10) => vi.advanceTimersByTimeAsync(ms);
+export const tick = (ms = 25) => vi.advanceTimersByTimeAsync(ms);
 
 export function rig(given, { speculation, authorize, parent } = {}) {
   if (!vi.isFakeTimers()) vi.useFakeTimers().advanceTimersByTime(1);

@@ -26,7 +26,7 @@ async function plainCalls(source) {
   // The shadow takes it that nothing throws but a `throw`, so a program in which something else does is left out.
   let threwByItself = false;
   const caught = ({ name }) => (threwByItself ||= name === 'TypeError' || name === 'SyntaxError');
-  const watched = source.replaceAll(/catch \((\w+)\) \{/g, '$& caught($1);');
+  const watched = source.replaceAll('catch {', 'catch (error) {').replaceAll(/catch \((\w+)\) \{/g, '$& caught($1);');
   const tools = TOOLS.map(({ name, blocking }) => {
     const call = (...args) => (keys.push(callKey(name, structuredClone(args))), answer(name, args));
     return [name, blocking ? call : async (...args) => call(...args)];

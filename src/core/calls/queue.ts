@@ -2,7 +2,7 @@ import PQueue from 'p-queue';
 import type { LimiterOptions } from '../types.js';
 
 /** Real calls come in batches, and the next may be about to claim the very call that this one would preempt. */
-const PREEMPT_AFTER_MS = 3;
+const PREEMPT_AFTER_MS = 20;
 
 /** What a queue needs to know of an execution. */
 export interface Ticket {
