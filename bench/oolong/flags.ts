@@ -50,7 +50,11 @@ export function parseFlags(): Flags {
     .option('--jobs <n>', 'simulated or replayed servers at once', wholeNumber(1), 8)
     .option('--json', 'print every run and summary as JSON')
     .optionsGroup('Simulated server (the default):')
-    .addOption(new Option('--quick', 'each style once at each level, at 32K').conflicts('scenarios'))
+    .addOption(
+      new Option('--quick', 'each style once at each level, at 32K, with 14 jobs')
+        .conflicts('scenarios')
+        .implies({ jobs: 14 }),
+    )
     .addOption(list('--styles', STYLES))
     .addOption(
       list(
