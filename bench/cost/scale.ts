@@ -51,11 +51,10 @@ async function racing(): Promise<Figure[]> {
   const source = loop(12);
   const limitMs = streamMs(source.indexOf('ask(i)') + 'ask(i)'.length) + 800;
   await sleep(500);
-  let peak = 0;
-  const sampler = setInterval(() => (peak = Math.max(peak, memoryMb())), 250);
+  // Reading the memory stalls the processes, so it is read while every call is in flight, and again at the end.
+  const midway = sleep(limitMs - 300).then(memoryMb);
   const walls = await Promise.all(repls.map((repl) => elapsedMs(() => streamCell(repl, source))));
-  clearInterval(sampler);
-  const eachMb = (Math.max(peak, memoryMb()) - before) / repls.length;
+  const eachMb = (Math.max(await midway, memoryMb()) - before) / repls.length;
   await Promise.all(repls.map((repl) => repl.dispose()));
   return [
     shareOfLimit('50 REPLs racing, mean', limitMs, mean(walls), 0.85),

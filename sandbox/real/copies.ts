@@ -1,5 +1,6 @@
 import type { Reply } from '../common/protocol.js';
 import type { CopyProgress, VariableKind } from '../common/state.js';
+import type { SliceResult } from '../guest/copy/index.js';
 import type { RealIsolate } from './isolate.js';
 
 /** A state up to this size is checkpointed before the cell's result is sent, */
@@ -31,13 +32,14 @@ export class Copies {
 
   /** Starts over after the state has changed. With `whole`, checkpoints it however large it is. */
   async restart(declared: [string, VariableKind][], whole: boolean): Promise<Pick<Reply, 'variables' | 'copy'>> {
-    const variables = await this.#isolate.copier('begin', declared);
+    const first = this.#large && !whole ? undefined : { maxMs: Infinity, maxChars: TINY_CHARS, pristine: true };
+    const { variables, result } = await this.#isolate.copier('begin', { declared, first });
     this.checkpointed = false;
     this.#abandoned = false;
     this.#pristine = true;
     this.#wanted.clear();
-    if (this.#large && !whole) return { variables };
-    const copy = await this.#slice(undefined, Infinity, TINY_CHARS);
+    if (!result) return { variables };
+    const copy = this.#note(result);
     while (whole && this.#unfinished) merge(copy, await this.#slice(undefined, Infinity, SMALL_CHARS));
     return { variables, copy };
   }
@@ -68,20 +70,20 @@ export class Copies {
   }
 
   async #slice(names: string[] | undefined, maxMs: number, maxChars: number): Promise<CopyProgress> {
-    const { progress, finished, chars } = await this.#isolate.copier('slice', {
-      names,
-      maxMs,
-      maxChars,
-      pristine: this.#pristine,
-    });
+    const result = await this.#isolate.copier('slice', { names, maxMs, maxChars, pristine: this.#pristine });
+    const { finished } = result;
     if (finished) for (const name of names ?? []) this.#wanted.delete(name);
-    this.checkpointed = progress.complete;
-    this.#large = chars > SMALL_CHARS || (this.#large && !progress.complete);
     const check = !finished && (maxChars === SMALL_CHARS || ++this.#slices % SLICES_PER_MEMORY_CHECK === 0);
     if (check && (await this.#isolate.crowded())) {
       this.#abandoned = true;
       await this.#isolate.copier('release');
     }
+    return this.#note(result);
+  }
+
+  #note({ progress, chars }: SliceResult): CopyProgress {
+    this.checkpointed = progress.complete;
+    this.#large = chars > SMALL_CHARS || (this.#large && !progress.complete);
     return progress;
   }
 }

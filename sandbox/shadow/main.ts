@@ -1,10 +1,22 @@
 // The process that holds shadows. It may be killed at any time, at the cost of speed only.
 import type { FromShadow, ToShadow } from '../common/protocol.js';
 import { serve } from '../isolate/serve.js';
+import { SAMPLE_CELL, warmUp } from '../isolate/warm-up.js';
+import { Draft } from './draft.js';
 import { ShadowSession } from './session.js';
-import { warmUp } from './warm-up.js';
 
-serve<ToShadow, FromShadow>((factory) => {
-  setImmediate(() => warmUp(factory));
-  return (send) => new ShadowSession(factory, send);
-});
+serve<ToShadow, FromShadow>((factory, send) => new ShadowSession(factory, send));
+
+const text = SAMPLE_CELL.slice(0, -1);
+void warmUp(() =>
+  new Draft().update({
+    id: 0,
+    from: 0,
+    text,
+    ended: false,
+    seed: 0,
+    readings: [],
+    level: 'balanced',
+    reachesTools: true,
+  }),
+);

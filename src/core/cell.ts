@@ -57,6 +57,8 @@ export class OpenCell implements Draft {
   #mentionsTool = false;
   /** A tool has been named since the last semicolon. */
   #inCall = false;
+  /** Open brackets, roughly: those in strings count too. */
+  #depth = 0;
   #mayCallTwice = false;
   #firstWriteAt: number | undefined;
   #submittedAt: number | undefined;
@@ -136,9 +138,11 @@ export class OpenCell implements Draft {
     this.#inCall ||= reach.mentionsTool(text);
     this.#mentionsTool ||= this.#inCall;
     this.#recent = text.slice(Math.max(text.lastIndexOf(';'), text.length - reach.lookBehind, 0));
+    for (const [bracket] of delta.matchAll(/[()[\]{}]/g)) this.#depth += '([{'.includes(bracket) ? 1 : -1;
     // At `cautious` the first word of a statement matters too, since it may close the one before.
     if (CLOSING.test(delta) || this.account.budgets.level === 'cautious') {
-      this.#host.changed(this.#inCall ? 'call' : this.reachesTools ? 'code' : 'inert');
+      const closesStatement = this.#depth <= 0 && /[;}\n]/.test(delta);
+      this.#host.changed(this.#inCall ? 'call' : this.reachesTools || closesStatement ? 'code' : 'inert');
     }
     if (delta.includes(';')) this.#inCall = reach.mentionsTool(this.#recent);
   }

@@ -47,15 +47,18 @@ export class Copier {
     this.#builtins.add(subject.roots);
   }
 
-  /** Starts a new copy. `declared` gives the kinds that changed. Returns the variables. */
-  begin(declared: [string, VariableKind][]): [string, VariableKind][] {
+  /** Starts a new copy, and makes its `first` slice. `declared` gives the kinds that changed. */
+  begin({ declared, first }: { declared: [string, VariableKind][]; first?: Slice }): {
+    variables: [string, VariableKind][];
+    result?: SliceResult;
+  } {
     const kinds = new Map([...this.#kinds, ...declared]);
     this.#kinds = new Map(
       Object.keys(this.#subject.variables.names()).map((name) => [name, kinds.get(name) ?? 'global']),
     );
     this.#texts.begin();
     this.release();
-    return [...this.#kinds];
+    return { variables: [...this.#kinds], result: first && this.slice(first) };
   }
 
   /** Frees what the copy in progress holds. */

@@ -30,13 +30,14 @@ export class Execution implements Ticket {
   readonly id: string;
   readonly host: CallHost;
   readonly target: Target;
-  readonly call: Call;
   account: Account;
+  aborted = false;
   /** Set while no real call has claimed this one. Gives the execution up. */
   #early: (() => void) | undefined;
   #input: unknown;
   #release: (() => void) | undefined;
   #onPromoted: (() => void) | undefined;
+  #call: Call | undefined;
   readonly #controller = new AbortController();
   readonly #children = new Set<Execution>();
   readonly #depth: number;
@@ -49,12 +50,19 @@ export class Execution implements Ticket {
     this.#early = options.onPreempt;
     this.#input = target.args[0];
     this.#depth = host.parent ? host.parent.#depth + 1 : 0;
-    const call = { id: this.id, tool: target.name, args: target.args, signal: this.signal, caller: host.caller };
-    this.call = Object.defineProperties(call, {
-      input: { get: () => this.#input, enumerable: true },
-      speculative: { get: () => this.speculative, enumerable: true },
-      [EXECUTION]: { value: this },
-    }) as unknown as Call;
+  }
+
+  /** Made on demand, as is the signal: a real call that claims a launch needs neither. */
+  get call(): Call {
+    const { id, target, signal, host } = this;
+    return (this.#call ??= Object.defineProperties(
+      { id, tool: target.name, args: target.args, signal, caller: host.caller },
+      {
+        input: { get: () => this.#input, enumerable: true },
+        speculative: { get: () => this.speculative, enumerable: true },
+        [EXECUTION]: { value: this },
+      },
+    ) as unknown as Call);
   }
 
   static of(call: unknown): Execution | undefined {
@@ -130,7 +138,7 @@ export class Execution implements Ticket {
     return this.#asChild((resolve) => {
       this.#onPromoted = () => this.speculative || resolve(undefined);
       this.signal.addEventListener('abort', () => resolve(undefined), { once: true });
-      if (!this.speculative || this.signal.aborted) resolve(undefined);
+      if (!this.speculative || this.aborted) resolve(undefined);
     });
   }
 
@@ -138,11 +146,11 @@ export class Execution implements Ticket {
   execute(onStart: () => void): Promise<Ending> {
     return this.#asChild((resolve) => {
       const skip = (): void => resolve({ error: ABORTED });
-      if (this.signal.aborted) return skip();
+      if (this.aborted) return skip();
       const start = async (release: () => void): Promise<void> => {
         this.#release = release;
         onStart();
-        resolve(this.signal.aborted ? { error: ABORTED } : await this.#invoke());
+        resolve(this.aborted ? { error: ABORTED } : await this.#invoke());
         release();
       };
       this.target.tool.queue.enter(this, (release) => void start(release), skip);
@@ -156,6 +164,7 @@ export class Execution implements Ticket {
   }
 
   abort(): void {
+    this.aborted = true;
     this.#controller.abort();
   }
 

@@ -52,7 +52,7 @@ export class Launch {
     if (this.startedAt > 0)
       tool.backOff.ended(
         execution,
-        execution.signal.aborted ? 'aborted' : ending.error ? 'failed' : 'succeeded',
+        execution.aborted ? 'aborted' : ending.error ? 'failed' : 'succeeded',
         this.endedAt - this.startedAt,
       );
     finish();

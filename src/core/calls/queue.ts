@@ -22,6 +22,7 @@ export interface Ticket {
 export class Queue {
   readonly #queue: PQueue | undefined;
   readonly #concurrency: number;
+  readonly #rated: boolean;
   readonly #waiting = new Set<Ticket>();
   /** In the order in which they started. */
   readonly #running = new Set<Ticket>();
@@ -29,6 +30,7 @@ export class Queue {
 
   constructor({ concurrency = Infinity, rateLimit }: LimiterOptions) {
     this.#concurrency = concurrency;
+    this.#rated = rateLimit !== undefined;
     const rate = rateLimit && { intervalCap: rateLimit.limit, interval: rateLimit.intervalMs, strict: true };
     if (rate || concurrency < Infinity) this.#queue = new PQueue({ concurrency, ...rate });
   }
@@ -39,23 +41,25 @@ export class Queue {
    */
   enter(ticket: Ticket, start: (release: () => void) => void, skip: () => void): void {
     if (!this.#queue) return start(() => {});
-    // p-queue would free the slot of a running task as soon as its signal aborts, so it gets a signal for the wait alone.
-    const wait = new AbortController();
-    const leave = (): void => {
-      this.#waiting.delete(ticket);
-      wait.abort();
-      skip();
-    };
     const task = (): Promise<void> =>
       new Promise((free) => {
-        ticket.signal.removeEventListener('abort', leave);
-        this.#waiting.delete(ticket);
+        if (this.#waiting.delete(ticket)) ticket.signal.removeEventListener('abort', leave);
         this.#running.add(ticket);
         start(() => {
           this.#running.delete(ticket);
           free();
         });
       });
+    const leave = (): void => {
+      this.#waiting.delete(ticket);
+      wait.abort();
+      skip();
+    };
+    if (!this.#rated && this.#queue.size === 0 && this.#queue.pending < this.#concurrency)
+      return void this.#queue.add(task);
+
+    // p-queue would free the slot of a running task as soon as its signal aborts, so it gets a signal for the wait alone.
+    const wait = new AbortController();
     this.#waiting.add(ticket);
     ticket.signal.addEventListener('abort', leave, { once: true });
     this.#queue.add(task, { id: ticket.id, priority: ticket.priority, signal: wait.signal }).catch(() => {});

@@ -108,7 +108,7 @@ export class RealCalls {
     const { execution } = pending;
     const invalid = await execution.validate();
     if (invalid) pending.reason = 'invalid-input';
-    if (invalid || execution.signal.aborted) return invalid ?? ABORTED;
+    if (invalid || execution.aborted) return invalid ?? ABORTED;
     // The tool that this REPL serves was launched early. Whatever it declared, nothing is written until its claim.
     if (execution.speculative && execution.target.tool.definition.effect === 'write') await execution.untilReal();
     if (!this.#host.authorize) return undefined;
@@ -136,7 +136,7 @@ export class RealCalls {
     }
 
     const ending = await execution.execute(() => execution.emit('started'));
-    if (!ending.error || execution.signal.aborted) return ending;
+    if (!ending.error || execution.aborted) return ending;
     const drained = tool.backOff.drain();
     if (drained) return drained.then(() => execution.execute(() => {}));
     if (reason === 'failed') tool.backOff.forgive();

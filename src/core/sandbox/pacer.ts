@@ -1,7 +1,7 @@
 // Decides how soon one pass may follow another. A pass costs CPU that the host and the real run could use, so passes
 // come at once only while they are cheap or useful.
 
-/** New text is a `call` if its statement names a tool, `inert` if its cell cannot reach one, and otherwise `code`. */
+/** New text is a `call` if its statement names a tool, `inert` if it closes no statement and cannot reach one, and otherwise `code`. */
 export type Trigger = 'call' | 'code' | 'inert' | 'result' | 'urgent';
 
 export interface PassSummary {
@@ -19,7 +19,7 @@ const SMALL_CELL_CHARS = 4096;
 const LARGE_CELL_REST = 20;
 const CODE_REST = 3;
 const MAX_CODE_REST_MS = 20;
-const INERT_REST_MS = 150;
+const INERT_REST_MS = 400;
 const EXHAUSTED_REST = 4;
 const BACKLOG_REST = 4;
 const FREE_FRUITLESS_PASSES = 3;
