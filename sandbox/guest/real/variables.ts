@@ -1,4 +1,4 @@
-import { define, global, table, type Globals } from '../environment.js';
+import { global, table, type Globals } from '../environment.js';
 
 type Access = (write?: boolean, value?: unknown) => unknown;
 
@@ -45,7 +45,13 @@ export class Variables {
 
   set(name: string, value: unknown): void {
     if (this.#lexical[name]) return void this.#lexical[name](true, value);
-    define(global, name, value);
-    defineProperty(global, name, { enumerable: true });
+    // In one step, or V8 would no longer treat a top-level function as a constant.
+    defineProperty(global, name, {
+      __proto__: null,
+      value,
+      writable: true,
+      enumerable: true,
+      configurable: true,
+    } as PropertyDescriptor);
   }
 }
