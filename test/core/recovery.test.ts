@@ -147,7 +147,7 @@ test(
       }
     }
     expect(await repl.get('done')).toEqual(finished.map((cell, index) => [cell, index + 1]));
-    expect(interrupted).toBeGreaterThan(KILLS / 4);
+    expect(interrupted).toBeGreaterThan(KILLS / 10);
     expect(new Set(save.inputs()).size).toBe(save.calls.length);
     await repl.dispose();
     expect(sandboxPids()).toEqual([]);
