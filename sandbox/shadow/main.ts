@@ -1,11 +1,14 @@
 // The process that holds shadows. It may be killed at any time, at the cost of speed only.
+import { availableParallelism } from 'node:os';
 import type { FromShadow, ToShadow } from '../common/protocol.js';
 import { serve } from '../isolate/serve.js';
 import { SAMPLE_CELL, warmUp } from '../isolate/warm-up.js';
 import { Draft } from './draft.js';
+import { Lanes } from './lanes.js';
 import { ShadowSession } from './session.js';
 
-serve<ToShadow, FromShadow>((factory, send) => new ShadowSession(factory, send));
+const lanes = new Lanes(availableParallelism());
+serve<ToShadow, FromShadow>((factory, send) => new ShadowSession(factory, lanes, send));
 
 const text = SAMPLE_CELL.slice(0, -1);
 void warmUp(() =>

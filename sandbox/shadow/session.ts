@@ -12,6 +12,7 @@ import type { PassInput, Report } from '../guest/shadow/pass.js';
 import type { Factory } from '../isolate/factory.js';
 import { compileStored } from './compile/index.js';
 import { Draft } from './draft.js';
+import type { Lanes } from './lanes.js';
 
 /** How long a pass may compute on one cell. Honest code before a call can take a good part of this. */
 const PASS_MS = 2000;
@@ -34,6 +35,7 @@ function unpackOutcomes({ key, from, outcomes }: OutcomeUpdate): OutcomeUpdate<u
 /** One REPL's side of the shadow process. When anything goes wrong it drops all it has, and the host starts it over. */
 export class ShadowSession {
   readonly #factory: Factory;
+  readonly #lanes: Lanes;
   readonly #send: (message: FromShadow) => void;
   readonly #cancelled = new Int32Array(new SharedArrayBuffer(4));
   #isolate: IsolatedVm.Isolate | undefined;
@@ -43,8 +45,9 @@ export class ShadowSession {
   #last: Report | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(factory: Factory, send: (message: FromShadow) => void) {
+  constructor(factory: Factory, lanes: Lanes, send: (message: FromShadow) => void) {
     this.#factory = factory;
+    this.#lanes = lanes;
     this.#send = send;
   }
 
@@ -52,8 +55,17 @@ export class ShadowSession {
     if (message.type === 'cancel') Atomics.store(this.#cancelled, 0, 1);
     else if (message.type === 'dispose') this.#drop();
     else if (message.type === 'prepare') this.#prepare(message.config);
-    else if (message.config || this.#isolate)
-      this.#run(message).catch(() => this.#isolate && this.#lose({ type: 'lost' }));
+    else if (message.config || this.#isolate) this.#queue(message);
+  }
+
+  #queue({ config, ...request }: PassRequest): void {
+    if (config) this.#prepare(config);
+    clearTimeout(this.#timer);
+    Atomics.store(this.#cancelled, 0, 0);
+    const isolate = this.#isolate;
+    this.#lanes
+      .run(async () => this.#isolate === isolate && this.#run(request))
+      .catch(() => this.#isolate === isolate && this.#lose({ type: 'lost' }));
   }
 
   #prepare(config: SandboxConfig): void {
@@ -78,10 +90,7 @@ export class ShadowSession {
     return factory.load(isolate, await isolate.createContext(), 'shadow', GLUE, args);
   }
 
-  async #run({ config, cells, outcomes, ...rest }: PassRequest): Promise<void> {
-    if (config) this.#prepare(config);
-    clearTimeout(this.#timer);
-    Atomics.store(this.#cancelled, 0, 0);
+  async #run({ cells, outcomes, ...rest }: Omit<PassRequest, 'config'>): Promise<void> {
     const order = [...this.#drafts.keys()].join();
     this.#drafts = new Map(cells.map(({ id }) => [id, this.#drafts.get(id) ?? new Draft()]));
     const updates = cells.map((cell) => this.#drafts.get(cell.id)!.update(cell));
