@@ -12,7 +12,7 @@ import type { Box } from './log.js';
 import { Runtime, type PassState } from './runtime.js';
 import type { Coroutine } from './tasks.js';
 import { CellUnits, type CellCode, type Unit } from './units.js';
-import { UNKNOWN } from './unknown.js';
+import { UNKNOWN, isObject } from './unknown.js';
 import { Variables, mayHoldCode } from './variables.js';
 import { Wants } from './wants.js';
 
@@ -131,7 +131,9 @@ export class Passes implements PassState {
   }
 
   #freshWants(): Wants {
-    return new Wants(this.runtime, this, (args) => this.#ports.services.clone(args));
+    // A clone waits for the main thread of the process, which all shadows share.
+    const copy = (args: unknown[]): unknown[] => (args.some(isObject) ? this.#ports.services.clone(args) : [...args]);
+    return new Wants(this.runtime, this, copy);
   }
 
   #prepare({ variables, segments, texts, outcomes, cells, maxAhead, maxGuesses }: PassInput): void {
