@@ -1,7 +1,7 @@
 // Computation in the real REPL, against the same source as a top-level script in a fresh Node.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { createRepl } from '../../src/index.js';
+import { createRepl } from 'sptc';
 import { echo, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, median, repeat } from '../harness/numbers.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';

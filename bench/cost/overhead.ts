@@ -1,6 +1,6 @@
 // What speculation adds to cells that it cannot help.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, type Repl } from '../../src/index.js';
+import { createRepl, type Repl } from 'sptc';
 import { echo, succeeded } from '../harness/cells.js';
 import { elapsedMs, mean, median, repeat } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';

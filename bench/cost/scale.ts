@@ -1,6 +1,6 @@
 // Many calls, many REPLs and long lives.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, type Repl } from '../../src/index.js';
+import { createRepl, type Repl } from 'sptc';
 import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, mean, median, repeat } from '../harness/numbers.js';
 import { streamMs } from '../harness/stream.js';

@@ -1,6 +1,6 @@
 // What it costs to follow a cell while it streams.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool } from '../../src/index.js';
+import { createRepl, tool } from 'sptc';
 import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { mean, median, repeat } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';

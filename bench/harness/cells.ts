@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type CellResult, type Repl, type Tool } from '../../src/index.js';
+import { createRepl, tool, type CellResult, type Repl, type Tool } from 'sptc';
 import { stream, type Pace } from './stream.js';
 
 /** A pure tool that answers with its input after `ms`. */

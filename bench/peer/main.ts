@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { tool as peerTool } from '@langchain/core/tools';
 import { ReplSession } from '@langchain/quickjs';
 import { z } from 'zod';
-import { createRepl, tool } from '../../src/index.js';
+import { createRepl, tool } from 'sptc';
 import { streamCell } from '../harness/cells.js';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
 import { elapsedMs, geometricMean } from '../harness/numbers.js';

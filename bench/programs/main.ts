@@ -1,7 +1,7 @@
 // npm run bench: how close each level comes to the latency limit. docs/benchmarks.md gives the method.
 import { InvalidArgumentError, Option } from 'commander';
 import PQueue from 'p-queue';
-import type { SpeculationLevel } from '../../src/index.js';
+import type { SpeculationLevel } from 'sptc';
 import { withSandboxOpen } from '../harness/cells.js';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
 import { geometricMean, sum } from '../harness/numbers.js';

@@ -1,7 +1,7 @@
 // Streams one program into a REPL at one level, times it, and compares what it did with plain JavaScript.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { createRepl, tool, type Cell, type CellResult, type SpeculationLevel } from '../../src/index.js';
+import { createRepl, tool, type Cell, type CellResult, type SpeculationLevel } from 'sptc';
 import { sum } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';
 import type { Outcome, Reference } from './plain.js';

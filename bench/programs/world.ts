@@ -2,7 +2,7 @@
 // files, so two correct runs print the same text.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ToolDefinition } from '../../src/index.js';
+import type { ToolDefinition } from 'sptc';
 
 /** Milliseconds, under the names that the programs' limits use. */
 export const LATENCY = { LLM: 500, THINK: 1200, SEARCH: 300, API: 200, READ: 150, WRITE: 80, BASH: 200, JOB: 700 };
