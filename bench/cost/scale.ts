@@ -100,8 +100,9 @@ async function manyCells(): Promise<Figure[]> {
   return [await levelsOff('5,000 cells in one REPL', 5000, runCell)];
 }
 
+/** V8 is still widening each process's young generation during the first thousand or so. */
 async function manyRepls(): Promise<Figure[]> {
-  return [await levelsOff('1,000 REPLs made and disposed', 1000, () => usedRepl().then((repl) => repl.dispose()))];
+  return [await levelsOff('3,000 REPLs made and disposed', 3000, () => usedRepl().then((repl) => repl.dispose()))];
 }
 
 export const scale: Measurement[] = [
