@@ -31,6 +31,8 @@ export class Launcher {
   readonly #cache: CallCache;
   readonly #known = new Map<number, WantedCall>();
   #plan: Planned[] = [];
+  /** The plan may hold a call that has yet to launch. */
+  #unfinished = false;
   #timersFired = 0;
   #scheduled = false;
   #refill: NodeJS.Timeout | undefined;
@@ -78,11 +80,12 @@ export class Launcher {
    * what depends on that result comes earlier in the program, and would otherwise have to preempt.
    */
   wake(cause?: Launch): void {
+    this.#unfinished ||= cause?.state === 'dropped';
+    if (!this.#unfinished || this.#plan.length === 0 || this.#refill || this.#scheduled) return;
     const delay =
       cause?.ending && performance.now() - cause.endedAt < 1
         ? Math.min(MAX_REFILL_DELAY_MS, (cause.endedAt - cause.startedAt) / 100)
         : 0;
-    if (this.#plan.length === 0 || this.#refill || this.#scheduled) return;
     if (delay >= 1) {
       this.#refill = setTimeout(() => {
         this.#refill = undefined;
@@ -150,6 +153,7 @@ export class Launcher {
     const queued = new Set<SharedTool>();
     for (const launch of this.#cache.inFlight) if (launch.queued) queued.add(launch.execution.target.tool);
     this.backlog = 0;
+    this.#unfinished = false;
 
     for (const planned of this.#plan) {
       const { call, occurrence, account, line } = planned;
@@ -164,7 +168,10 @@ export class Launcher {
       if (obstacle === 'budget') this.backlog++;
       if (obstacle === 'back-off') this.#pollSoon();
       if (obstacle) slot.reason = obstacle;
-      if (obstacle || occurrence > slot.made.length + slot.live.length) continue;
+      if (obstacle || occurrence > slot.made.length + slot.live.length) {
+        this.#unfinished = true;
+        continue;
+      }
 
       if (planned.guess) account.guesses++;
       const launch = this.#cache.launch(slot, account, call.target(line));
