@@ -23,7 +23,7 @@ export interface SliceResult {
   progress: CopyProgress;
   /** The variables that were asked for are copied. */
   finished: boolean;
-  /** The size of the copy so far. Texts do not count: the next copy will not send them again. */
+  /** The least that the copy will come to. Texts do not count: the next copy will not send them again. */
   chars: number;
 }
 
@@ -86,7 +86,8 @@ export class Copier {
     }
 
     for (const [, part] of progress.textParts) this.#chars -= part.length;
-    const chars = this.#chars;
+    let chars = this.#chars;
+    for (const writer of this.#writers.values()) chars += writer.queuedChars;
     progress.complete = finished && !names && pristine;
     if (progress.complete) {
       this.#texts.checkpoint();

@@ -5,6 +5,8 @@ import type { Text, Texts } from './texts.js';
 
 const LONG_STRING = 16_384;
 const ITEMS_PER_RECORD = 1024;
+/** An empty object among many: `[12345,{}]`. */
+const MIN_RECORD_CHARS = 10;
 
 /** What the writers of one copy share. */
 export interface Ledger {
@@ -41,6 +43,11 @@ export class SegmentWriter {
     this.#kind = kind;
     this.#ledger = ledger;
     this.#root = this.#encode(value);
+  }
+
+  /** The least that the objects met so far will add. */
+  get queuedChars(): number {
+    return this.done ? 0 : (this.#queue.length - this.#next) * MIN_RECORD_CHARS;
   }
 
   /** Does a little more. Returns how many characters that wrote. */
