@@ -1,3 +1,5 @@
+import PQueue from 'p-queue';
+
 /** Work that takes longer than this gives up its lane, so that one that spins or waits holds up no other. */
 const HOLD_MS = 10;
 
@@ -6,30 +8,16 @@ const HOLD_MS = 10;
  * short passes would all end late, having crowded out the host and the real REPLs.
  */
 export class Lanes {
-  readonly #waiting: (() => void)[] = [];
-  #free: number;
+  readonly #queue: PQueue;
 
   constructor(count: number) {
-    this.#free = count;
+    this.#queue = new PQueue({ concurrency: count, timeout: HOLD_MS });
   }
 
   async run<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    let held = true;
-    const leave = (): void => {
-      if (!held) return;
-      held = false;
-      clearTimeout(timer);
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#free++;
-    };
-    const timer = setTimeout(leave, HOLD_MS);
-    try {
-      return await work();
-    } finally {
-      leave();
-    }
+    let result!: Promise<Result>;
+    // The queue's timeout only frees the lane. The work goes on, and how it ends is the answer.
+    await this.#queue.add(() => (result = work())).catch(() => {});
+    return result;
   }
 }
