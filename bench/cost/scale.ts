@@ -100,7 +100,7 @@ async function manyCells(): Promise<Figure[]> {
   return [await levelsOff('5,000 cells in one REPL', 5000, runCell)];
 }
 
-/** V8 is still widening each process's young generation during the first thousand or so. */
+/** Resident memory is still rising at the thousandth REPL, so a run has to go further to show where it ends. */
 async function manyRepls(): Promise<Figure[]> {
   return [await levelsOff('3,000 REPLs made and disposed', 3000, () => usedRepl().then((repl) => repl.dispose()))];
 }
