@@ -5,22 +5,34 @@ import type { Copier } from '../guest/copy/index.js';
 import type { GuestEvent } from '../guest/real/events.js';
 import type { Guest } from '../guest/real/index.js';
 import type { Factory } from '../isolate/factory.js';
+import { Watchdog } from '../isolate/watchdog.js';
 import { compileStored, declarations } from './transform.js';
 
-/** How long past its time limit an isolate may run before only killing the process will stop it. */
-const STUCK_AFTER_MS = 1000;
 /** For the runtime's own work, which runs no model code. */
 const HOUSEKEEPING_MS = 120_000;
+/** A longer string would be kept outside the isolate's heap, where the memory limit is slow to see it. */
+const MAX_DIRECT_CHARS = 500;
 
 // An event goes through `$2` without waiting, unless its copy could fail on arrival, which only `$4` would report.
-// The reference in `$3` must stay out of the program's reach, and its options out of reach of `Object.prototype`.
+// The commonest event, a call with one string or number, goes through `$5`, which needs no serializer.
+// The references in `$3` and `$5` must stay out of the program's reach, and options out of reach of `Object.prototype`.
 const GUEST_GLUE = `
-  const post = (event) => (exported.carriesObject(event) ? $4(event) : $2(event));
+  const post = (event) =>
+    exported.isSimpleCall(event)
+      ? $5.applyIgnored(undefined, [event.id, event.tool, event.args[0], event.stack])
+      : exported.carriesObject(event) ? $4(event) : $2(event);
   const options = { __proto__: null, arguments: { __proto__: null, copy: true } };
   const { guest, subject, runtime } = exported.install($0, $1, post, (call) => $3.applySyncPromise(undefined, [call], options));
   globalThis.handover = runtime;
-  return { enter: (method, args) => void guest[method](args[0], args[1], args[2]), subject };`;
+  const enter = (method, a, b, c) => void (typeof a === 'object' ? guest[method](a[0], a[1], a[2]) : guest[method](a, b, c));
+  return { enter, subject };`;
 const COPIER_GLUE = 'const copier = new exported.Copier($0); return (method, argument) => copier[method](argument);';
+
+/** Whether a value can enter the isolate as it is, which costs far less than a copy. */
+function entersDirectly(value: unknown): boolean {
+  if (typeof value === 'string') return value.length <= MAX_DIRECT_CHARS;
+  return value === undefined || typeof value === 'number' || typeof value === 'boolean';
+}
 
 export interface IsolateListener {
   event(event: GuestEvent): void;
@@ -39,10 +51,10 @@ export class RealIsolate {
   readonly #listener: IsolateListener;
   readonly #lexical = new Set<string>();
   readonly #memoryBytes: number;
+  readonly #watchdog = new Watchdog(() => this.#listener.stuck());
   #context!: IsolatedVm.Context;
   #guest!: IsolatedVm.Reference;
   #copier!: IsolatedVm.Reference;
-  #watchdog: NodeJS.Timeout | undefined;
   #timeoutMs = 0;
 
   constructor(factory: Factory, memoryMb: number, listener: IsolateListener) {
@@ -57,10 +69,13 @@ export class RealIsolate {
     const isolate = this.#isolate;
     const post = new factory.ivm.Callback((event: GuestEvent) => this.#listener.event(event), { ignored: true });
     const checkedPost = new factory.ivm.Callback((event: GuestEvent) => this.#listener.event(event));
+    const postCall = new factory.ivm.Reference((id: number, tool: string, input: unknown, stack: string) =>
+      this.#listener.event({ type: 'call', id, tool, args: [input], stack }),
+    );
     const block = new factory.ivm.Reference(async (event: GuestEvent) => {
-      clearTimeout(this.#watchdog);
+      this.#watchdog.stop();
       const outcome = await this.#listener.block(event);
-      this.#arm(this.#timeoutMs);
+      this.#watchdog.start(this.#timeoutMs);
       return factory.copy(outcome);
     });
     this.#context = await isolate.createContext();
@@ -70,6 +85,7 @@ export class RealIsolate {
       post,
       block,
       checkedPost,
+      postCall,
     ]);
     await this.#context.eval(`let ${ASK}; const ${RUNTIME} = handover; delete globalThis.handover`);
 
@@ -111,7 +127,8 @@ export class RealIsolate {
     const timeout = Math.max(1, Math.ceil(Math.min(timeoutMs, 2 ** 30)));
     const start = performance.now();
     try {
-      await this.#watched(timeout, this.#guest.apply(undefined, [method, this.#factory.copy(args)], { timeout }));
+      const carried = args.every(entersDirectly) ? args : [this.#factory.copy(args)];
+      await this.#watched(timeout, this.#guest.apply(undefined, [method, ...carried], { timeout }));
       return { type: 'returned' };
     } catch (error) {
       if (this.gone) return { type: 'gone' };
@@ -134,18 +151,13 @@ export class RealIsolate {
     if (!this.gone) this.#isolate.dispose();
   }
 
-  #arm(timeoutMs: number): void {
-    clearTimeout(this.#watchdog);
-    this.#timeoutMs = timeoutMs;
-    this.#watchdog = setTimeout(() => this.#listener.stuck(), timeoutMs + STUCK_AFTER_MS);
-  }
-
   async #watched<Result>(timeoutMs: number, work: Promise<Result>): Promise<Result> {
-    this.#arm(timeoutMs);
+    this.#timeoutMs = timeoutMs;
+    this.#watchdog.start(timeoutMs);
     try {
       return await work;
     } finally {
-      clearTimeout(this.#watchdog);
+      this.#watchdog.stop();
     }
   }
 }

@@ -120,8 +120,10 @@ export class CellRun {
     } catch (cause) {
       outcome = { error: { name: 'TypeError', message: `The result cannot be copied: ${toFailure(cause).message}` } };
     }
+    const { isolate } = this.#context;
     if (unblock) unblock(outcome);
-    else this.#schedule((ms) => this.#context.isolate.enter('settle', [call, outcome], ms));
+    else if (outcome.error) this.#schedule((ms) => isolate.enter('reject', [call, outcome.error], ms));
+    else this.#schedule((ms) => isolate.enter('resolve', [call, outcome.value], ms));
   }
 
   setClock(paused: boolean): void {

@@ -11,13 +11,22 @@ export class Lanes {
   readonly #queue: PQueue;
 
   constructor(count: number) {
-    this.#queue = new PQueue({ concurrency: count, timeout: HOLD_MS });
+    this.#queue = new PQueue({ concurrency: count });
   }
 
-  async run<Result>(work: () => Promise<Result>): Promise<Result> {
-    let result!: Promise<Result>;
-    // The queue's timeout only frees the lane. The work goes on, and how it ends is the answer.
-    await this.#queue.add(() => (result = work())).catch(() => {});
-    return result;
+  run<Result>(work: () => Promise<Result>): Promise<Result> {
+    return new Promise((resolve) => {
+      // The queue's own timeout would build an error, with its stack, for every pass.
+      const hold = (free: () => void): void => {
+        const timer = setTimeout(free, HOLD_MS);
+        resolve(
+          work().finally(() => {
+            clearTimeout(timer);
+            free();
+          }),
+        );
+      };
+      void this.#queue.add(() => new Promise<void>(hold));
+    });
   }
 }

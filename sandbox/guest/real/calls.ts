@@ -46,17 +46,25 @@ export class Calls {
     }
   }
 
-  settle(id: number, outcome: Outcome<unknown>): void {
-    const waiting = this.#waiting[id];
-    delete this.#waiting[id];
-    if (outcome.error) waiting?.reject(toolError(outcome.error, waiting.stack));
-    else waiting?.resolve(outcome.value);
+  resolve(id: number, value: unknown): void {
+    this.#take(id)?.resolve(value);
+  }
+
+  reject(id: number, failure: Failure): void {
+    const waiting = this.#take(id);
+    waiting?.reject(toolError(failure, waiting.stack));
   }
 
   /** Leaves the promises of a stopped cell pending for good, so that nothing after them runs. */
   abandon(): void {
     this.madeAny = false;
     this.#waiting = table();
+  }
+
+  #take(id: number): Waiting | undefined {
+    const waiting = this.#waiting[id];
+    delete this.#waiting[id];
+    return waiting;
   }
 
   #call(event: CallEvent): Promise<unknown> {

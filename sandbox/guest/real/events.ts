@@ -22,6 +22,11 @@ export type GuestEvent =
 
 export type Post = (event: GuestEvent) => void;
 
+export function isSimpleCall(event: GuestEvent): boolean {
+  if (event.type !== 'call' || event.args.length !== 1) return false;
+  return typeof event.args[0] === 'string' || typeof event.args[0] === 'number';
+}
+
 export function carriesObject(event: GuestEvent): boolean {
   if (event.type !== 'call') return event.type === 'value' && typeof event.value === 'object';
   for (let i = 0; i < event.args.length; i++) if (typeof event.args[i] === 'object') return true;

@@ -1,6 +1,6 @@
 // The runtime inside the real isolate. The process drives it through the `Guest` methods, each under a time limit,
 // and it answers through `post`, because a stray rejection would replace any return value.
-import type { Outcome, SandboxConfig } from '../../common/protocol.js';
+import type { Failure, SandboxConfig } from '../../common/protocol.js';
 import type { SavedState } from '../../common/state.js';
 import { define, evaluate, installEnvironment, loadScript, type Globals, type Services } from '../environment.js';
 import { random } from '../random.js';
@@ -15,7 +15,7 @@ import { createAsk, installTagging, tag, tagClass, tagMethods, tagOf, type Acces
 import { Timers } from './timers.js';
 import { Variables } from './variables.js';
 
-export { carriesObject } from './events.js';
+export { carriesObject, isSimpleCall } from './events.js';
 
 /** What the copier, in its own context, may ask about this one. */
 export interface Subject {
@@ -31,7 +31,8 @@ export interface Subject {
 
 export interface Guest {
   run(code: string, seed: number, hoisted: string[]): void;
-  settle(call: number, outcome: Outcome<unknown>): void;
+  resolve(call: number, value: unknown): void;
+  reject(call: number, failure: Failure): void;
   fire(timer: number): void;
   /** Asks to hear of every error caught from now on. */
   watchCatches(): void;
@@ -42,7 +43,6 @@ export interface Guest {
   restore(state: SavedState): void;
 }
 
-const { setPrototypeOf } = Reflect;
 const { defineProperty, keys } = Object;
 /** Until its first call, a cell reads the clock in the same order as the shadow does. So many readings are passed on. */
 const MAX_READINGS = 8;
@@ -131,11 +131,8 @@ export function install(
         if (open) post({ type: 'ended', error: describe(error) });
       }
     },
-    settle(call, outcome) {
-      // A program may have given every object an `error`.
-      setPrototypeOf(outcome, null);
-      calls.settle(call, outcome);
-    },
+    resolve: (call, result) => calls.resolve(call, result),
+    reject: (call, failure) => calls.reject(call, failure),
     fire(timer) {
       try {
         timers.fire(timer);

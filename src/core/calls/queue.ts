@@ -24,8 +24,10 @@ export class Queue {
   readonly #concurrency: number;
   readonly #rated: boolean;
   readonly #waiting = new Set<Ticket>();
-  /** In the order in which they started. */
-  readonly #running = new Set<Ticket>();
+  /** In the order in which they started, each with what frees its slot in p-queue. */
+  readonly #running = new Map<Ticket, (() => void) | undefined>();
+  /** Running tickets that p-queue has not been told of. Telling it is costly, and matters only once another must wait. */
+  readonly #unlisted = new Set<Ticket>();
   #preempting = false;
 
   constructor({ concurrency = Infinity, rateLimit }: LimiterOptions) {
@@ -41,29 +43,11 @@ export class Queue {
    */
   enter(ticket: Ticket, start: (release: () => void) => void, skip: () => void): void {
     if (!this.#queue) return start(() => {});
-    const task = (): Promise<void> =>
-      new Promise((free) => {
-        if (this.#waiting.delete(ticket)) ticket.signal.removeEventListener('abort', leave);
-        this.#running.add(ticket);
-        start(() => {
-          this.#running.delete(ticket);
-          free();
-        });
-      });
-    const leave = (): void => {
-      this.#waiting.delete(ticket);
-      wait.abort();
-      skip();
-    };
-    if (!this.#rated && this.#queue.size === 0 && this.#queue.pending < this.#concurrency)
-      return void this.#queue.add(task);
-
-    // p-queue would free the slot of a running task as soon as its signal aborts, so it gets a signal for the wait alone.
-    const wait = new AbortController();
-    this.#waiting.add(ticket);
-    ticket.signal.addEventListener('abort', leave, { once: true });
-    this.#queue.add(task, { id: ticket.id, priority: ticket.priority, signal: wait.signal }).catch(() => {});
-    this.#makeRoom(ticket);
+    if (this.#rated || this.#queue.size > 0 || this.#queue.pending + this.#unlisted.size >= this.#concurrency)
+      return this.#wait(this.#queue, ticket, start, skip);
+    this.#unlisted.add(ticket);
+    this.#running.set(ticket, undefined);
+    start(() => this.#release(ticket));
   }
 
   /** Call it when a ticket's priority has risen. */
@@ -73,9 +57,42 @@ export class Queue {
     this.#makeRoom(ticket);
   }
 
+  #wait(queue: PQueue, ticket: Ticket, start: (release: () => void) => void, skip: () => void): void {
+    for (const other of this.#unlisted) void queue.add(() => this.#hold(other));
+    this.#unlisted.clear();
+
+    const task = (): Promise<void> => {
+      if (this.#waiting.delete(ticket)) ticket.signal.removeEventListener('abort', leave);
+      const held = this.#hold(ticket);
+      start(() => this.#release(ticket));
+      return held;
+    };
+    const leave = (): void => {
+      this.#waiting.delete(ticket);
+      wait.abort();
+      skip();
+    };
+    // p-queue would free the slot of a running task as soon as its signal aborts, so it gets a signal for the wait alone.
+    const wait = new AbortController();
+    this.#waiting.add(ticket);
+    ticket.signal.addEventListener('abort', leave, { once: true });
+    queue.add(task, { id: ticket.id, priority: ticket.priority, signal: wait.signal }).catch(() => {});
+    this.#makeRoom(ticket);
+  }
+
+  #hold(ticket: Ticket): Promise<void> {
+    return new Promise((free) => this.#running.set(ticket, free));
+  }
+
+  #release(ticket: Ticket): void {
+    this.#running.get(ticket)?.();
+    this.#running.delete(ticket);
+    this.#unlisted.delete(ticket);
+  }
+
   #makeRoom(ticket: Ticket): void {
     if (!this.#waiting.has(ticket) || this.#running.size < this.#concurrency) return;
-    const running = [...this.#running];
+    const running = [...this.#running.keys()];
     // Calls that wait for their children cannot all keep their slots while a child waits for one.
     if (running.every(({ hasChildren }) => hasChildren)) ticket.releaseAncestors();
     if (ticket.speculative || !running.some(({ speculative }) => speculative)) return;
@@ -86,7 +103,7 @@ export class Queue {
   #preempt(): void {
     this.#preempting = false;
     const wanted = [...this.#waiting].filter(({ speculative }) => !speculative).length;
-    const running = [...this.#running];
+    const running = [...this.#running.keys()];
     const soonFree = (): number => this.#concurrency - running.filter(({ signal }) => !signal.aborted).length;
     // The youngest has the least work to lose.
     for (const other of running.toReversed()) {
