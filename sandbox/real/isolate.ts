@@ -5,8 +5,8 @@ import type { Copier } from '../guest/copy/index.js';
 import type { GuestEvent } from '../guest/real/events.js';
 import type { Guest } from '../guest/real/index.js';
 import type { Factory } from '../isolate/factory.js';
-import { Watchdog } from '../isolate/watchdog.js';
 import { compileStored, declarations } from './transform.js';
+import { Watchdog } from './watchdog.js';
 
 /** For the runtime's own work, which runs no model code. */
 const HOUSEKEEPING_MS = 120_000;

@@ -10,7 +10,6 @@ import type {
 } from '../common/protocol.js';
 import type { PassInput, Report } from '../guest/shadow/pass.js';
 import type { Factory } from '../isolate/factory.js';
-import { Watchdog } from '../isolate/watchdog.js';
 import { compileStored } from './compile/index.js';
 import { Draft } from './draft.js';
 import type { Lanes } from './lanes.js';
@@ -19,6 +18,7 @@ import type { Lanes } from './lanes.js';
 const PASS_MS = 2000;
 /** Natives do not look at that clock. Past this the isolate is interrupted, and if that fails, the process is killed. */
 const INTERRUPT_MS = 2000;
+const STUCK_MS = 1000;
 /** A shadow that has had no pass for this long gives back its memory. */
 const IDLE_MS = 20_000;
 
@@ -38,7 +38,6 @@ export class ShadowSession {
   readonly #lanes: Lanes;
   readonly #send: (message: FromShadow) => void;
   readonly #cancelled = new Int32Array(new SharedArrayBuffer(4));
-  readonly #watchdog = new Watchdog(() => this.#send({ type: 'lost', stuck: true }));
   #isolate: IsolatedVm.Isolate | undefined;
   #pass: Promise<IsolatedVm.Reference> | undefined;
   #drafts = new Map<number, Draft>();
@@ -123,11 +122,11 @@ export class ShadowSession {
       PASS_MS * cells.length +
       INTERRUPT_MS +
       rest.segments.flatMap(({ chunks }) => chunks).reduce((ms, { length }) => ms + length / 2000, 0);
-    this.#watchdog.start(timeout);
+    const watchdog = setTimeout(() => this.#send({ type: 'lost', stuck: true }), timeout + STUCK_MS);
     try {
       await pass.apply(undefined, [this.#factory.copy(input)], { timeout: Math.ceil(timeout) });
     } finally {
-      this.#watchdog.stop();
+      clearTimeout(watchdog);
     }
   }
 

@@ -207,3 +207,13 @@ describe('misuse', () => {
     expect((await cell.run()).error.name).toBe('AbortError');
   });
 });
+
+test('a primitive reaches its tool and comes back unchanged, whatever its kind or length', async () => {
+  const values = [-0, NaN, 2 ** 53, -1.5, '', 'a\0é', '\ud800', 'é'.repeat(500), '語'.repeat(501), 'x'.repeat(5000)];
+  values.push(false, null, undefined, 10n);
+  const echo = logged((input) => input, { effect: 'write' });
+  const repl = await open({ tools: { echo: echo.tool } });
+  await repl.set('values', values);
+  const { value } = await repl.run('const back = []; for (const x of values) back.push(await echo(x)); back');
+  expect([echo.inputs(), value]).toStrictEqual([values, values]);
+});

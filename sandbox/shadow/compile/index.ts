@@ -80,6 +80,7 @@ export function compileUnit(statement: Statement, alone: boolean): UnitCode {
       .filter((use) => use.isReadOnly() && use.from.variableScope.type === 'global' && !scopes.local(identifierOf(use)))
       .map(identifierOf);
     return {
+      // In parentheses, V8 compiles the function at once, and does not read it twice.
       code: factory(context, `return(function*(){${context.body.declareTemps()}const ${FUNCTION_ENTRY}=0;${body}})`),
       reads: [...context.read],
       evaluates: immediate

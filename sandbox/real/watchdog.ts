@@ -5,7 +5,7 @@ const GRACE_MS = 1000;
 export class Watchdog {
   readonly #onStuck: () => void;
   #deadline: number | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  #checkPending = false;
 
   constructor(onStuck: () => void) {
     this.#onStuck = onStuck;
@@ -13,18 +13,23 @@ export class Watchdog {
 
   start(limitMs: number): void {
     this.#deadline = performance.now() + limitMs + GRACE_MS;
-    this.#timer ??= setTimeout(() => this.#check(), GRACE_MS);
+    if (!this.#checkPending) this.#checkIn(GRACE_MS);
   }
 
   stop(): void {
     this.#deadline = undefined;
   }
 
+  #checkIn(ms: number): void {
+    this.#checkPending = true;
+    setTimeout(() => this.#check(), ms);
+  }
+
   #check(): void {
-    this.#timer = undefined;
+    this.#checkPending = false;
     if (this.#deadline === undefined) return;
     const leftMs = this.#deadline - performance.now();
     if (leftMs <= 0) this.#onStuck();
-    else this.#timer = setTimeout(() => this.#check(), Math.min(leftMs, GRACE_MS));
+    else this.#checkIn(Math.min(leftMs, GRACE_MS));
   }
 }
