@@ -9,10 +9,14 @@ const common = { outdir: 'dist', outbase: '.', target: 'es2023', logLevel: 'warn
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  build({ ...common, entryPoints: globSync(['src/**/*.ts', 'sandbox/common/*.ts']), format: 'esm' }),
   build({
     ...common,
-    entryPoints: globSync('sandbox/*/main.ts'),
+    entryPoints: globSync(['src/**/*.ts', 'sandbox/process/*.ts', 'sandbox/javascript/common/*.ts']),
+    format: 'esm',
+  }),
+  build({
+    ...common,
+    entryPoints: globSync('sandbox/*/*/main.ts'),
     bundle: true,
     packages: 'external',
     format: 'esm',
@@ -21,7 +25,7 @@ await Promise.all([
   // An isolate has no module loader, so each of its scripts is one file that leaves its exports in `exported`.
   build({
     ...common,
-    entryPoints: globSync('sandbox/guest/*/index.ts'),
+    entryPoints: globSync('sandbox/*/guest/*/index.ts'),
     bundle: true,
     format: 'iife',
     globalName: 'exported',

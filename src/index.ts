@@ -1,5 +1,5 @@
-export { formatResult } from './core/format.js';
-export { createLimiter } from './core/limiter.js';
-export { createRepl } from './core/repl.js';
-export { tool } from './core/tool.js';
-export type * from './core/types.js';
+export { formatResult } from './repl/format-result.js';
+export { createLimiter } from './limits/limiter.js';
+export { createRepl } from './repl/repl.js';
+export { tool } from './calls/tool.js';
+export type * from './types.js';

@@ -1,6 +1,6 @@
 // Everything that the trace knows about the selected row, in words.
-import type { CallReason } from '../src/core/types.js';
-import type { Failure } from '../src/trace/format.js';
+import type { CallReason } from '../src/types.js';
+import type { RecordedFailure } from '../src/trace/format.js';
 import { formatDuration, PHASES, phasesOf } from '../src/trace/phases.js';
 import type { CallSpan, CellSpan, Span, Trace } from '../src/trace/timeline.js';
 import { element } from './dom.js';
@@ -61,6 +61,6 @@ function storyOf({ outcome, reason, times, claimedBy }: CallSpan): string {
   return `${outcome === 'missed' ? 'Missed: it ran normally.' : 'Wasted.'} ${why}`;
 }
 
-function failureText({ name, message, line }: Failure): string {
+function failureText({ name, message, line }: RecordedFailure): string {
   return `${name}${message ? `: ${message}` : ''}${line ? ` (line ${line})` : ''}`;
 }

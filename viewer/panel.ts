@@ -1,6 +1,6 @@
 // One trace: its totals, the overview chart, the rows, and below them the code and details of the selected row.
 import { formatDuration, phasesOf } from '../src/trace/phases.js';
-import { type CallSpan, callsIn, type CellSpan, type Outcome, type Trace } from '../src/trace/timeline.js';
+import { type CallSpan, callsIn, type CellSpan, type SpanOutcome, type Trace } from '../src/trace/timeline.js';
 import { createCode } from './code.js';
 import { describe } from './details.js';
 import { button, element } from './dom.js';
@@ -9,14 +9,14 @@ import { createRows } from './rows.js';
 import type { Row } from './tree.js';
 import type { View } from './view.js';
 
-const OUTCOMES: readonly Outcome[] = ['claimed', 'missed', 'wasted', 'unfinished'];
+const OUTCOMES: readonly SpanOutcome[] = ['claimed', 'missed', 'wasted', 'unfinished'];
 
 export function createPanel(trace: Trace, view: View, peak: number, baseline: Trace | undefined): HTMLElement {
   const calls = callsIn(trace.spans);
   const details = element('div', 'details');
   const rows = createRows(trace, view, select);
   const code = createCode(view, rows.selectNext);
-  let outcome: Outcome | undefined;
+  let outcome: SpanOutcome | undefined;
 
   function select(row: Row | undefined): void {
     details.replaceChildren(...(row ? describe(row.span, trace) : []));
@@ -36,7 +36,7 @@ export function createPanel(trace: Trace, view: View, peak: number, baseline: Tr
     rows.filter(outcome || view.search ? matches : undefined);
   }
 
-  const chips = new Map<Outcome, HTMLElement>();
+  const chips = new Map<SpanOutcome, HTMLElement>();
   for (const name of OUTCOMES) {
     const count = calls.filter((call) => call.outcome === name).length;
     if (name === 'unfinished' && count === 0) continue;

@@ -1,6 +1,6 @@
 // Reading the benchmark's files, with errors that give the file, the line and the cause.
 import type { z } from 'zod';
-import { readText } from '../../src/cli/text.js';
+import { readText } from '../../src/cli/read-text.js';
 
 /** Runs `read`, and names `place` in any error. */
 function at<Value>(place: string, read: () => Value): Value {

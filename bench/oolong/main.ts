@@ -1,5 +1,5 @@
 // npm run bench:oolong. Progress goes to standard error and the report to standard output.
-import { printable } from '../../src/cli/text.js';
+import { printable } from '../../src/cli/read-text.js';
 import { createRepl, tool } from '../../src/index.js';
 import { type Flags, parseFlags } from './flags.js';
 import { chooseMode } from './modes.js';

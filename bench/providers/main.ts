@@ -2,7 +2,7 @@
 // Exits with 1 if a target is missed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createRepl, type Speculation, tool } from '../../src/index.js';
-import { codeArgumentReader } from '../../src/embed/code-argument.js';
+import { codeArgumentReader } from '../../src/streaming/code-argument.js';
 import { decodeStream, type Format, runTurn } from '../../src/providers/index.js';
 
 const RUNS = 5;

@@ -1,7 +1,7 @@
 // One request to a model, charged to an account as it streams.
 import { addAbortListener } from 'node:events';
 import { decodeStream, type StreamEvent } from '../providers/index.js';
-import type { Cost } from './account.js';
+import type { Cost } from './spending.js';
 import type { ChatClient, ChatRequest } from './types.js';
 
 export type ChatEvents = AsyncIterable<StreamEvent<'openai-chat'>>;

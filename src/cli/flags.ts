@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { isRecord } from '../core/check.js';
-import { isTool, tool } from '../core/tool.js';
-import type { SpeculationLevel, SpeculationOptions, Tool, ToolDefinition } from '../core/types.js';
+import { isRecord } from '../common/check.js';
+import { isTool, tool } from '../calls/tool.js';
+import type { SpeculationLevel, SpeculationOptions, Tool, ToolDefinition } from '../types.js';
 import { holdsOtherData, recordTrace, type TraceRecorder } from '../trace/record.js';
 
 const LEVELS: readonly SpeculationLevel[] = ['off', 'cautious', 'balanced', 'aggressive'];

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { description, version } from '../embed/manifest.js';
+import { description, version } from '../common/manifest.js';
 import * as ask from './commands/ask.js';
 import * as audit from './commands/audit.js';
 import * as mcp from './commands/mcp.js';
@@ -8,7 +8,7 @@ import * as run from './commands/run.js';
 import * as serve from './commands/serve.js';
 import * as trace from './commands/trace.js';
 import { exit } from './output.js';
-import { printable } from './text.js';
+import { printable } from './read-text.js';
 
 const program = new Command('sptc').description(description).version(version);
 

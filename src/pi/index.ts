@@ -1,6 +1,3 @@
-import { replExtension } from './extension.js';
-
-export { replExtension, type ReplExtensionOptions } from './extension.js';
-
-/** The extension with its default options, for `pi --extension`. */
-export default replExtension();
+// Users give this file's path to `pi --extension`, so it stays here.
+export * from '../integrations/pi/index.js';
+export { default } from '../integrations/pi/index.js';

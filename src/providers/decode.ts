@@ -1,11 +1,11 @@
-import { Calls } from './calls.js';
+import { ToolCalls } from './tool-calls.js';
 import { providerFor } from './formats/index.js';
-import type { Format } from './shapes.js';
+import type { Format } from './wire-types.js';
 import type { ContentEvent, FinishReason, StreamEvent } from './types.js';
 
 type Source = Iterable<unknown> | AsyncIterable<unknown>;
 
-function finishReason(format: Format, rawReason: string | undefined, calls: Calls): FinishReason {
+function finishReason(format: Format, rawReason: string | undefined, calls: ToolCalls): FinishReason {
   const { stop, length } = providerFor(format).reasons;
   if (rawReason === undefined) return 'dropped';
   // Compatible servers say `stop` after calls too.
@@ -18,7 +18,7 @@ async function* decode<F extends Format>(source: Source, format: F): AsyncGenera
   const emit = (event: ContentEvent): void => {
     if (!('text' in event) || event.text) ready.push(event);
   };
-  const calls = new Calls(emit);
+  const calls = new ToolCalls(emit);
   const decoder = providerFor(format).decoder(calls, emit);
   /** Undefined until there is an event. */
   let recognised: boolean | undefined;

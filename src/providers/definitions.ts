@@ -1,10 +1,10 @@
-import type { Repl } from '../core/types.js';
-import { REPL_INPUT } from '../embed/repl-tool.js';
+import type { Repl } from '../types.js';
+import { REPL_INPUT } from '../streaming/repl-tool.js';
 import { providerFor } from './formats/index.js';
-import { checkDefinitionArguments, codeToolName } from './options.js';
+import { checkDefinitionArguments, codeToolName } from './arguments.js';
 import { hasParameters, parametersOf } from './parameters.js';
 import type { Declaration } from './provider.js';
-import type { Definitions, Format } from './shapes.js';
+import type { Definitions, Format } from './wire-types.js';
 import type { DefinitionOptions } from './types.js';
 
 /** What every provider accepts. */

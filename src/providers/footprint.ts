@@ -1,7 +1,7 @@
 // What a call or a cell may touch, which decides whether two of them must keep the model's order.
-import { overlaps, type Resources } from '../core/resources.js';
-import { createValidator } from '../core/schema.js';
-import type { Call, Effect, Repl, Tool } from '../core/types.js';
+import { overlaps, type Resources } from '../changes/resources.js';
+import { createValidator } from '../common/validation.js';
+import type { Call, Effect, Repl, Tool } from '../types.js';
 
 export function effectsConflict(first: Effect, second: Effect): boolean {
   return first !== 'pure' && second !== 'pure' && (first === 'write' || second === 'write');

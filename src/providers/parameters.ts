@@ -1,8 +1,8 @@
 // Providers take only an object as a call's arguments. A tool whose input is anything else, such as a prompt, is
 // declared with that input under one key, and gets it back out.
-import { toJsonSchema } from '../core/schema.js';
-import type { JsonSchema, Tool } from '../core/types.js';
-import type { ObjectSchema } from './shapes.js';
+import { toJsonSchema } from '../common/validation.js';
+import type { JsonSchema, Tool } from '../types.js';
+import type { ObjectSchema } from './wire-types.js';
 
 function isObjectSchema({ type, properties }: JsonSchema): boolean {
   return type === 'object' || (type === undefined && properties !== undefined);

@@ -1,12 +1,12 @@
 // The steps of one message, in the model's order. Launching early is always safe, because the core drops an early read
 // that a write overtakes. So order matters only to `run`, where each step waits for the earlier ones that it conflicts
 // with. A read is kept from launching only where an earlier write is certain to waste it.
-import type { Repl } from '../core/types.js';
-import { CODE_KEY } from '../embed/code-argument.js';
-import { type BlockSink, FenceReader } from './fences.js';
+import type { Repl } from '../types.js';
+import { CODE_KEY } from '../streaming/code-argument.js';
+import { type BlockSink, FenceReader } from '../streaming/fences.js';
 import { conflict } from './footprint.js';
-import { codeToolName } from './options.js';
-import { CallStep, CellStep, type Step } from './steps.js';
+import { codeToolName } from './arguments.js';
+import { CallStep, CellStep, type PlanStep } from './steps.js';
 import type { CancelReason, ContentEvent, TurnOptions, TurnResult } from './types.js';
 
 const LANGUAGES = ['js', 'javascript', 'mjs', 'node', 'ts', 'typescript', 'mts', 'repl'];
@@ -17,15 +17,15 @@ const CANCELLED: Record<CancelReason, string> = {
   dropped: 'the connection dropped.',
 };
 
-async function mustFollow(step: Step, earlier: Step): Promise<boolean> {
+async function mustFollow(step: PlanStep, earlier: PlanStep): Promise<boolean> {
   if (!step.footprint || !earlier.footprint) return false;
   // Cells share their variables.
   return (step instanceof CellStep && earlier instanceof CellStep) || conflict(step.footprint, earlier.footprint);
 }
 
 export class Plan {
-  readonly #steps: Step[] = [];
-  readonly #calls = new Map<string, Step>();
+  readonly #steps: PlanStep[] = [];
+  readonly #calls = new Map<string, PlanStep>();
   /** The calls whose input is plain text. */
   readonly #freeform = new Set<string>();
   readonly #fences: FenceReader | undefined;
@@ -73,7 +73,7 @@ export class Plan {
 
   run(): Promise<TurnResult[]> {
     const running: Promise<TurnResult>[] = [];
-    const runAt = async (step: Step, index: number): Promise<TurnResult> => {
+    const runAt = async (step: PlanStep, index: number): Promise<TurnResult> => {
       for (const [before, earlier] of this.#steps.slice(0, index).entries()) {
         if (this.#serial || (await mustFollow(step, earlier))) await running[before];
       }
@@ -92,11 +92,11 @@ export class Plan {
     return this.#calls.has(id);
   }
 
-  #mayLaunch(step: Step): boolean {
+  #mayLaunch(step: PlanStep): boolean {
     return !this.#serial || step === this.#steps[0];
   }
 
-  #add<Added extends Step>(step: Added): Added {
+  #add<Added extends PlanStep>(step: Added): Added {
     this.#steps.push(step);
     if (step instanceof CellStep && this.#mayLaunch(step)) step.launch();
     return step;

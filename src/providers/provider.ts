@@ -1,6 +1,6 @@
 // What each file in formats/ supplies: how to ask, how to read the stream, and how to reply.
-import type { Calls, Emit } from './calls.js';
-import type { Definitions, Format, Message, ObjectSchema } from './shapes.js';
+import type { ToolCalls, Emit } from './tool-calls.js';
+import type { Definitions, Format, Message, ObjectSchema } from './wire-types.js';
 import type { DefinitionOptions, TurnResult, Usage } from './types.js';
 
 export interface Declaration {
@@ -9,7 +9,7 @@ export interface Declaration {
   schema: ObjectSchema;
 }
 
-export interface Ending<F extends Format> {
+export interface MessageEnd<F extends Format> {
   /** Absent if the provider never said why the message ended. */
   rawReason?: string;
   usage?: Usage;
@@ -20,12 +20,12 @@ export interface Decoder<F extends Format> {
   /** Takes one of the SDK's events. Returns whether it is of this format. */
   push(event: object): boolean;
   /** Called after the last event. It may end calls. Those left open are cancelled. */
-  finish(): Ending<F>;
+  finish(): MessageEnd<F>;
 }
 
 export interface Provider<F extends Format> {
   define(tools: Declaration[], options: DefinitionOptions & { parallel: boolean }): Definitions<F>;
-  decoder(calls: Calls, emit: Emit): Decoder<F>;
+  decoder(calls: ToolCalls, emit: Emit): Decoder<F>;
   /** The raw reasons that mean something other than `other`. */
   reasons: { stop: readonly string[]; length: readonly string[] };
   /** The messages that answer `said`: a result for each of its calls, in order, and then `text` from the user. */

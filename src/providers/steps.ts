@@ -1,16 +1,16 @@
 // A step is one thing that a message asks for: a cell, or an ordinary call. It is fed while the message streams, may
 // launch what is safe, and does nothing real before `run`.
-import { formatResult } from '../core/format.js';
-import type { Cell, DirectCall, Repl } from '../core/types.js';
-import { CODE_KEY, codeArgumentReader } from '../embed/code-argument.js';
-import { toJsonOrText } from '../embed/json.js';
+import { formatResult } from '../repl/format-result.js';
+import type { Cell, DirectCall, Repl } from '../types.js';
+import { CODE_KEY, codeArgumentReader } from '../streaming/code-argument.js';
+import { toJsonOrText } from '../common/json.js';
 import { callFootprint, cellFootprint, type Footprint } from './footprint.js';
 import { inputOf } from './parameters.js';
 import type { TurnResult } from './types.js';
 
 type Outcome = Pick<TurnResult, 'ok' | 'text' | 'value' | 'cell'>;
 
-export abstract class Step {
+export abstract class PlanStep {
   /** Set when the input is complete, and unset if the step is refused. */
   footprint: Footprint | undefined;
   input: unknown;
@@ -43,7 +43,7 @@ export abstract class Step {
   }
 }
 
-export class CellStep extends Step {
+export class CellStep extends PlanStep {
   /** Absent until `launch`. A step that never launches runs its source in one piece. */
   #cell: Cell | undefined;
   readonly #readCode = codeArgumentReader();
@@ -95,7 +95,7 @@ function formatValue(value: unknown): string {
   return typeof json === 'string' ? json : JSON.stringify(json);
 }
 
-export class CallStep extends Step {
+export class CallStep extends PlanStep {
   #call: DirectCall | undefined;
   #toolInput: unknown;
   readonly #controller = new AbortController();

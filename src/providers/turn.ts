@@ -1,9 +1,9 @@
 import { addAbortListener } from 'node:events';
-import type { Repl } from '../core/types.js';
+import type { Repl } from '../types.js';
 import { providerFor } from './formats/index.js';
-import { checkTurnArguments } from './options.js';
+import { checkTurnArguments } from './arguments.js';
 import { Plan } from './plan.js';
-import type { Format } from './shapes.js';
+import type { Format } from './wire-types.js';
 import type { FinishEvent, StreamEvent, Turn, TurnOptions, TurnResult } from './types.js';
 
 type Source<F extends Format> = AsyncIterable<StreamEvent<F>> | Iterable<StreamEvent<F>>;

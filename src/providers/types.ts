@@ -1,6 +1,6 @@
 // The public API of `sptc/providers`.
-import type { CellResult } from '../core/types.js';
-import type { Format, Message } from './shapes.js';
+import type { CellResult } from '../types.js';
+import type { Format, Message } from './wire-types.js';
 
 export type CancelReason = 'cut-off' | 'invalid-json' | 'dropped';
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, type Dirent } from 'node:fs';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { arrayOf, object, text } from '../embed/schemas.js';
+import { arrayOf, object, text } from '../common/json-schemas.js';
 import { createLimiter, tool, type Tool } from '../index.js';
 import type { Root } from './root.js';
 import { FOLDER, PATH } from './schemas.js';

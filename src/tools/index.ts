@@ -1,4 +1,4 @@
-import { anything, checkOptions, ofType } from '../core/check.js';
+import { anything, checkOptions, ofType } from '../common/check.js';
 import type { Tool } from '../index.js';
 import { fileTools } from './files.js';
 import { openRoot } from './root.js';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { arrayOf, object, text } from '../embed/schemas.js';
+import { arrayOf, object, text } from '../common/json-schemas.js';
 import { createLimiter, tool, type Call, type Tool } from '../index.js';
 import type { Root } from './root.js';
 import { FOLDER } from './schemas.js';

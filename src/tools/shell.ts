@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import { object, text } from '../embed/schemas.js';
+import { object, text } from '../common/json-schemas.js';
 import { tool, type Call, type Tool } from '../index.js';
 import type { Root } from './root.js';
 

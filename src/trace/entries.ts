@@ -1,7 +1,7 @@
 // Turns a REPL's events into trace entries: plain JSON, with values in their printed form and cut to a size.
 import { inspect } from 'node:util';
-import type { CallEvent, CellError, CellEvent, Tracer } from '../core/types.js';
-import type { CallEntry, CellEntry, Entry, Failure, ReplEntry } from './format.js';
+import type { CallEvent, CellError, CellEvent, Tracer } from '../types.js';
+import type { CallEntry, CellEntry, Entry, RecordedFailure, ReplEntry } from './format.js';
 
 /** How much of each argument list, result and output an entry keeps. */
 const PAYLOAD_CHARS = 2_000;
@@ -55,7 +55,7 @@ function callEntries(payloads: boolean): (event: CallEvent) => CallEntry {
   };
 }
 
-function failureOf({ name, message, line, column }: CellError, payloads: boolean): Failure {
+function failureOf({ name, message, line, column }: CellError, payloads: boolean): RecordedFailure {
   return { name, message: payloads ? clip(message) : undefined, line, column };
 }
 

@@ -1,6 +1,6 @@
 // A trace is JSON Lines: a header, then one entry per event in the order that they happened. It is written as it goes,
 // so a run that is interrupted leaves a trace up to that point. Times are milliseconds since recording began.
-import type { CallEvent, CallReason, CellError, CellStats } from '../core/types.js';
+import type { CallEvent, CallReason, CellError, CellStats } from '../types.js';
 
 export const FORMAT = 'sptc-trace';
 export const VERSION = 1;
@@ -14,7 +14,7 @@ export interface Header {
 }
 
 /** A failure. Its message is a payload, since it often quotes one. */
-export type Failure = Pick<CellError, 'name' | 'line' | 'column'> & { message?: string };
+export type RecordedFailure = Pick<CellError, 'name' | 'line' | 'column'> & { message?: string };
 
 export interface ReplEntry {
   kind: 'repl';
@@ -26,7 +26,7 @@ export type CellEntry = { kind: 'cell'; cell: number } & (
   | { type: 'opened' | 'ended' }
   | { type: 'written'; text: string }
   | { type: 'started'; source: string }
-  | { type: 'finished'; stats: CellStats; output?: string; value?: string; error?: Failure }
+  | { type: 'finished'; stats: CellStats; output?: string; value?: string; error?: RecordedFailure }
 );
 
 /** `args` comes with a call's first entry only, and `result` with the first that has one. Both are printed forms. */
@@ -35,7 +35,7 @@ export interface CallEntry extends Pick<CallEvent, 'type' | 'id' | 'cell' | 'too
   reason?: CallReason;
   args?: string;
   result?: string;
-  error?: Failure;
+  error?: RecordedFailure;
 }
 
 /** `repl` numbers the REPLs of one trace from 1. */

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
-import { checkOptions, ofType } from '../core/check.js';
-import type { Tracer } from '../core/types.js';
+import { checkOptions, ofType } from '../common/check.js';
+import type { Tracer } from '../types.js';
 import { traceEntries } from './entries.js';
 import { type Entry, FORMAT, type Header, VERSION } from './format.js';
 

@@ -1,9 +1,9 @@
 // A timeline is a trace folded into a tree of spans: cells hold their calls, and a call holds the cells of the REPLs
 // that served it. Entries are added one at a time, so the same code serves a live terminal and a finished file.
-import type { CallReason, CellStats } from '../core/types.js';
-import type { CallEntry, CellEntry, Entry, Failure } from './format.js';
+import type { CallReason, CellStats } from '../types.js';
+import type { CallEntry, CellEntry, Entry, RecordedFailure } from './format.js';
 
-export type Outcome = 'claimed' | 'missed' | 'wasted' | 'unfinished';
+export type SpanOutcome = 'claimed' | 'missed' | 'wasted' | 'unfinished';
 
 export interface CellSpan {
   kind: 'cell';
@@ -17,7 +17,7 @@ export interface CellSpan {
   stats?: CellStats;
   output?: string;
   value?: string;
-  error?: Failure;
+  error?: RecordedFailure;
   children: CallSpan[];
 }
 
@@ -30,11 +30,11 @@ export interface CallSpan {
   /** The later cell that claimed it, after the first one failed. */
   claimedBy?: number;
   times: Partial<Record<CallEntry['type'], number>>;
-  outcome: Outcome;
+  outcome: SpanOutcome;
   reason?: CallReason;
   args?: string;
   result?: string;
-  error?: Failure;
+  error?: RecordedFailure;
   children: Span[];
 }
 

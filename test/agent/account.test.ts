@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Account } from '../../src/agent/account.js';
+import { Spending } from '../../src/agent/spending.js';
 
 test('waste is what was spent at or below a wasted call, counted once, in any order', () => {
   const parents = [-1, 0, 0, 1, 1, 3, 3, 2];
@@ -9,8 +9,8 @@ test('waste is what was spent at or below a wasted call, counted once, in any or
   );
   fc.assert(
     fc.property(steps, (list) => {
-      const accounts: Account[] = [];
-      for (const parent of parents) accounts.push(new Account(accounts[parent]));
+      const accounts: Spending[] = [];
+      for (const parent of parents) accounts.push(new Spending(accounts[parent]));
       const off = new Set<number>();
       for (const { at, tokens } of list) {
         if (tokens !== null) accounts[at].charge({ inputTokens: tokens });

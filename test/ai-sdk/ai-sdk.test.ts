@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { toolResults } from '../../examples/support/scripted-model.js';
-import { cellCall, eventsOf, scriptedModel, until } from '../embed/helpers.js';
+import { cellCall, eventsOf, scriptedModel, until } from '../support/embedding.js';
 
 const MAJORS = [
   { major: 6, core: 'ai-6', provider: 'ai-6-openai-compatible' },
@@ -16,7 +16,7 @@ describe.each(MAJORS)('AI SDK $major', ({ major, core, provider }) => {
     const ai = await vi.importActual(core);
     vi.resetModules();
     vi.doMock('ai', () => ai);
-    return { ai, ...(await import(provider)), ...(await import('../../src/ai-sdk/index.js')) };
+    return { ai, ...(await import(provider)), ...(await import('../../src/integrations/ai-sdk/index.js')) };
   }
 
   let loaded;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { callKey } from '../../sandbox/common/key.js';
-import { gated, logged } from '../core/helpers.js';
+import { callKey } from '../../sandbox/javascript/common/key.js';
+import { gated, logged } from '../support/repl.js';
 import { rig, tick } from './rig.js';
 
 const reader = () => gated({ effect: 'read', resources: (path) => [path] });

@@ -1,7 +1,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Queue } from '../../src/core/calls/queue.js';
+import { Queue } from '../../src/limits/local-queue.js';
 
 test('however calls come and go, they start in order, and fill the slots exactly', async () => {
   const steps = fc.array(fc.record({ ends: fc.option(fc.nat(), { freq: 2 }), pauses: fc.boolean() }), {

@@ -1,14 +1,14 @@
 // The host's half of a REPL, with the shadow's reports and the real run's calls scripted, and a clock that stands still.
 import { onTestFinished, vi } from 'vitest';
-import { pack, unpack } from '../../sandbox/common/pack.js';
-import { CallCache } from '../../src/core/calls/cache.js';
-import { Execution } from '../../src/core/calls/execution.js';
-import { Account } from '../../src/core/calls/host.js';
-import { Launcher } from '../../src/core/calls/launcher.js';
-import { RealCalls } from '../../src/core/calls/real.js';
-import { World } from '../../src/core/calls/world.js';
-import { resolveBudgets, resolveLimits } from '../../src/core/options.js';
-import { sharedOf } from '../../src/core/tool.js';
+import { pack, unpack } from '../../sandbox/process/pack.js';
+import { CallCache } from '../../src/calls/cache.js';
+import { Execution } from '../../src/calls/execution.js';
+import { Account } from '../../src/calls/host.js';
+import { Launcher } from '../../src/calls/launcher.js';
+import { RealCalls } from '../../src/calls/claim.js';
+import { World } from '../../src/changes/world.js';
+import { resolveBudgets, resolveLimits } from '../../src/repl/options.js';
+import { sharedOf } from '../../src/calls/tool.js';
 
 /** Lets everything happen that is due within `ms`. */
 export const tick = (ms = 25) => vi.advanceTimersByTimeAsync(ms);

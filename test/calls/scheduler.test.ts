@@ -1,7 +1,7 @@
 // Speculation causes no failure, and never stands in the way of a real call.
 import { expect, test } from 'vitest';
 import { createLimiter } from '../../src/index.js';
-import { gated, logged } from '../core/helpers.js';
+import { gated, logged } from '../support/repl.js';
 import { rig, tick } from './rig.js';
 
 const wants = (name, ...inputs) => inputs.map((input) => [name, input]);

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
-import { CLI, until } from '../embed/helpers.js';
+import { CLI, until } from '../support/embedding.js';
 import { scratch } from '../trace/scripted.js';
 
 const ESCAPE = '\x1b';

@@ -1,7 +1,7 @@
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { describe } from '../../src/core/describe.js';
+import { describe } from '../../src/languages/javascript/describe.js';
 
 const define = (options = {}) => ({ effect: 'write', execute() {}, ...options });
 const declarations = (tools) => /^(`{3,})ts\n([^]*)\n\1$/m.exec(describe(tools))[2];

@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { examplesIn } from '../../scripts/doc-examples.js';
-import { fromRoot, scratchFolder } from '../embed/helpers.js';
+import { fromRoot, scratchFolder } from '../support/embedding.js';
 
 /** Runs `code` in a new project that depends on this package. It must end by itself, with no warning. */
 function run(code) {

@@ -8,8 +8,8 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createRepl, tool } from '../../src/index.js';
-import { createMcpServer, mcpTools } from '../../src/mcp/index.js';
-import { CLI, fromRoot, scratchFolder, until } from '../embed/helpers.js';
+import { createMcpServer, mcpTools } from '../../src/integrations/mcp/index.js';
+import { CLI, fromRoot, scratchFolder, until } from '../support/embedding.js';
 
 async function connectTo(transport) {
   const client = new Client({ name: 'test', version: '1' });

@@ -2,7 +2,7 @@ import { SpanStatusCode } from '@opentelemetry/api';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { beforeAll, expect, test } from 'vitest';
 import { createRepl } from '../../src/index.js';
-import { otelTracer } from '../../src/otel/index.js';
+import { otelTracer } from '../../src/integrations/otel/index.js';
 import { runFamily } from '../trace/family.js';
 
 let spans;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { EXTENSION, PI_RUNS_HERE, runPi } from '../../examples/support/run-pi.js';
 import { toolResults } from '../../examples/support/scripted-model.js';
-import { cellCall, fromRoot, scratchFolder, scriptedModel, until } from '../embed/helpers.js';
+import { cellCall, fromRoot, scratchFolder, scriptedModel, until } from '../support/embedding.js';
 
 const FILES = { 'a.txt': 'alpha', 'b.txt': 'beta', 'c.txt': 'gamma' };
 const EARLY = '--repl-early-reads';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { createLimiter, tool } from '../../src/index.js';
-import { auditTools } from '../../src/providers/audit.js';
+import { auditTools } from '../../src/providers/effect-audit.js';
 
 const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' });
 const audit = (...flags) => node('dist/src/cli/main.js', 'audit', ...flags);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { codeArgumentReader } from '../../src/embed/code-argument.js';
-import { FenceReader } from '../../src/providers/fences.js';
+import { codeArgumentReader } from '../../src/streaming/code-argument.js';
+import { FenceReader } from '../../src/streaming/fences.js';
 import { split } from './wire.js';
 
 describe('code in a JSON argument', () => {

@@ -2,7 +2,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { type Content, GoogleGenAI } from '@google/genai';
 import OpenAI from 'openai';
-import type { Repl } from '../../src/core/types.js';
+import type { Repl } from '../../src/types.js';
 import { decodeStream, runTurn, toolDefinitions } from '../../src/providers/index.js';
 
 const apiKey = 'none';

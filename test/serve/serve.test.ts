@@ -1,8 +1,8 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
-import { readLines } from '../../src/serve/lines.js';
-import { CLI, fromRoot, until } from '../embed/helpers.js';
+import { readLines } from '../../src/integrations/serve/lines.js';
+import { CLI, fromRoot, until } from '../support/embedding.js';
 
 /** A host that speaks the protocol by hand. */
 function start() {

@@ -2,7 +2,7 @@
 import vm from 'node:vm';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { callKey } from '../../sandbox/common/key.js';
+import { callKey } from '../../sandbox/javascript/common/key.js';
 import { VARIABLES, cases, expectedSteps } from '../equivalence/cases.js';
 import { createWorld } from '../equivalence/world.js';
 import { createPasses } from './foresee.js';

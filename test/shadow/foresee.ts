@@ -1,12 +1,12 @@
 // Runs the shadow's parser, transform and runtime in a plain context, with no process, isolate or clock in between.
 import { readFileSync } from 'node:fs';
 import vm from 'node:vm';
-import { callKey } from '../../sandbox/common/key.js';
-import { compileStored } from '../../sandbox/shadow/compile/index.js';
-import { Draft } from '../../sandbox/shadow/draft.js';
+import { callKey } from '../../sandbox/javascript/common/key.js';
+import { compileStored } from '../../sandbox/javascript/shadow/compile/index.js';
+import { Draft } from '../../sandbox/javascript/shadow/draft.js';
 
 const script = new vm.Script(
-  `${readFileSync(new URL('../../dist/sandbox/guest/shadow/index.js', import.meta.url), 'utf8')};exported`,
+  `${readFileSync(new URL('../../dist/sandbox/javascript/guest/shadow/index.js', import.meta.url), 'utf8')};exported`,
 );
 const TOOLS = [
   { name: 'f', blocking: false, deterministic: false, write: false },

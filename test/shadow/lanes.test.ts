@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Lanes } from '../../sandbox/shadow/lanes.js';
+import { Lanes } from '../../sandbox/process/lanes.js';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

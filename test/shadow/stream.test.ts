@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CellStream } from '../../sandbox/syntax/stream.js';
+import { CellStream } from '../../sandbox/javascript/syntax/stream.js';
 
 const STATEMENTS = [
   'const a = docs\n  .map((d) => d / 2)\n  .join("/")',

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createRepl } from '../../src/index.js';
 import { codingTools } from '../../src/tools/index.js';
-import { eventsOf, scratchFolder, until } from '../embed/helpers.js';
+import { eventsOf, scratchFolder, until } from '../support/embedding.js';
 
 /** The root has a neighbour, whose name starts with the root's. */
 async function setUp(files = {}, options = {}) {

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { readText } from '../../../src/cli/text.js';
+import { readText } from '../../../src/cli/read-text.js';
 import { parseJson, readJson, readLines } from '../files.js';
 import { parseQuestion, solve } from './query.js';
 import { type Gold, type Label, LABELS, parseDate, renderContext, type Row, SIZES, type Task } from './task.js';

@@ -2,7 +2,7 @@
 // totals that stays at the bottom.
 import { styleText } from 'node:util';
 import type { AskEvent, AskStats } from '../../agent/index.js';
-import { printable } from '../text.js';
+import { printable } from '../read-text.js';
 
 export interface Progress {
   onEvent(event: AskEvent): void;

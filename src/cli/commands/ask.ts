@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { parseTemperature } from '../ask/endpoint.js';
-import type { AskFlags } from '../ask/run.js';
+import type { AskFlags } from '../ask/answer.js';
 import { addSpeculationFlags, addToolsFlag, addTraceFlags, wholeNumber } from '../flags.js';
 
 export function register(program: Command): void {
@@ -28,7 +28,7 @@ export function register(program: Command): void {
     .option('--concurrency <n>', 'sub-model calls at once (default: 16)', wholeNumber(1))
     .option('--quiet', 'print only the answer');
   addTraceFlags(addSpeculationFlags(addToolsFlag(command))).action(async (question: string, flags: AskFlags) => {
-    const { runAsk } = await import('../ask/run.js');
+    const { runAsk } = await import('../ask/answer.js');
     await runAsk(question, flags);
   });
 }

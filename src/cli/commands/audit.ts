@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { Risk, ToolAudit } from '../../providers/audit.js';
+import type { Risk, ToolAudit } from '../../providers/effect-audit.js';
 import { addToolsFlag, loadTools } from '../flags.js';
 import { divertConsole, print } from '../output.js';
-import { printable } from '../text.js';
+import { printable } from '../read-text.js';
 
 const JSON_VERSION = 1;
 
@@ -44,7 +44,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (flags: { tools?: string; json?: boolean }) => {
       if (flags.tools === undefined) throw new Error('Say which tools to audit, with --tools <module>');
-      const { auditTools } = await import('../../providers/audit.js');
+      const { auditTools } = await import('../../providers/effect-audit.js');
       divertConsole();
       const tools = auditTools(await loadTools(flags.tools));
       print(printable(flags.json ? JSON.stringify({ version: JSON_VERSION, tools }, null, 2) : report(tools)));

@@ -27,7 +27,7 @@ async function serveMcp(flags: Flags): Promise<void> {
   const { root, shell } = flags;
   if (shell && root === undefined) throw new Error('--shell needs --root');
   const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js').catch(explainMissingSdk);
-  const { createMcpServer } = await import('../../mcp/index.js');
+  const { createMcpServer } = await import('../../integrations/mcp/index.js');
   const { codingTools } = await import('../../tools/index.js');
   const { createRepl } = await import('../../index.js');
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { addSpeculationFlags, addToolsFlag, addTraceFlags, wholeNumber } from '../flags.js';
-import type { RunFlags } from '../run/run.js';
+import type { RunFlags } from '../run/play.js';
 
 export function register(program: Command): void {
   const command = program
@@ -13,7 +13,7 @@ export function register(program: Command): void {
     .option('--allow-writes', 'let --compare run tools that write, which it does twice')
     .option('--json', 'print one JSON object and no timeline');
   addTraceFlags(addSpeculationFlags(addToolsFlag(command))).action(async (file: string, flags: RunFlags) => {
-    const { run } = await import('../run/run.js');
+    const { run } = await import('../run/play.js');
     process.exitCode = await run(file, flags);
   });
 }

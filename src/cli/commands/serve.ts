@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { addTraceFlags, traceFrom, type TraceFlags } from '../flags.js';
-import { printable } from '../text.js';
+import { printable } from '../read-text.js';
 
 async function serveStdio(flags: TraceFlags): Promise<void> {
-  const { serve } = await import('../../serve/server.js');
+  const { serve } = await import('../../integrations/serve/server.js');
   const trace = traceFrom(flags, 'sptc serve');
   try {
     const warn = (message: string): void => console.error(`warning: ${printable(message)}`);

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { format, parse, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { printable } from '../text.js';
+import { printable } from '../read-text.js';
 
 export function register(program: Command): void {
   program

@@ -5,8 +5,8 @@
 //    save:7                          ▒▒  missed (write)
 import { styleText } from 'node:util';
 import { formatDuration, type PhaseName, PHASES, phasesOf, roundInterval } from '../../trace/phases.js';
-import type { Outcome, Span } from '../../trace/timeline.js';
-import { printable } from '../text.js';
+import type { SpanOutcome, Span } from '../../trace/timeline.js';
+import { printable } from '../read-text.js';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -19,7 +19,12 @@ const LOOKS: Record<PhaseName, [glyph: string, style: Style]> = {
   waiting: ['▒', 'yellow'],
   wasted: ['x', 'red'],
 };
-const OUTCOME_STYLES: Record<Outcome, Style> = { claimed: 'green', missed: 'yellow', wasted: 'red', unfinished: 'dim' };
+const OUTCOME_STYLES: Record<SpanOutcome, Style> = {
+  claimed: 'green',
+  missed: 'yellow',
+  wasted: 'red',
+  unfinished: 'dim',
+};
 const LABEL_COLUMNS = 18;
 const STATUS_COLUMNS = 20;
 const PIPED_COLUMNS = 110;

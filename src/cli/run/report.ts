@@ -1,12 +1,12 @@
 import { inspect, isDeepStrictEqual } from 'node:util';
-import { formatResult } from '../../core/format.js';
-import type { CellResult, SpeculationLevel } from '../../core/types.js';
+import { formatResult } from '../../repl/format-result.js';
+import type { CellResult, SpeculationLevel } from '../../types.js';
 import { formatDuration } from '../../trace/phases.js';
 import { callsIn, type Timeline } from '../../trace/timeline.js';
-import { printable } from '../text.js';
+import { printable } from '../read-text.js';
 import { chartLines, heading, legend, paint, rowsOf } from './chart.js';
 
-export interface Run {
+export interface PlayedCell {
   level: SpeculationLevel;
   /** From the first token to the result. */
   wallMs: number;
@@ -19,7 +19,7 @@ export function sameResult(a: CellResult, b: CellResult): boolean {
 }
 
 /** The chart, on the baseline's scale if there is one, then the totals and what the model would be told. */
-export function runText({ level, wallMs, result, timeline }: Run, baseline: Run | undefined): string {
+export function runText({ level, wallMs, result, timeline }: PlayedCell, baseline: PlayedCell | undefined): string {
   const { claimed, missed, wasted, savedMs } = result.stats;
   const rows = rowsOf(timeline.spans);
   const now = timeline.duration;
@@ -35,13 +35,13 @@ export function runText({ level, wallMs, result, timeline }: Run, baseline: Run 
   ].join('\n');
 }
 
-export function comparisonText(run: Run, baseline: Run): string {
+export function comparisonText(run: PlayedCell, baseline: PlayedCell): string {
   const verdict = sameResult(run.result, baseline.result) ? 'Same result' : paint('red', 'Different results');
   const times = `off ${formatDuration(baseline.wallMs)}, ${run.level} ${formatDuration(run.wallMs)}`;
   return `${verdict}: ${times}, a speed-up of ${paint('bold', `${(baseline.wallMs / run.wallMs).toFixed(1)}×`)}`;
 }
 
-export function jsonReport(run: Run, baseline: Run | undefined): string {
+export function jsonReport(run: PlayedCell, baseline: PlayedCell | undefined): string {
   const comparison = baseline && {
     off: jsonRun(baseline),
     same: sameResult(run.result, baseline.result),
@@ -50,7 +50,7 @@ export function jsonReport(run: Run, baseline: Run | undefined): string {
   return JSON.stringify({ ...jsonRun(run), ...comparison }, undefined, 2);
 }
 
-function jsonRun({ level, wallMs, result, timeline }: Run): object {
+function jsonRun({ level, wallMs, result, timeline }: PlayedCell): object {
   const calls = callsIn(timeline.spans).map(({ tool, line, outcome, reason, times }) => {
     return { tool, line, outcome, reason, times };
   });

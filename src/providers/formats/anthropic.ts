@@ -1,7 +1,7 @@
 // Anthropic's Messages. Content comes in numbered blocks, each of which starts, streams and stops.
-import { type Calls, type Emit, parseArguments, type ToolCall } from '../calls.js';
+import { type ToolCalls, type Emit, parseArguments, type ToolCall } from '../tool-calls.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
-import type { AnthropicBlock } from '../shapes.js';
+import type { AnthropicBlock } from '../wire-types.js';
 
 interface Block {
   type: string;
@@ -55,7 +55,7 @@ function toBlock({ block, call, json, stopped }: Entry): Block | undefined {
   return input && { ...block, input };
 }
 
-function decoder(calls: Calls, emit: Emit): Decoder<'anthropic'> {
+function decoder(calls: ToolCalls, emit: Emit): Decoder<'anthropic'> {
   const entries: Entry[] = [];
   const byIndex = new Map<number | undefined, Entry>();
   const counts = new Map<string, number>();

@@ -2,8 +2,8 @@
 // servers omit, repeat or change any of the three, so no single field can be trusted. A fragment is taken to continue
 // the call that its id or index points at, unless it repeats a finished call or shows that another one begins.
 import { isDeepStrictEqual } from 'node:util';
-import { type Calls, parseArguments, type ToolCall } from '../calls.js';
-import type { ChatToolCall } from '../shapes.js';
+import { type ToolCalls, parseArguments, type ToolCall } from '../tool-calls.js';
+import type { ChatToolCall } from '../wire-types.js';
 
 export interface Fragment {
   index?: number | null;
@@ -56,7 +56,7 @@ export class ChatCalls {
   readonly #byIndex = new Map<number, Slot>();
   readonly #byId = new Map<string, Slot>();
 
-  constructor(private readonly calls: Calls) {}
+  constructor(private readonly calls: ToolCalls) {}
 
   /** Takes the fragments of one chunk. */
   push(fragments: Fragment[]): void {

@@ -1,7 +1,7 @@
 // Google's Gemini. A call comes whole in one part or, on Vertex AI, as a run of parts that carry decoded values.
-import type { Calls, Emit, ToolCall } from '../calls.js';
+import type { ToolCalls, Emit, ToolCall } from '../tool-calls.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
-import type { GeminiPart } from '../shapes.js';
+import type { GeminiPart } from '../wire-types.js';
 import type { Usage } from '../types.js';
 import { parsePath, update } from './json-path.js';
 
@@ -49,7 +49,7 @@ function isPlain(part: GeminiPart): boolean {
   return part.text !== undefined && Object.keys(part).every((key) => key === 'text' || key === 'thought');
 }
 
-function decoder(calls: Calls, emit: Emit): Decoder<'gemini'> {
+function decoder(calls: ToolCalls, emit: Emit): Decoder<'gemini'> {
   const parts: GeminiPart[] = [];
   const entries: Entry[] = [];
   /** The calls that have more parts to come, oldest first. */

@@ -1,5 +1,5 @@
 import type { Provider } from '../provider.js';
-import type { Format } from '../shapes.js';
+import type { Format } from '../wire-types.js';
 import { anthropic } from './anthropic.js';
 import { gemini } from './gemini.js';
 import { openaiChat } from './openai-chat.js';

@@ -1,7 +1,7 @@
 // OpenAI's Chat Completions, and the many servers that imitate it.
-import type { Calls, Emit } from '../calls.js';
+import type { ToolCalls, Emit } from '../tool-calls.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
-import type { ChatMessage } from '../shapes.js';
+import type { ChatMessage } from '../wire-types.js';
 import type { Usage } from '../types.js';
 import { ChatCalls, type Fragment } from './chat-calls.js';
 
@@ -41,7 +41,7 @@ function addDetail(details: ReasoningDetail[], detail: ReasoningDetail): void {
   Object.assign(last, Object.fromEntries(given), { [field]: (last[field] ?? '') + (detail[field] ?? '') });
 }
 
-function decoder(calls: Calls, emit: Emit): Decoder<'openai-chat'> {
+function decoder(calls: ToolCalls, emit: Emit): Decoder<'openai-chat'> {
   const toolCalls = new ChatCalls(calls);
   const details: ReasoningDetail[] = [];
   /** Text beside the content, which goes back under the name that the server gave it. */

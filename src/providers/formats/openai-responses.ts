@@ -1,8 +1,8 @@
 // OpenAI's Responses. A message is a list of items, each of which is added, streamed and then stated whole. Compatible
 // servers skip any of those steps, so whatever an item's whole form has beyond what streamed counts as one more delta.
-import type { Calls, Emit, ToolCall } from '../calls.js';
+import type { ToolCalls, Emit, ToolCall } from '../tool-calls.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
-import type { ResponsesItem } from '../shapes.js';
+import type { ResponsesItem } from '../wire-types.js';
 import type { Usage } from '../types.js';
 
 interface Item {
@@ -46,7 +46,7 @@ function toItem({ item, call }: Entry): ResponsesItem {
   return (call ? { ...item, call_id: call.id, ...input } : item) as ResponsesItem;
 }
 
-function decoder(calls: Calls, emit: Emit): Decoder<'openai-responses'> {
+function decoder(calls: ToolCalls, emit: Emit): Decoder<'openai-responses'> {
   const entries: Entry[] = [];
   /** By item id and by output index. */
   const known = new Map<string | number | undefined, Entry>();

@@ -1,0 +1,297 @@
+// What transformed code calls (see shadow/compile). The methods at the top are on every hot path, and small enough for
+// the compiler to inline.
+import { Doubts } from './doubts.js';
+import { Cursor, Heap, REST } from './heap.js';
+import { Log, UNKNOWN_REST, type Box } from './log.js';
+import { callNative, modelOf, type Model } from './natives.js';
+import { OVERRIDES } from './overrides.js';
+import { Awaiting, Tasks, type Coroutine, type Future } from './tasks.js';
+import { MODEL, UNKNOWN, isObject, type Callable } from './unknown.js';
+import type { Variable } from './copied-variables.js';
+
+/** Where a loop stands whose further rounds are in doubt. */
+interface Laps {
+  guessed: number;
+  barren: number;
+  blurred: number;
+  done: boolean;
+  calls: number;
+  novelCalls: number;
+}
+
+/** What the runtime needs of the pass in progress. */
+export interface PassState {
+  maxGuesses: number;
+  /** Calls made so far, and those of them that were the first of their key. */
+  calls: number;
+  novelCalls: number;
+  /** Something was made unknown only because the code is not finished. */
+  unfinished: boolean;
+  /** An open loop has come round. It is `stateful` if it reads an object whose fields it may go on to change. */
+  openLoop: boolean;
+  stateful: boolean;
+  /** Which calls are made may hinge on a result: there was a guess, a write, an unknown callee or an error handler. */
+  hinged: boolean;
+  /** A later pass will resume from a point in this one. */
+  resumable: boolean;
+  readClock(): unknown;
+  /** Called now and then. Halts the pass when its time is up. */
+  poll(): void;
+}
+
+const HALT = Symbol('halt');
+const TICKS_PER_POLL = 2000;
+/** A loop is guessed at for this many rounds in a row without a call. Then two blurred rounds find what it may change. */
+const MAX_BARREN_LAPS = 8;
+const BLURRED_LAPS = 2;
+/** Recursion on unknown values has no base case, so deep in doubt only so many calls are followed. */
+const SHALLOW_DOUBT = 4;
+const MAX_DOUBT = 300;
+const PATIENCE = 400;
+
+export class Runtime {
+  readonly log = new Log();
+  readonly heap = new Heap(this.log);
+  readonly doubts = new Doubts(this.log);
+  readonly tasks = new Tasks(this.doubts, () => this.tick());
+  readonly REST = REST;
+  /** The line of the call that is being made. */
+  line = 0;
+  readonly pass: PassState;
+  #fuel = TICKS_PER_POLL;
+  #patience = PATIENCE;
+
+  constructor(pass: PassState) {
+    this.pass = pass;
+  }
+
+  tick(): void {
+    if (--this.#fuel < 0) this.#poll();
+  }
+
+  /** At a function's entry: whether to give it up and return unknown. */
+  enter(): boolean {
+    this.tick();
+    const { depth } = this.doubts;
+    if (depth === 0) this.#patience = PATIENCE;
+    return depth > SHALLOW_DOUBT && (--this.#patience < 0 || depth > MAX_DOUBT);
+  }
+
+  odd(value: unknown): boolean {
+    return value === UNKNOWN || (this.log.tainted && this.log.taints.has(value));
+  }
+
+  /** Whether converting it to a primitive could depend on an unknown. */
+  opaque(value: unknown): boolean {
+    return (
+      typeof value === 'object' &&
+      (value === UNKNOWN || (Array.isArray(value) ? this.heap.holdsUnknown(value) : this.#printsUnknown(value)))
+    );
+  }
+
+  /** Whether a call can be made as it stands, which is so for most. If it changes its receiver, that is logged now. */
+  direct(callee: unknown, receiver: unknown, a?: unknown, b?: unknown, c?: unknown): boolean {
+    const model = (callee as { [MODEL]?: Model } | undefined)?.[MODEL];
+    if (model === undefined) return true;
+    if (model.scalar) return !isObject(a) && !isObject(b) && !isObject(c);
+    if (!model.simple || this.log.tainted || a === UNKNOWN || b === UNKNOWN || !isObject(receiver)) return false;
+    if (model.changes) this.log.saveWhole(receiver);
+    return true;
+  }
+
+  put(box: Box, value: unknown): void {
+    this.log.put(box, value);
+  }
+
+  get(target: unknown, key: unknown): unknown {
+    return this.heap.get(target, key);
+  }
+
+  remove(target: unknown, key: unknown): unknown {
+    return this.heap.writable(target, key) ? Reflect.deleteProperty(target as object, key as string) : UNKNOWN;
+  }
+
+  declare(variable: Variable, assignable: boolean): void {
+    variable.assignable = assignable;
+    if (variable.status === 'missing' && variable.epoch === 0) this.put(variable, undefined);
+  }
+
+  typeOf({ value, epoch, status }: Variable): unknown {
+    if (epoch === 0 && status === 'missing') return 'undefined';
+    return value === UNKNOWN ? UNKNOWN : typeof value;
+  }
+
+  /** Whether a write to another function's local must be logged. A fresh pass makes those locals afresh. */
+  careful(): boolean {
+    return this.doubts.depth > 0 || this.pass.resumable;
+  }
+
+  remember(read: () => unknown, write: (value: unknown) => void): void {
+    const old = read();
+    this.log.add({ undo: () => write(old), blur: () => Object.is(read(), old) || write(UNKNOWN) });
+  }
+
+  apply(callee: unknown, receiver: unknown, args: unknown[]): unknown {
+    const model = modelOf(callee);
+    if (callee === UNKNOWN || this.odd(args)) return this.#applyUnknown(callee, model, receiver, args);
+    if (!model) return Reflect.apply(callee as Callable, receiver, args);
+    const overridden = OVERRIDES[model.name]?.(this, receiver, args);
+    return overridden
+      ? overridden[0]
+      : callNative(this, model, receiver, args, (passed) => Reflect.apply(callee as Callable, receiver, passed));
+  }
+
+  construct(callee: unknown, args: unknown[]): unknown {
+    if (callee === UNKNOWN || this.odd(args)) return this.#applyUnknown(UNKNOWN, undefined, undefined, args);
+    const model = modelOf(callee);
+    const invoke = (passed: unknown[]): unknown => Reflect.construct(callee as Callable, passed);
+    if (!model) return invoke(args);
+    const overridden = OVERRIDES[model.name]?.(this, undefined, args);
+    return overridden ? overridden[0] : callNative(this, model, undefined, args, invoke);
+  }
+
+  /** A callback that is handed to something unknown may be called any number of times, with anything. */
+  exploreCallbacks(args: unknown[]): void {
+    for (const callback of args) {
+      if (typeof callback !== 'function' || modelOf(callback)) continue;
+      for (let lap = 0; lap < BLURRED_LAPS; lap++) this.doubts.explore(() => callback(UNKNOWN, UNKNOWN, UNKNOWN));
+    }
+  }
+
+  iterate(source: unknown): Cursor {
+    return new Cursor(this.log, source);
+  }
+
+  keysIn(source: unknown): unknown {
+    const keys: string[] = [];
+    for (const key in source as object) keys.push(key);
+    return this.odd(source) ? UNKNOWN : keys;
+  }
+
+  toArray(source: unknown, limit?: number, into?: unknown[]): unknown[] {
+    return this.heap.toArray(source, () => this.tick(), limit, into);
+  }
+
+  concat(parts: unknown[]): unknown[] {
+    const result: unknown[] = [];
+    for (const part of parts) if (this.odd(this.toArray(part, Infinity, result))) break;
+    return result;
+  }
+
+  /** For an array pattern: `count` elements, then the rest. */
+  take(source: unknown, count: number, rest: boolean): unknown[] {
+    if (!rest && Array.isArray(source) && !this.odd(source)) return source;
+    const list = this.toArray(source, rest ? Infinity : count);
+    const elements = Array.from({ length: count }, (_, index) => this.get(list, index));
+    return [...elements, this.odd(list) ? this.heap.withRest(list.slice(count)) : list.slice(count)];
+  }
+
+  /** For the rest of an object pattern. */
+  without(source: unknown, keys: unknown[]): unknown {
+    if (this.odd(source) || keys.includes(UNKNOWN)) return UNKNOWN;
+    return Object.fromEntries(Object.entries(source as object).filter(([key]) => !keys.includes(key)));
+  }
+
+  /** Compares the length of an array whose rest is unknown, if every length that it may have gives the same answer. */
+  compareLength(list: unknown, other: unknown, compare: (length: number, other: number) => boolean): unknown {
+    const least = this.heap.frontOf(list)?.length;
+    if (least === undefined || typeof other !== 'number') return UNKNOWN;
+    const answers = new Set([least, Math.max(least, other), Infinity].map((length) => compare(length, other)));
+    return answers.size === 1 ? answers.has(true) : UNKNOWN;
+  }
+
+  /** At the start of a round that only might run. Rounds are guessed at for as long as they find new calls. */
+  lap(previous: Laps | undefined, entry: number): Laps {
+    const { calls, novelCalls, maxGuesses } = this.pass;
+    const laps = previous ?? { guessed: 0, barren: 0, blurred: 0, done: false, calls, novelCalls: novelCalls - 1 };
+    const fruitful = novelCalls > laps.novelCalls;
+    laps.barren = fruitful ? 0 : laps.barren + 1;
+    const patient = calls === laps.calls && entry === 0 && laps.barren <= MAX_BARREN_LAPS;
+    if (laps.blurred > 0 || ++laps.guessed > maxGuesses || !(fruitful || patient)) {
+      laps.done = ++laps.blurred > BLURRED_LAPS;
+      this.doubts.blurSince(entry);
+    }
+    return Object.assign(laps, { calls, novelCalls });
+  }
+
+  awaiting(value: unknown): Awaiting {
+    return new Awaiting(value);
+  }
+
+  async(coroutine: Coroutine): Future {
+    return this.tasks.async(coroutine);
+  }
+
+  asyncGenerator(coroutine: Coroutine): unknown {
+    return this.tasks.asyncGenerator(coroutine);
+  }
+
+  *delegate(source: unknown): Coroutine {
+    const cursor = this.iterate(source);
+    const isAsync = isObject(source) && Symbol.asyncIterator in source;
+    for (let more; (more = isAsync ? cursor.accept(yield new Awaiting(cursor.step())) : cursor.next());)
+      yield more === UNKNOWN ? REST : cursor.value;
+    return cursor.value;
+  }
+
+  unfinished(): unknown {
+    this.pass.unfinished = true;
+    return UNKNOWN;
+  }
+
+  /** An open loop or callback reads this top-level variable, and may go on to change it. */
+  mayChange(variable: Variable, grows: boolean): void {
+    if (variable.assignable && variable.value !== UNKNOWN) this.put(variable, this.unfinished());
+    else if (!variable.builtIn || variable.epoch !== 0) this.mayGrow(() => variable.value, grows);
+  }
+
+  /** A container that is empty, or that the open code already adds to, is there to be filled. */
+  mayGrow(read: () => unknown, grows: boolean): void {
+    const value = read();
+    if (typeof value !== 'object' || value === null || this.odd(value)) return;
+    const isRecord = Object.getPrototypeOf(value) === Object.prototype;
+    const size = Array.isArray(value)
+      ? value.length
+      : value instanceof Map || value instanceof Set
+        ? value.size
+        : isRecord
+          ? Object.keys(value).length
+          : -1;
+    this.pass.stateful ||= isRecord || size < 0;
+    if (size < 0 || (size > 0 && !grows)) return;
+    this.unfinished();
+    this.log.taint(value, UNKNOWN_REST);
+  }
+
+  halt(): never {
+    this.doubts.halted = true;
+    this.#fuel = -1;
+    throw HALT;
+  }
+
+  checkHalt(): void {
+    if (this.doubts.halted) throw HALT;
+  }
+
+  #poll(): void {
+    this.checkHalt();
+    this.#fuel = TICKS_PER_POLL;
+    this.pass.poll();
+  }
+
+  /** A plain object prints as `[object Object]` whatever it holds. Anything else may print its contents. */
+  #printsUnknown(value: object | null): boolean {
+    return value !== null && value.toString !== Object.prototype.toString && this.heap.holdsUnknown(value);
+  }
+
+  #applyUnknown(callee: unknown, model: Model | undefined, receiver: unknown, args: unknown[]): unknown {
+    if (model?.name === 'Array#push' && !this.odd(receiver)) {
+      this.apply(callee, receiver, [...args]);
+      this.heap.withRest(receiver as unknown[]);
+    } else if (model?.changes && model.name !== 'Array#push' && isObject(receiver)) this.log.taint(receiver, 'all');
+    else if (typeof callee === 'function' && !model)
+      this.doubts.explore(() => Reflect.apply(callee, receiver, [...args, UNKNOWN, UNKNOWN, UNKNOWN]));
+    this.exploreCallbacks(args);
+    return UNKNOWN;
+  }
+}

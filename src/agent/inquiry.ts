@@ -1,0 +1,67 @@
+// What the agents of one question share: the options, the limits and the totals.
+import { createLimiter, type Limiter } from '../index.js';
+import { Spending } from './spending.js';
+import { chat, type ChatEvents } from './chat.js';
+import type { AskOptions, AskStats, ChatMessage } from './types.js';
+
+function wholeNumber(name: string, value: number, min: number): number {
+  if (Number.isSafeInteger(value) && value >= min) return value;
+  throw new TypeError(`${name} must be a whole number of at least ${min}`);
+}
+
+export class Inquiry {
+  readonly options: AskOptions;
+  readonly maxDepth: number;
+  readonly maxTurns: number;
+  /** The top agent's account, which all others are under. */
+  readonly account = new Spending();
+  readonly subModelLimiter: Limiter;
+  readonly #childLimiters: Limiter[] = [];
+  readonly #maxCalls: number;
+  readonly #concurrency: number;
+  #turns = 0;
+
+  constructor(options: AskOptions) {
+    if (typeof options?.client?.chat?.completions?.create !== 'function')
+      throw new TypeError('client must be an `openai` client');
+    if (typeof options.model !== 'string' || !options.model) throw new TypeError("model must be a model's name");
+    const { maxDepth = 1, maxTurns = 20, maxCalls = 1000, concurrency = 16 } = options;
+    this.options = options;
+    this.maxDepth = wholeNumber('maxDepth', maxDepth, 0);
+    this.maxTurns = wholeNumber('maxTurns', maxTurns, 1);
+    this.#maxCalls = wholeNumber('maxCalls', maxCalls, 0);
+    this.#concurrency = wholeNumber('concurrency', concurrency, 1);
+    this.subModelLimiter = createLimiter({ concurrency });
+  }
+
+  /** Each depth has its own, so an agent only ever waits for places that no ancestor of it can hold. */
+  childLimiter(depth: number): Limiter {
+    return (this.#childLimiters[depth] ??= createLimiter({ concurrency: this.#concurrency }));
+  }
+
+  /** A request on the top agent's account is one of its turns. Any other is a sub-call. */
+  request(model: string, messages: ChatMessage[], account: Spending, signal: AbortSignal): ChatEvents {
+    if (account === this.account) this.#turns++;
+    else if (this.account.spent.calls < this.#maxCalls) account.charge({ calls: 1 });
+    else throw new RangeError(`All ${this.#maxCalls} sub-calls are spent. Answer with what you have.`);
+    const { client, temperature } = this.options;
+    return chat(client, { model, messages, temperature }, signal, (cost) => {
+      account.charge(cost);
+      this.report();
+    });
+  }
+
+  report(): void {
+    this.options.onEvent?.({ type: 'stats', stats: this.stats() });
+  }
+
+  stats(): AskStats {
+    const { spent, wasted } = this.account;
+    return {
+      turns: this.#turns,
+      ...spent,
+      wastedCalls: wasted.calls,
+      wastedTokens: wasted.inputTokens + wasted.outputTokens,
+    };
+  }
+}

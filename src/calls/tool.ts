@@ -1,0 +1,68 @@
+import { BackOff } from '../limits/back-off.js';
+import type { Queue } from '../limits/local-queue.js';
+import type { World } from '../changes/world.js';
+import { check, checkOptions, isRecord, ofType, oneOf, type Rule } from '../common/check.js';
+import { LIMITER_RULES, createLimiter, queueOf } from '../limits/limiter.js';
+import { createValidator, type Validate } from '../common/validation.js';
+import type { Tool, ToolDefinition } from '../types.js';
+
+const SHARED = Symbol('shared');
+
+/** What all the REPLs that use a tool have in common. */
+export interface SharedTool {
+  definition: Tool;
+  validate: Validate | undefined;
+  queue: Queue;
+  backOff: BackOff;
+  worlds: Set<World>;
+}
+
+const SCHEMA: Rule = {
+  test: (schema) => isRecord(schema) || (typeof schema === 'function' && '~standard' in schema),
+  expected: 'a Standard Schema or a JSON Schema',
+};
+
+/** Checks a definition, and makes a tool that any number of REPLs can share. */
+export function tool<Input = unknown, Output = unknown>(
+  definition: ToolDefinition<Input, Output>,
+): Tool<Input, Output> {
+  checkOptions('tool', definition, {
+    execute: ofType('function'),
+    effect: oneOf(['pure', 'read', 'write']),
+    resources: ofType('function'),
+    deterministic: ofType('boolean'),
+    ...LIMITER_RULES,
+    limiter: { test: (limiter) => queueOf(limiter) !== undefined, expected: 'made by createLimiter' },
+    blocking: ofType('boolean'),
+    description: ofType('string'),
+    inputSchema: SCHEMA,
+    outputSchema: SCHEMA,
+  });
+  check('tool.execute', definition.execute, ofType('function'));
+  const { effect = 'write', deterministic, limiter, concurrency, rateLimit, inputSchema } = definition;
+  if (deterministic && effect !== 'pure')
+    throw new TypeError(`tool.deterministic needs effect 'pure'; got '${effect}'.`);
+  if (limiter && (concurrency ?? rateLimit) !== undefined) {
+    throw new TypeError('tool.limiter replaces concurrency and rateLimit: give them to createLimiter instead.');
+  }
+
+  const made = Object.defineProperty({ ...definition, effect }, 'effectDeclared', {
+    value: definition.effect !== undefined,
+  }) as Tool<Input, Output>;
+  const shared: SharedTool = {
+    definition: made,
+    validate: inputSchema && createValidator(inputSchema),
+    queue: queueOf(limiter ?? createLimiter({ concurrency, rateLimit }))!,
+    backOff: new BackOff(),
+    worlds: new Set(),
+  };
+  return Object.freeze(Object.defineProperty(made, SHARED, { value: shared }));
+}
+
+export function isTool(value: unknown): boolean {
+  return isRecord(value) && SHARED in value;
+}
+
+export function sharedOf(made: Tool): SharedTool {
+  return (made as Tool & { [SHARED]: SharedTool })[SHARED];
+}

@@ -1,0 +1,99 @@
+// A tool alone cannot do this job: it never sees the request's `toolApproval`, the other tools' calls, or the end of
+// a step in which it was not executed. So the REPL is added by rewriting the request's settings, where all of those are.
+import { jsonSchema, type streamText, type Tool as SdkTool, type ToolSet } from 'ai';
+import type { Effects } from '../effects.js';
+import { BAD_REPL_INPUT, isReplInput, REPL_INPUT, REPL_TOOL } from '../../streaming/repl-tool.js';
+import { createStreamedCells } from '../../streaming/streamed-cells.js';
+import { createRepl, formatResult, type Call, type Repl, type ReplOptions, type Tool } from '../../index.js';
+import { judge, replIsPreapproved } from './approval.js';
+import { followRequest, type Settings } from './request.js';
+import { own, type Step } from './step.js';
+import { importTools } from './tools.js';
+
+type ReplTool = SdkTool<{ code: string }, string>;
+
+export interface CodeModeOptions extends Omit<ReplOptions, 'tools'> {
+  /** AI SDK tools for cells to call. */
+  tools?: ToolSet;
+  /** The effects of `tools`, by name. One that is not named is a write. */
+  effects?: Effects;
+  /** sptc's own tools for cells to call, such as `codingTools()` or `mcpTools()`. */
+  replTools?: Record<string, Tool>;
+  /** Asks a person about a call from a cell that needs approval. Without it, such a call is refused. */
+  approve?(call: Call): boolean | PromiseLike<boolean>;
+  /** The REPL tool's own `needsApproval`. */
+  needsApproval?: ReplTool['needsApproval'];
+}
+
+type Given = Partial<Parameters<typeof streamText>[0]>;
+
+type CallbackKeys<Options> = {
+  [Key in keyof Options]: Options[Key] extends CallableFunction ? Key : never;
+}[keyof Options];
+
+/** Callbacks and `toolApproval` are checked on the way in, for any tools. The SDK would check them against too few. */
+type WithRepl<Options extends Given> = Omit<Options, 'tools' | 'toolApproval' | CallbackKeys<Options>> & {
+  tools: (Options extends { tools: infer Tools } ? Tools : unknown) & { [REPL_TOOL]: ReplTool };
+};
+
+/** A REPL for one conversation, which makes one request at a time. */
+export interface CodeMode extends AsyncDisposable {
+  readonly repl: Repl;
+  /** Returns the options of `streamText`, `generateText` or a `ToolLoopAgent`, with the tool `repl` added. */
+  settings<Options extends Given>(options: Options): WithRepl<Options>;
+  dispose(): Promise<void>;
+}
+
+const inputSchema = jsonSchema<{ code: string }>(REPL_INPUT, {
+  validate: (value) =>
+    isReplInput(value) ? { success: true, value } : { success: false, error: new TypeError(BAD_REPL_INPUT) },
+});
+
+export async function createCodeMode(options: CodeModeOptions = {}): Promise<CodeMode> {
+  const { tools = {}, effects = {}, replTools = {}, approve, needsApproval, authorize, ...replOptions } = options;
+  const clash = Object.keys(tools).find((name) => Object.hasOwn(replTools, name));
+  if (clash) throw new TypeError(`${clash} is in both tools and replTools`);
+
+  // The step whose cell is streaming or running. The prelude runs before there is one.
+  let active: Step = { messages: [], tools };
+
+  async function mayRun(call: Call): Promise<boolean> {
+    const verdict = await judge(active, own(tools, call.tool) as SdkTool | undefined, call);
+    if (verdict === 'no' || (authorize && (await authorize(call)) !== true)) return false;
+    return verdict === 'yes' || (!call.speculative && (await approve?.(call)) === true);
+  }
+
+  const imported = await importTools(tools, effects, () => active);
+  const repl = await createRepl({ ...replOptions, tools: { ...replTools, ...imported }, authorize: mayRun });
+  const cells = createStreamedCells(repl);
+
+  function replTool(step: () => Step): ReplTool {
+    return {
+      description: repl.describe(),
+      inputSchema,
+      needsApproval,
+      onInputStart({ toolCallId, abortSignal }) {
+        active = step();
+        if (replIsPreapproved(active, needsApproval)) cells.open(toolCallId, abortSignal);
+      },
+      onInputDelta: ({ toolCallId, inputTextDelta }) => cells.write(toolCallId, inputTextDelta),
+      async execute({ code }, { toolCallId, abortSignal, messages }) {
+        active = { ...step(), messages };
+        return formatResult(await cells.run(toolCallId, code, abortSignal));
+      },
+    };
+  }
+
+  function settings<Options extends Given>(given: Options): WithRepl<Options> {
+    const rewritten = followRequest(given as Settings, {
+      innerTools: tools,
+      replTool,
+      onOtherToolEnd: () => repl.invalidate(),
+      onStepBoundary: () => cells.abandon(),
+    });
+    return rewritten as WithRepl<Options>;
+  }
+
+  const dispose = (): Promise<void> => repl.dispose();
+  return { repl, settings, dispose, [Symbol.asyncDispose]: dispose };
+}

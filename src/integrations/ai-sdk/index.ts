@@ -1,0 +1,2 @@
+export type { Effects, ToolTraits } from '../effects.js';
+export { createCodeMode, type CodeMode, type CodeModeOptions } from './code-mode.js';

@@ -1,0 +1,102 @@
+import { Execution } from '../calls/execution.js';
+import {
+  anything,
+  atLeast,
+  check,
+  checkOptions,
+  isRecord,
+  ofType,
+  oneOf,
+  record,
+  withDefaults,
+  type Rule,
+} from '../common/check.js';
+import { isTool } from '../calls/tool.js';
+import type { CellOptions, Limits, ReplOptions, Speculation, SpeculationOptions } from '../types.js';
+
+export type Budgets = Required<SpeculationOptions>;
+
+const DEFAULT_BUDGETS: Budgets = { level: 'balanced', maxInFlight: 16, maxAhead: 256, maxGuesses: 32, maxWasted: 64 };
+
+const DEFAULT_LIMITS: Required<Limits> = {
+  cpuMs: 30_000,
+  wallMs: 3_600_000,
+  memoryMb: 1024,
+  sourceChars: 1_000_000,
+  nestingDepth: 200,
+  outputChars: 100_000,
+  argumentBytes: 16_000_000,
+  resultBytes: 64_000_000,
+  calls: 100_000,
+};
+
+const LEVEL = oneOf(['off', 'cautious', 'balanced', 'aggressive']);
+
+const TRACERS: Rule = {
+  test: (value) => [value].flat().every((tracer) => isRecord(tracer) && typeof tracer.attach === 'function'),
+  expected: 'a tracer, such as recordTrace(file) from sptc/trace, or an array of them',
+};
+
+export function resolveBudgets(speculation: Speculation | undefined, base = DEFAULT_BUDGETS): Budgets {
+  if (speculation === undefined) return base;
+  if (!isRecord(speculation)) {
+    check('speculation', speculation, { ...LEVEL, expected: `${LEVEL.expected}, or an object` });
+    return { ...base, level: speculation as Budgets['level'] };
+  }
+  const rules = {
+    level: LEVEL,
+    maxInFlight: atLeast(1),
+    maxAhead: atLeast(1),
+    maxGuesses: atLeast(0),
+    maxWasted: atLeast(0),
+  };
+  checkOptions<SpeculationOptions>('speculation', speculation, rules);
+  return withDefaults<SpeculationOptions>(base, speculation);
+}
+
+export function resolveLimits(limits: Limits = {}): Required<Limits> {
+  const rules = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((name) => [name, atLeast(1)])) as Record<
+    keyof Limits,
+    Rule
+  >;
+  checkOptions('limits', limits, { ...rules, memoryMb: atLeast(16, false), calls: atLeast(0) });
+  return withDefaults(DEFAULT_LIMITS, limits);
+}
+
+export function checkVariableName(name: string): void {
+  check('A variable name', name, {
+    test: () =>
+      typeof name === 'string' &&
+      /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name) &&
+      !/^(undefined|NaN|Infinity|tools|\$sptc.*)$/.test(name),
+    expected: 'a JavaScript identifier other than `tools`',
+  });
+}
+
+export function checkReplOptions(options: ReplOptions): void {
+  checkOptions('createRepl', options, {
+    tools: record,
+    variables: record,
+    speculation: anything,
+    limits: anything,
+    prelude: ofType('string'),
+    caller: anything,
+    authorize: ofType('function'),
+    parent: { test: (call) => Execution.of(call) !== undefined, expected: "the call that a tool's execute was given" },
+    snapshot: { test: (bytes) => bytes instanceof Uint8Array, expected: 'the bytes from repl.snapshot()' },
+    durable: ofType('boolean'),
+    dedicated: ofType('boolean'),
+    trace: TRACERS,
+  });
+  for (const [name, given] of Object.entries(options.tools ?? {})) {
+    check(`tools.${name}`, given, { test: isTool, expected: 'made by tool({ execute, … })' });
+  }
+  Object.keys(options.variables ?? {}).forEach(checkVariableName);
+}
+
+export function checkCellOptions(options: CellOptions): void {
+  checkOptions('cell', options, {
+    signal: { test: (signal) => signal instanceof AbortSignal, expected: 'an AbortSignal' },
+    speculation: anything,
+  });
+}

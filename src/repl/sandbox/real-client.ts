@@ -1,0 +1,150 @@
+import type { FromReal, RealRequest, Reply, SandboxConfig, ToReal } from '../../../sandbox/process/protocol.js';
+import { openChannel, type Channel } from './channel.js';
+import type { StateStore } from './store.js';
+
+/** How often a request is sent again to a sandbox that died before it had any effect. */
+const MAX_ATTEMPTS = 5;
+
+export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' | 'reading' }>;
+
+export interface Lost {
+  type: 'lost';
+  message: string;
+  /** The request itself ended the isolate, and would again. */
+  final?: boolean;
+}
+
+export interface RealListener {
+  /** The state has changed, or gone back to its checkpoint. */
+  replaced(): void;
+  /** More of the copy has arrived. */
+  copied(): void;
+}
+
+interface Open {
+  resolve(answer: Reply | Lost): void;
+  request: RealRequest;
+  onEvent?: (event: RunEvent) => void;
+}
+
+/** The host's end of a real isolate. It takes one request at a time, and replaces an isolate that has died. */
+export class RealSandbox {
+  /** The state may hold a tool, or a function that calls one. */
+  holdsTools = false;
+  /** What the next result must say of losses. */
+  notes: string[] = [];
+  readonly #create: Extract<RealRequest, { type: 'create' }>;
+  readonly #dedicated: boolean;
+  readonly #store: StateStore;
+  readonly #listener: RealListener;
+  #channel: Channel<ToReal> | undefined;
+  /** The channel of an isolate that was lost. It keeps the process alive for the next one. */
+  #stale: Channel<ToReal> | undefined;
+  #open: Open | undefined;
+  #started = false;
+  #disposed = false;
+
+  constructor(
+    config: SandboxConfig,
+    options: { durable?: boolean; dedicated?: boolean },
+    store: StateStore,
+    listener: RealListener,
+  ) {
+    this.#create = { type: 'create', config, durable: options.durable ?? false };
+    this.#dedicated = options.dedicated ?? false;
+    this.#store = store;
+    this.#listener = listener;
+  }
+
+  /** Makes sure that there is an isolate, with the state of the last checkpoint. */
+  async start(): Promise<Lost | undefined> {
+    if (this.#disposed) return { type: 'lost', message: 'The REPL was disposed.' };
+    if (this.#channel) return undefined;
+    const channel: Channel<ToReal> = openChannel<FromReal, ToReal>('real', this.#dedicated, {
+      receive: (message) => this.#channel === channel && this.#receive(message),
+      died: (cause) => this.#channel === channel && this.#lose(`The sandbox process died (${cause}).`),
+    });
+    this.#channel = channel;
+    void this.#stale?.close();
+    this.#stale = undefined;
+    channel.setBusy(true);
+    await channel.ready;
+    const answer = await this.#exchange({ ...this.#create, restore: this.#store.checkpoint });
+    return answer.type === 'lost' ? answer : undefined;
+  }
+
+  /** A cell is never sent again once it has started. `wanted` may withdraw a request that had to wait for a restart. */
+  async request(
+    request: RealRequest,
+    onEvent?: (event: RunEvent) => void,
+    wanted = (): boolean => true,
+  ): Promise<Reply | Lost> {
+    for (let attempt = 1; ; attempt++) {
+      this.#started = false;
+      const failure = this.#channel ? undefined : await this.start();
+      if (!wanted()) return { type: 'reply' };
+      const answer = failure ?? (await this.#exchange(request, onEvent));
+      if (answer.type === 'reply' || answer.final || this.#started || this.#disposed || attempt === MAX_ATTEMPTS)
+        return answer;
+    }
+  }
+
+  /** For the cell that is running, or the copy in progress. */
+  send(message: Exclude<ToReal, RealRequest>): void {
+    this.#channel?.send(message);
+  }
+
+  async dispose(): Promise<void> {
+    this.#disposed = true;
+    const channel = this.#channel ?? this.#stale;
+    this.#channel = undefined;
+    this.#answer({ type: 'lost', message: 'The REPL was disposed.' });
+    await channel?.close();
+  }
+
+  #exchange(request: RealRequest, onEvent?: (event: RunEvent) => void): Promise<Reply | Lost> {
+    return new Promise((resolve) => {
+      if (!this.#channel) return resolve({ type: 'lost', message: 'The sandbox process died as it started.' });
+      this.#open = { resolve, request, onEvent };
+      this.#channel.setBusy(true);
+      this.#channel.send(request);
+    });
+  }
+
+  #answer(answer: Reply | Lost): void {
+    this.#channel?.setBusy(false);
+    this.#open?.resolve(answer);
+    this.#open = undefined;
+  }
+
+  #receive(message: FromReal): void {
+    if (message.type === 'started') this.#started = true;
+    else if (message.type === 'lost') this.#lose(message.message, this.#started || this.#open?.request.type !== 'run');
+    else if (message.type === 'reply') this.#reply(message);
+    else if (message.type !== 'copied') this.#open?.onEvent?.(message);
+    else {
+      this.#store.add(message.copy);
+      this.#listener.copied();
+    }
+  }
+
+  #reply(reply: Reply): void {
+    const request = this.#open?.request;
+    this.holdsTools ||= reply.holdsTools ?? false;
+    // A new isolate numbers its texts from the start.
+    if (request?.type === 'create') this.#store.texts = new Map();
+    if (reply.variables) this.#store.restart(reply.variables, request?.type === 'run' ? request.cell : undefined);
+    if (reply.copy) this.#store.add(reply.copy);
+    if (reply.variables) this.#listener.replaced();
+    this.#answer(reply);
+  }
+
+  #lose(message: string, final = false): void {
+    this.#channel?.setBusy(false);
+    this.#stale = this.#channel;
+    this.#channel = undefined;
+    if (this.#store.checkpoint) this.notes = [...new Set([...this.notes, ...this.#store.revert()])];
+    this.#listener.replaced();
+    this.#answer({ type: 'lost', message, final });
+  }
+}
