@@ -24,6 +24,6 @@ export class Countdown {
   resume(): void {
     if (this.#since !== undefined) return;
     this.#since = performance.now();
-    if (this.#leftMs < 2 ** 31) this.#timer = setTimeout(this.#expire, this.#leftMs);
+    if (this.#leftMs < 2 ** 31) this.#timer = setTimeout(this.#expire, Math.max(0, this.#leftMs));
   }
 }

@@ -1,4 +1,4 @@
-// Every message between the host and its two sandbox processes.
+// Every message between the host and the two sandbox processes of a language.
 import type { Packed } from './pack.js';
 import type { CopyProgress, SavedState, Segment, VariableKind } from './state.js';
 
@@ -51,7 +51,10 @@ export type ToReal =
   | RealRequest
   | { type: 'settle'; call: number; outcome: Outcome }
   | { type: 'stop' }
+  /** Stops or starts the count of `wallMs`. */
   | { type: 'clock'; paused: boolean }
+  /** While a cell is held, time stands still for its timers. */
+  | { type: 'hold'; held: boolean }
   | { type: 'copy'; names: string[] }
   | { type: 'dispose' };
 
@@ -73,7 +76,8 @@ export type FromReal =
   | Reply
   | { type: 'started' }
   | { type: 'output'; text: string }
-  | { type: 'call'; call: number; tool: string; args: Packed; line?: number }
+  /** `after` is the call whose result the program was given last. */
+  | { type: 'call'; call: number; tool: string; args: Packed; line?: number; after?: number }
   | { type: 'timer' }
   /** The cell has read the clock. */
   | { type: 'reading'; time: number }
@@ -95,9 +99,10 @@ export interface CellUpdate {
   reachesTools: boolean;
 }
 
-/** The outcomes of one key's occurrences, from `from` on. `undefined` is one that has not ended. */
+/** The outcomes of one call's occurrences, from `from` on. `undefined` is one that has not ended. */
 export interface OutcomeUpdate<Value = Packed> {
-  key: string;
+  /** The shadow's number for the call or, where the host has not been given one, its tool and arguments. */
+  call: number | { tool: string; args: Value };
   from: number;
   outcomes: (Outcome<Value> | undefined)[];
 }
@@ -143,11 +148,40 @@ export type Want = [
   open: boolean,
 ];
 
+/** Where an unknown came from. Lines are those of the cell that the unknown holds up. */
+export type Source =
+  /** The result of a call that had not ended. */
+  | { kind: 'call'; tool: string; line: number }
+  /** Something that a shadow cannot know, such as `Date.now`, or the name of a variable that its copy lacks. */
+  | { kind: 'value'; name: string; line?: number }
+  /** Code that had yet to stream could still change it. */
+  | { kind: 'unfinished'; line?: number };
+
+/** A place in a cell where a pass could not name a call, or could only guess at one. Each place is listed once. */
+export interface Blocked {
+  cell: number;
+  line: number;
+  /** Missing where the function that is called there is itself unknown. */
+  tool?: string;
+  /** What the arguments, or the branch that the call is in, depend on. Empty where the pass cannot tell. */
+  sources: Source[];
+}
+
+/** Why a pass did not get to the end of a cell: it had found `maxAhead` calls, ran out of time, or met an error. */
+export interface Stop {
+  cell: number;
+  why: 'ahead' | 'time' | 'error';
+  line?: number;
+}
+
 export interface PassReport<Args = Packed> {
   type: 'report';
   definitions: CallDefinition<Args>[];
   /** In program order. Missing when nothing had changed since the last pass. */
   wants?: Want[];
+  /** These two come with the wants of a final report. */
+  blocked?: Blocked[];
+  stops?: Stop[];
   /** False for the early report of a long pass. */
   final: boolean;
   /** A call that is not among the wants is not wanted. */

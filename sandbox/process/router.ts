@@ -42,7 +42,9 @@ export function serve<In extends { type: string }, Out>(
     }
   };
   process.on('message', (batch: Envelope<In>[]) => {
-    if (inbox.push(...batch) === batch.length) setImmediate(work);
+    // The host is asking whether this process is alive.
+    if (batch.length === 0) send([]);
+    else if (inbox.push(...batch) === batch.length) setImmediate(work);
   });
   send({});
 }

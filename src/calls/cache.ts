@@ -14,6 +14,7 @@ export interface Made {
 
 export interface Slot {
   readonly key: string;
+  call?: OutcomeUpdate['call'];
   made: Made[];
   /** One that failed or was refused stays here, dropped, so that it is not launched again. */
   live: Launch[];
@@ -92,12 +93,12 @@ export class CallCache {
 
   /** What the shadow has not been told. */
   takeChanges(): OutcomeUpdate[] {
-    const updates = Array.from(this.#changes, ([{ key, made, live }, from]) => {
+    const updates = Array.from(this.#changes, ([{ call, made, live }, from]) => {
       const outcomes = [
         ...made.slice(from).map(({ outcome }) => outcome),
         ...live.slice(Math.max(0, from - made.length)).map(({ ending }) => ending),
       ];
-      return { key, from, outcomes: outcomes.map((outcome) => outcome && bare(outcome)) };
+      return { call: call!, from, outcomes: outcomes.map((outcome) => outcome && bare(outcome)) };
     });
     this.#changes.clear();
     return updates;

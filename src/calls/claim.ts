@@ -1,4 +1,5 @@
 import { callKey } from '../../sandbox/javascript/common/key.js';
+import { pack } from '../../sandbox/process/pack.js';
 import type { Failure, Outcome } from '../../sandbox/process/protocol.js';
 import type { CallReason } from '../types.js';
 import type { CallCache, Slot } from './cache.js';
@@ -37,6 +38,7 @@ export class RealCalls {
   /** Rejects only for arguments that have no key. */
   async call(target: Target): Promise<Outcome> {
     const slot = this.#cache.slot(callKey(target.name, target.args));
+    slot.call ??= { tool: target.name, args: pack(target.args) };
     const earlier = slot.made.findLast(({ shared, outcome }) => shared && !outcome?.error)?.shared;
     const { made, launch } = this.#cache.take(slot);
     const outcome = this.#make(target, slot, launch, earlier);

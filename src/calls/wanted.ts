@@ -28,6 +28,7 @@ export class WantedCall {
     if (!args || unknownFields || args.size > host.limits.argumentBytes) return;
     try {
       this.slot = cache.slot(callKey(definition.tool, this.target().args));
+      this.slot.call = { tool: definition.tool, args };
     } catch {
       // The arguments cannot be copied.
     }

@@ -1,4 +1,6 @@
 // Wires one REPL together: its cells, its two sandboxes, and the cache and launcher between them.
+import { createRequire } from 'node:module';
+import type { ProcessChoice } from './sandbox/channel.js';
 import PQueue from 'p-queue';
 import type { RealRequest, Reply, SandboxConfig } from '../../sandbox/process/protocol.js';
 import type { SavedState } from '../../sandbox/process/state.js';
@@ -56,13 +58,17 @@ export class Engine {
       const { blocking = false, deterministic = false, effect } = definition;
       return { name, blocking, deterministic, write: effect === 'write' };
     });
+    const processOf = (kind: string): ProcessChoice => ({
+      main: createRequire(import.meta.url).resolve(`#sandbox/javascript/${kind}/main`),
+      dedicated: options.dedicated ?? false,
+    });
     const config: SandboxConfig = { limits, tools: shapes };
     const cache = new CallCache(this.host, {
       moved: (launch) => launcher.wake(launch),
       changed: (expected) => this.#shadow?.learned(expected),
     });
     const launcher: Launcher = new Launcher(this.host, cache);
-    const real = new RealSandbox(config, options, this.#store, {
+    const real = new RealSandbox(config, { durable: options.durable, process: processOf('real') }, this.#store, {
       replaced: () => this.#shadow?.restart(),
       copied: () => this.#shadow?.copied(),
     });
@@ -72,7 +78,7 @@ export class Engine {
       const requestCopy = (names: string[]): void => real.send({ type: 'copy', names });
       this.#shadow = new Shadow({
         config,
-        dedicated: options.dedicated ?? false,
+        process: processOf('shadow'),
         store: this.#store,
         cache,
         launcher,
@@ -92,8 +98,7 @@ export class Engine {
   }
 
   async start(state: SavedState | undefined, speculates: boolean): Promise<void> {
-    if (state) this.#real.notes = this.#store.revert(state);
-    await Promise.all([this.request({ type: 'checkpoint' }), speculates && this.#shadow?.connect()]);
+    await Promise.all([this.#real.open(state), speculates && this.#shadow?.connect()]);
   }
 
   openCell(id: number, budgets: Budgets, onEnd: () => void): OpenCell {
@@ -104,17 +109,12 @@ export class Engine {
 
   /** A request of the host's own, after the cells that are already waiting. Throws if it fails. */
   request(request: RealRequest): Promise<Reply> {
-    return this.#turns.add(() => this.#request(request));
+    return this.#turns.add(() => this.#real.demand(request));
   }
 
   /** The state after the cells that are already waiting. */
   checkpoint(): Promise<SavedState> {
-    return this.#turns.add(async () => {
-      if (!this.#store.current) await this.#request({ type: 'checkpoint' });
-      if (!this.#store.current)
-        throw new Error(`The state is too large to copy within limits.memoryMb (${this.host.limits.memoryMb}).`);
-      return this.#store.checkpoint!;
-    });
+    return this.#turns.add(() => this.#real.save());
   }
 
   /** Every cell must have finished or been aborted. */
@@ -122,13 +122,6 @@ export class Engine {
     this.#context.launcher.dispose();
     this.host.world.leave();
     await Promise.all([this.#real.dispose(), this.#shadow?.dispose()]);
-  }
-
-  async #request(request: RealRequest): Promise<Reply> {
-    const answer = await this.#real.request(request);
-    const message = answer.type === 'lost' ? answer.message : answer.error?.message;
-    if (message !== undefined) throw new Error(message);
-    return answer as Reply;
   }
 
   #drafts(): OpenCell[] {

@@ -70,10 +70,10 @@ test('at cautious, a pass is sure only of calls that the program makes, and with
       if (open.length === 0) return void expect(keys.sort(), source).toEqual(made.sort());
       const outcomes = open
         .filter((_, index) => index === open.length - 1 || coins.next().value)
-        .map(({ key, tool, args }) => {
+        .map(({ key, number, tool, args }) => {
           const from = answered.get(key) ?? 0;
           answered.set(key, from + 1);
-          return { key, from, outcomes: [{ value: answer(tool, args) }] };
+          return { call: number, from, outcomes: [{ value: answer(tool, args) }] };
         });
       input = { text: '', ended: true, outcomes };
     }

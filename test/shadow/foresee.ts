@@ -1,7 +1,6 @@
 // Runs the shadow's parser, transform and runtime in a plain context, with no process, isolate or clock in between.
 import { readFileSync } from 'node:fs';
 import vm from 'node:vm';
-import { callKey } from '../../sandbox/javascript/common/key.js';
 import { compileStored } from '../../sandbox/javascript/shadow/compile/index.js';
 import { Draft } from '../../sandbox/javascript/shadow/draft.js';
 
@@ -68,7 +67,7 @@ export function createShadow(level = 'balanced') {
   const pass = createPasses(TOOLS, level, 50);
   return ({ text = '', ended = false, results = [] }) => {
     const outcomes = results.map(([input, value]) => ({
-      key: callKey('f', [input]),
+      call: { tool: 'f', args: [input] },
       from: 0,
       outcomes: [value instanceof Error ? { error: { name: 'Error', message: value.message } } : { value }],
     }));

@@ -1,20 +1,23 @@
+import { Countdown } from '../../process/countdown.js';
+
 /** Once a cell's body and calls are done, timers that are due within this time still run. */
 const GRACE_MS = 1000;
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 interface Timer {
-  handle: NodeJS.Timeout;
-  due: number;
+  countdown: Countdown;
   repeats: boolean;
 }
 
-/** A running cell's timers. */
+/** A running cell's timers. Their times are by a clock that stands still while the cell is held. */
 export class CellTimers {
   readonly #timers = new Map<number, Timer>();
   readonly #fire: (id: number) => void;
   /** The grace period starts again after each call, for timeouts. For intervals it runs from the body's end, or it might never end. */
   #deadline: number | undefined;
   #intervalDeadline = Infinity;
+  #heldAt: number | undefined;
+  #heldMs = 0;
 
   constructor(fire: (id: number) => void) {
     this.#fire = fire;
@@ -28,21 +31,30 @@ export class CellTimers {
     const delay = Math.min(Math.max(givenDelay, 1), MAX_DELAY_MS);
     const fire = (): void => {
       // It stays in the table, to be counted as cancelled.
-      if (repeats && performance.now() > this.#intervalDeadline) return;
+      if (repeats && this.#now > this.#intervalDeadline) return;
       this.#timers.delete(id);
       if (repeats) this.set(id, delay, true);
       this.#fire(id);
     };
-    this.#timers.set(id, { handle: setTimeout(fire, delay), due: performance.now() + delay, repeats });
+    const countdown = new Countdown(delay, fire);
+    if (this.#heldAt !== undefined) countdown.pause();
+    this.#timers.set(id, { countdown, repeats });
   }
 
   clear(id: number): void {
-    clearTimeout(this.#timers.get(id)?.handle);
+    this.#timers.get(id)?.countdown.pause();
     this.#timers.delete(id);
   }
 
+  hold(held: boolean): void {
+    const now = performance.now();
+    this.#heldMs += now - (this.#heldAt ?? now);
+    this.#heldAt = held ? now : undefined;
+    for (const { countdown } of this.#timers.values()) countdown[held ? 'pause' : 'resume']();
+  }
+
   bodyEnded(): void {
-    this.#intervalDeadline = Math.min(this.#intervalDeadline, performance.now() + GRACE_MS);
+    this.#intervalDeadline = Math.min(this.#intervalDeadline, this.#now + GRACE_MS);
   }
 
   restartGrace(): void {
@@ -51,14 +63,19 @@ export class CellTimers {
 
   /** Whether a cell that has nothing else to do should wait for a timer. */
   anyDueSoon(): boolean {
-    const deadline = (this.#deadline ??= performance.now() + GRACE_MS);
-    const intervalDeadline = performance.now() < this.#intervalDeadline ? this.#intervalDeadline : -Infinity;
-    for (const { due, repeats } of this.#timers.values())
-      if (due <= (repeats ? intervalDeadline : deadline)) return true;
+    const now = this.#now;
+    const deadline = (this.#deadline ??= now + GRACE_MS);
+    const intervalDeadline = now < this.#intervalDeadline ? this.#intervalDeadline : -Infinity;
+    for (const { countdown, repeats } of this.#timers.values())
+      if (now + countdown.leftMs <= (repeats ? intervalDeadline : deadline)) return true;
     return false;
   }
 
   clearAll(): void {
     for (const id of this.#timers.keys()) this.clear(id);
+  }
+
+  get #now(): number {
+    return (this.#heldAt ?? performance.now()) - this.#heldMs;
   }
 }

@@ -46,6 +46,7 @@ export class EventLoop {
   #strays: Failure[] = [];
   #wake: (() => void) | undefined;
   #callCount = 0;
+  #lastSettled: number | undefined;
   #cpuLeftMs: number;
   #ended = false;
   #stopped = false;
@@ -120,15 +121,26 @@ export class EventLoop {
     } catch (cause) {
       outcome = { error: { name: 'TypeError', message: `The result cannot be copied: ${toFailure(cause).message}` } };
     }
+    if (unblock) {
+      this.#lastSettled = call;
+      return unblock(outcome);
+    }
     const { isolate } = this.#context;
-    if (unblock) unblock(outcome);
-    else if (outcome.error) this.#schedule((ms) => isolate.enter('reject', [call, outcome.error], ms));
-    else this.#schedule((ms) => isolate.enter('resolve', [call, outcome.value], ms));
+    this.#schedule((ms) => {
+      this.#lastSettled = call;
+      return outcome.error
+        ? isolate.enter('reject', [call, outcome.error], ms)
+        : isolate.enter('resolve', [call, outcome.value], ms);
+    });
   }
 
   setClock(paused: boolean): void {
     if (paused) this.#wall.pause();
     else this.#wall.resume();
+  }
+
+  hold(held: boolean): void {
+    this.#timers.hold(held);
   }
 
   stop(failure = ABORTED): void {
@@ -211,7 +223,7 @@ export class EventLoop {
     try {
       const packed = pack(args);
       if (packed.size <= limits.argumentBytes)
-        return this.#context.send({ type: 'call', call: id, tool, args: packed, line });
+        return this.#context.send({ type: 'call', call: id, tool, args: packed, line, after: this.#lastSettled });
       error = limitFailure('argumentBytes', limits);
     } catch (cause) {
       error = toFailure(cause);

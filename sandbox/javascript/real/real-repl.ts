@@ -54,6 +54,8 @@ export class RealRepl {
         return this.#run?.settle(message.call, message.outcome);
       case 'clock':
         return this.#run?.setClock(message.paused);
+      case 'hold':
+        return this.#run?.hold(message.held);
       case 'stop':
         return this.#stop();
       case 'dispose':

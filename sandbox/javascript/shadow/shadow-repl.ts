@@ -24,9 +24,9 @@ const IDLE_MS = 20_000;
 
 const GLUE = 'return exported.install($0, { services: $1, report: $2, cancelled: new Int32Array($3) });';
 
-function unpackOutcomes({ key, from, outcomes }: OutcomeUpdate): OutcomeUpdate<unknown> {
+function unpackOutcomes({ call, from, outcomes }: OutcomeUpdate): OutcomeUpdate<unknown> {
   return {
-    key,
+    call: typeof call === 'number' ? call : { tool: call.tool, args: unpack(call.args) },
     from,
     outcomes: outcomes.map((outcome) => (!outcome || outcome.error ? outcome : { value: unpack(outcome.value) })),
   };

@@ -1,9 +1,12 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { createRequire } from 'node:module';
 import { createOutbox } from '../../../sandbox/process/outbox.js';
 import type { Envelope, Greeting } from '../../../sandbox/process/protocol.js';
 
-export type ProcessKind = 'real' | 'shadow';
+/** Which process to talk to: the path of its main module, and whether other REPLs may share it. */
+export interface ProcessChoice {
+  main: string;
+  dedicated: boolean;
+}
 
 export interface ChannelListener<In> {
   receive(message: In): void;
@@ -18,6 +21,10 @@ export interface Channel<Out> {
   send(message: Out): void;
   /** While any channel is busy, its process keeps the host alive. */
   setBusy(busy: boolean): void;
+  /** Asks whether the process still answers, and kills it if not. Resolves with whether it does. */
+  probe(): Promise<boolean>;
+  /** While much that was sent has yet to leave the host, the promise of its leaving. */
+  backlog(): Promise<void> | undefined;
   /** If it was the last, resolves once the process has exited. */
   close(): Promise<void>;
 }
@@ -25,8 +32,11 @@ export interface Channel<Out> {
 /** All of the host's environment that a sandbox process gets: what decides how dates and numbers print. */
 const INHERITED = ['TZ', 'LANG', 'LC_ALL', 'SystemRoot'];
 
-/** The one piece of module state: REPLs that know nothing of each other share these, which makes a REPL cheap. */
-const shared = new Map<ProcessKind, SandboxProcess>();
+/** How long a process may take to show that it is alive. */
+const PROBE_MS = 3000;
+
+/** REPLs that know nothing of each other share these, which makes a REPL cheap. */
+const shared = new Map<string, SandboxProcess>();
 
 class SandboxProcess {
   readonly #child: ChildProcess;
@@ -34,13 +44,14 @@ class SandboxProcess {
   readonly #busy = new Set<number>();
   readonly #ready: Promise<void>;
   readonly #exited: Promise<void>;
-  // A failed send means that the process has died, which `close` reports.
-  readonly #post = createOutbox((batch) => this.#child.connected && this.#child.send(batch, () => {}));
+  readonly #post = createOutbox((batch) => this.#write(batch));
+  #backlog: Promise<void> | undefined;
+  #probe: { answered: Promise<boolean>; answer(alive: boolean): void } | undefined;
   #lastId = 0;
   ending = false;
 
-  constructor(kind: ProcessKind) {
-    this.#child = fork(createRequire(import.meta.url).resolve(`#sandbox/javascript/${kind}/main`), {
+  constructor(main: string) {
+    this.#child = fork(main, {
       execArgv: ['--no-node-snapshot'],
       env: Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []))),
       serialization: 'advanced',
@@ -61,6 +72,7 @@ class SandboxProcess {
     this.#ready = new Promise((resolve, reject) => {
       void this.#exited.then(resolve);
       this.#child.on('message', (message: Greeting | Envelope<{ stuck?: boolean }>[]) => {
+        this.#probe?.answer(true);
         if (!Array.isArray(message)) return message.error ? reject(new Error(message.error)) : resolve();
         for (const [id, part] of message) {
           if (part.stuck) this.#kill();
@@ -81,6 +93,8 @@ class SandboxProcess {
     return {
       ready: this.#ready,
       send,
+      probe: () => this.#ask(),
+      backlog: () => this.#backlog,
       setBusy: (busy) => {
         if (busy) this.#busy.add(id);
         else this.#busy.delete(id);
@@ -97,6 +111,35 @@ class SandboxProcess {
     };
   }
 
+  #write(batch: Envelope<unknown>[]): void {
+    if (!this.#child.connected) return;
+    let backlog: Promise<void> | undefined;
+    let written: (() => void) | undefined;
+    // A failed send means that the process has died, which `close` reports.
+    const flowing = this.#child.send(batch, () => {
+      if (this.#backlog === backlog) this.#backlog = undefined;
+      written?.();
+    });
+    if (!flowing) this.#backlog = backlog = new Promise((resolve) => (written = resolve));
+  }
+
+  /** A process answers an empty batch with another, and any message will do as a sign of life. */
+  #ask(): Promise<boolean> {
+    if (this.#probe) return this.#probe.answered;
+    let answer!: (alive: boolean) => void;
+    // If the host itself was stalled, the answer is waiting to be read when the timer fires.
+    const timer = setTimeout(() => setImmediate(answer, false), PROBE_MS).unref();
+    const answered = new Promise<boolean>((resolve) => (answer = resolve)).then((alive) => {
+      clearTimeout(timer);
+      this.#probe = undefined;
+      if (!alive) this.#kill();
+      return alive;
+    });
+    this.#probe = { answered, answer };
+    this.#write([]);
+    return answered;
+  }
+
   #kill(): void {
     this.ending = true;
     this.#child.kill('SIGKILL');
@@ -110,9 +153,9 @@ class SandboxProcess {
   }
 }
 
-export function openChannel<In, Out>(kind: ProcessKind, dedicated: boolean, peer: ChannelListener<In>): Channel<Out> {
-  let sandbox = dedicated ? undefined : shared.get(kind);
-  if (!sandbox || sandbox.ending) sandbox = new SandboxProcess(kind);
-  if (!dedicated) shared.set(kind, sandbox);
+export function openChannel<In, Out>({ main, dedicated }: ProcessChoice, peer: ChannelListener<In>): Channel<Out> {
+  let sandbox = dedicated ? undefined : shared.get(main);
+  if (!sandbox || sandbox.ending) sandbox = new SandboxProcess(main);
+  if (!dedicated) shared.set(main, sandbox);
   return sandbox.open(peer);
 }

@@ -1,9 +1,14 @@
 import type { FromReal, RealRequest, Reply, SandboxConfig, ToReal } from '../../../sandbox/process/protocol.js';
-import { openChannel, type Channel } from './channel.js';
+import { Countdown } from '../../../sandbox/process/countdown.js';
+import { limitFailure } from '../../../sandbox/process/failure.js';
+import type { SavedState } from '../../../sandbox/process/state.js';
+import { openChannel, type Channel, type ProcessChoice } from './channel.js';
 import type { StateStore } from './store.js';
 
 /** How often a request is sent again to a sandbox that died before it had any effect. */
 const MAX_ATTEMPTS = 5;
+/** A sandbox keeps to `wallMs` by itself. This long after it, the host checks that the process is not frozen. */
+const OVERDUE_MS = 1500;
 
 export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' | 'reading' }>;
 
@@ -24,6 +29,7 @@ export interface RealListener {
 interface Open {
   resolve(answer: Reply | Lost): void;
   request: RealRequest;
+  deadline: Countdown;
   onEvent?: (event: RunEvent) => void;
 }
 
@@ -34,7 +40,7 @@ export class RealSandbox {
   /** What the next result must say of losses. */
   notes: string[] = [];
   readonly #create: Extract<RealRequest, { type: 'create' }>;
-  readonly #dedicated: boolean;
+  readonly #process: ProcessChoice;
   readonly #store: StateStore;
   readonly #listener: RealListener;
   #channel: Channel<ToReal> | undefined;
@@ -46,12 +52,12 @@ export class RealSandbox {
 
   constructor(
     config: SandboxConfig,
-    options: { durable?: boolean; dedicated?: boolean },
+    options: { durable?: boolean; process: ProcessChoice },
     store: StateStore,
     listener: RealListener,
   ) {
     this.#create = { type: 'create', config, durable: options.durable ?? false };
-    this.#dedicated = options.dedicated ?? false;
+    this.#process = options.process;
     this.#store = store;
     this.#listener = listener;
   }
@@ -60,7 +66,7 @@ export class RealSandbox {
   async start(): Promise<Lost | undefined> {
     if (this.#disposed) return { type: 'lost', message: 'The REPL was disposed.' };
     if (this.#channel) return undefined;
-    const channel: Channel<ToReal> = openChannel<FromReal, ToReal>('real', this.#dedicated, {
+    const channel: Channel<ToReal> = openChannel<FromReal, ToReal>(this.#process, {
       receive: (message) => this.#channel === channel && this.#receive(message),
       died: (cause) => this.#channel === channel && this.#lose(`The sandbox process died (${cause}).`),
     });
@@ -89,8 +95,37 @@ export class RealSandbox {
     }
   }
 
+  /** A request of the host's own. Throws if it fails. */
+  async demand(request: RealRequest): Promise<Reply> {
+    const answer = await this.request(request);
+    const message = answer.type === 'lost' ? answer.message : answer.error?.message;
+    if (message !== undefined) throw new Error(message);
+    return answer as Reply;
+  }
+
+  /** Starts the isolate, from a snapshot's state if there is one. Throws if it cannot. */
+  async open(state: SavedState | undefined): Promise<void> {
+    if (state) this.notes = this.#store.revert(state);
+    await this.demand({ type: 'checkpoint' });
+  }
+
+  /** The state as it is now, for a snapshot. Throws if it cannot be copied. */
+  async save(): Promise<SavedState> {
+    if (!this.#store.current) await this.demand({ type: 'checkpoint' });
+    const { memoryMb } = this.#create.config.limits;
+    if (!this.#store.current) throw new Error(`The state is too large to copy within limits.memoryMb (${memoryMb}).`);
+    return this.#store.checkpoint!;
+  }
+
+  /** While the process is behind in reading what it was sent, the promise of its catching up. */
+  backlog(): Promise<void> | undefined {
+    return this.#channel?.backlog();
+  }
+
   /** For the cell that is running, or the copy in progress. */
   send(message: Exclude<ToReal, RealRequest>): void {
+    if (message.type === 'clock') this.#open?.deadline[message.paused ? 'pause' : 'resume']();
+    if (message.type === 'stop') this.#open?.deadline.resume();
     this.#channel?.send(message);
   }
 
@@ -105,14 +140,26 @@ export class RealSandbox {
   #exchange(request: RealRequest, onEvent?: (event: RunEvent) => void): Promise<Reply | Lost> {
     return new Promise((resolve) => {
       if (!this.#channel) return resolve({ type: 'lost', message: 'The sandbox process died as it started.' });
-      this.#open = { resolve, request, onEvent };
+      this.#open = { resolve, request, onEvent, deadline: this.#deadlineIn(this.#create.config.limits.wallMs) };
       this.#channel.setBusy(true);
       this.#channel.send(request);
     });
   }
 
+  #deadlineIn(ms: number): Countdown {
+    return new Countdown(ms + OVERDUE_MS, async () => {
+      const open = this.#open!;
+      const alive = await this.#channel?.probe();
+      if (this.#open !== open) return;
+      if (alive) return void (open.deadline = this.#deadlineIn(0));
+      const { message } = limitFailure('wallMs', this.#create.config.limits);
+      this.#lose(`${message} The sandbox process had stopped answering, so it was killed.`, true);
+    });
+  }
+
   #answer(answer: Reply | Lost): void {
     this.#channel?.setBusy(false);
+    this.#open?.deadline.pause();
     this.#open?.resolve(answer);
     this.#open = undefined;
   }

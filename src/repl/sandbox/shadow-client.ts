@@ -11,7 +11,7 @@ import type { CallCache } from '../../calls/cache.js';
 import type { Account } from '../../calls/host.js';
 import type { Launcher } from '../../calls/launcher.js';
 import { Pacer, type Trigger } from './pacer.js';
-import { openChannel, type Channel } from './channel.js';
+import { openChannel, type Channel, type ProcessChoice } from './channel.js';
 import type { StateStore } from './store.js';
 
 /** After this many deaths, the shadow sits out the rest of the cell. */
@@ -35,7 +35,7 @@ export interface Draft {
 
 export interface ShadowContext {
   config: SandboxConfig;
-  dedicated: boolean;
+  process: ProcessChoice;
   store: StateStore;
   cache: CallCache;
   launcher: Launcher;
@@ -74,7 +74,7 @@ export class Shadow {
   /** Starts the process. Never rejects: without a shadow, cells only run more slowly. */
   async connect(): Promise<void> {
     if (this.#channel) return;
-    const channel = openChannel<FromShadow, ToShadow>('shadow', this.#context.dedicated, {
+    const channel = openChannel<FromShadow, ToShadow>(this.#context.process, {
       // One that is stuck is about to die.
       receive: (message) =>
         message.type === 'report' ? this.#follow(message) : message.stuck || this.#lose(message.idle),

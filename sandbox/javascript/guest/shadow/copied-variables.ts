@@ -1,11 +1,11 @@
-import { PARENT } from '../../common/marks.js';
 import type { Segment, VariableKind } from '../../../process/state.js';
-import { evaluate, global, type Globals, type Services } from '../environment.js';
-import { Restorer } from '../restorer.js';
+import { global, type Globals, type Services } from '../environment.js';
+import type { Restorer } from '../restorer.js';
 import type { Box } from './log.js';
 import { modelOf } from './natives.js';
 import type { Runtime } from './runtime.js';
 import { UNKNOWN, isObject } from './unknown.js';
+import { createRestorer } from './workshop.js';
 
 export interface Variable extends Box {
   readonly name: string;
@@ -14,14 +14,6 @@ export interface Variable extends Box {
   assignable: boolean;
   builtIn: boolean;
 }
-
-/** What the shadow transform makes of a statement or a stored function. */
-export type Linker<Result> = (
-  runtime: Runtime,
-  doubts: Runtime['doubts'],
-  unknown: object,
-  link: (name: string) => Box,
-) => Result;
 
 const SAMPLE = 16;
 
@@ -68,19 +60,7 @@ export class CopiedVariables {
   ) {
     this.#runtime = runtime;
     this.#kinds = new Map(kinds);
-    const factories = new Map<string, Linker<object>>();
-    this.#restorer = new Restorer({
-      roots,
-      lost: UNKNOWN,
-      text: (id) => texts.get(id)!,
-      box: () => ({ value: UNKNOWN, epoch: 0 }),
-      function: (source, captured) => {
-        if (!factories.has(source)) factories.set(source, evaluate(services.compile(source, [])) as Linker<object>);
-        const link = (name: string): Box => (captured.get(name) as Box | undefined) ?? this.#mention(name);
-        if (captured.get(PARENT)?.value === UNKNOWN) return UNKNOWN;
-        return factories.get(source)!.call(captured.get('this')?.value, runtime, runtime.doubts, UNKNOWN, link);
-      },
-    });
+    this.#restorer = createRestorer(runtime, services, roots, texts, (name) => this.#mention(name));
   }
 
   link(name: string): Variable {

@@ -3,7 +3,8 @@ import { evaluate } from '../environment.js';
 import type { Runtime } from './runtime.js';
 import type { Coroutine } from './tasks.js';
 import { UNKNOWN } from './unknown.js';
-import type { Linker, Variable, CopiedVariables } from './copied-variables.js';
+import type { CopiedVariables, Variable } from './copied-variables.js';
+import type { Linker } from './workshop.js';
 
 /** One top-level statement, transformed. */
 export interface UnitCode {

@@ -32,7 +32,7 @@ export class Wants {
   readonly #pass: PassState;
   readonly #copy: (args: unknown[]) => unknown[];
   readonly #keys = new Map<string, Key>();
-  #lastNumber = 0;
+  readonly #numbered: Key[] = [];
 
   constructor(runtime: Runtime, pass: PassState, copy: (args: unknown[]) => unknown[]) {
     this.#runtime = runtime;
@@ -41,8 +41,11 @@ export class Wants {
   }
 
   /** Returns whether a result that an earlier pass may have used has gone. */
-  update({ key, from, outcomes }: OutcomeUpdate<unknown>): boolean {
-    const known = this.#keyOf(key).outcomes;
+  update({ call, from, outcomes }: OutcomeUpdate<unknown>): boolean {
+    const key =
+      typeof call === 'number' ? this.#numbered[call - 1] : this.#keyOf(callKey(call.tool, call.args as unknown[]));
+    if (!key) return false;
+    const known = key.outcomes;
     const withdrawn = known.slice(from).some(Boolean);
     known.length = from;
     for (const outcome of outcomes) known.push(outcome);
@@ -101,7 +104,7 @@ export class Wants {
     const [text, definition] = whole === undefined ? this.#partialWrite(tool, args) : [whole, { args }];
     const key = this.#keyOf(text);
     if (key.number === undefined) {
-      key.number = ++this.#lastNumber;
+      key.number = this.#numbered.push(key);
       this.definitions.push({
         ...definition,
         args: definition.args && this.#copy(definition.args),
