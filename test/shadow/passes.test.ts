@@ -154,6 +154,18 @@ test('a pass leaves no trace in results, and a resumed pass none in earlier stat
     expect(shadow({ text: _ === 1 ? 'await f([a, xs, [...m]]);' : ';' }).calls).toBe('b a [[1,2],[0,0],[[0,1500001]]]');
 });
 
+test('private fields and settled promises that outlive a pass are as it found them', () => {
+  const shadow = createShadow();
+  shadow({
+    text: `class A { #n = 0; static #all = 0; set #both(n) { this.#n = n; A.#all++ } a() { this.#both = this.#n + 1; return [this.#n, A.#all] } }
+      class B extends A { #n = 10; b() { return ++this.#n } }
+      const x = new B(), y = new B(), kept = Promise.resolve('k'), failed = Promise.reject('e');
+      for (let i = 0; i < 3e6; i++);`,
+  });
+  const text = 'await f([x.a(), x.b(), y.b(), x.b(), await kept.then((k) => k + 1), await failed.catch((e) => e)]);';
+  for (const more of [text, ';', ';']) expect(shadow({ text: more }).calls).toBe('[[1,1],11,11,12,"k1","e"]');
+});
+
 test.each([
   ['await f(1);', true],
   ['await f(1); null.x;', false],

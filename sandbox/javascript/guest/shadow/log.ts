@@ -91,10 +91,15 @@ export class Log {
     });
   }
 
+  /** Whether this part of an object has yet to be saved in this epoch. The caller must then save it. */
+  isUnsaved(target: object, part: unknown): boolean {
+    let parts = this.#saved.get(target);
+    if (parts === undefined) this.#saved.set(target, (parts = new Set()));
+    return parts === 'whole' || parts.size < parts.add(part).size;
+  }
+
   saveKey(target: object, key: PropertyKey): void {
-    let keys = this.#saved.get(target);
-    if (keys === undefined) this.#saved.set(target, (keys = new Set()));
-    if (keys !== 'whole' && keys.size === keys.add(key).size) return;
+    if (!this.isUnsaved(target, key)) return;
     const old = Reflect.getOwnPropertyDescriptor(target, key);
     this.add({
       undo: () => void (old ? Reflect.defineProperty(target, key, old) : Reflect.deleteProperty(target, key)),

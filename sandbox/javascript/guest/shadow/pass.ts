@@ -160,11 +160,12 @@ export class Passes implements PassState {
       this.#bookmark = undefined;
       log.undoTo(0);
     }
+    // The copy may hold settled promises, which must not be made under a doubt that the last pass left open.
+    doubts.reset();
+    this.runtime.tasks.reset(this.#bookmark?.timersFired ?? 0);
     this.#variables.load(segments);
     this.#variables.resetNeeds();
 
-    doubts.reset();
-    this.runtime.tasks.reset(this.#bookmark?.timersFired ?? 0);
     this.wants.list.length = this.#bookmark?.wants ?? 0;
     Object.assign(this.wants, { open: 0, unanswered: 0, blocked: false, maxOpen: maxAhead });
     this.maxGuesses = maxGuesses;

@@ -19,6 +19,12 @@ interface Laps {
   novelCalls: number;
 }
 
+/** A place in the code that writes a `#private` field, with the object that it logged last, and when. */
+interface FieldSite {
+  target: object | undefined;
+  epoch: number;
+}
+
 /** What the runtime needs of the pass in progress. */
 export interface PassState {
   maxGuesses: number;
@@ -129,6 +135,27 @@ export class Runtime {
   remember(read: () => unknown, write: (value: unknown) => void): void {
     const old = read();
     this.log.add({ undo: () => write(old), blur: () => Object.is(read(), old) || write(UNKNOWN) });
+  }
+
+  /** Logs a `#private` field that is about to be written. Only code in its class can reach it, hence the accessors. */
+  saveField(
+    site: FieldSite,
+    target: object,
+    read: (target: object) => unknown,
+    write: (target: object, value: unknown) => void,
+  ): void {
+    site.target = target;
+    site.epoch = this.log.epoch;
+    if (!this.log.isUnsaved(target, site)) return;
+    this.remember(
+      () => read(target),
+      (value) => write(target, value),
+    );
+  }
+
+  /** The value of a `#private` member, unless nothing is known of its object's contents. A method stays callable. */
+  field(target: object, value: unknown): unknown {
+    return typeof value !== 'function' && this.log.taints.get(target) === 'all' ? UNKNOWN : value;
   }
 
   apply(callee: unknown, receiver: unknown, args: unknown[]): unknown {

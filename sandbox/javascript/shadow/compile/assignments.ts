@@ -14,7 +14,7 @@ import type {
 import { boundNames } from '../../syntax/nodes.js';
 import { goesOn, maybe } from './branches.js';
 import { L, R, U, odd, opaque, type Context } from './context.js';
-import { compileExpression, compileIdentifier, compileKey } from './expressions.js';
+import { compileExpression, compileIdentifier, compileKey, readProperty } from './expressions.js';
 
 /** Something that can be assigned. `setup` evaluates its parts, once, and ends in a comma. */
 interface Place {
@@ -37,16 +37,24 @@ function variablePlace(context: Context, node: Identifier): Place {
   return { setup: '', read: () => compileIdentifier(context, node), write };
 }
 
+/** Code that logs a `#private` field of the temp `object`, unless this place has just done so. It ends in a comma. */
+function saveField(context: Context, object: string, field: string): string {
+  const site = context.name('f');
+  context.fieldSites.push(site);
+  const accessors = `($$o)=>$$o.${field},($$o,$$v)=>$$o.${field}=$$v`;
+  return `${site}.target===${object}&&${site}.epoch===${L}.epoch||${R}.saveField(${site},${object},${accessors}),`;
+}
+
 function propertyPlace(context: Context, node: MemberExpression): Place {
   const [object, key] = [context.temp(), context.temp()];
   const setup = `${object}=${node.object.type === 'Super' ? 'this' : compileExpression(context, node.object)},`;
   if (node.property.type === 'PrivateIdentifier') {
     const field = `#${node.property.name}`;
-    const remember = `(($$o)=>${R}.remember(()=>$$o.${field},($$v)=>$$o.${field}=$$v))(${object})`;
+    const save = context.privateSetters.has(node.property.name) ? '' : saveField(context, object, field);
     return {
       setup,
-      read: () => `(${object}===${U}?${U}:${object}.${field})`,
-      write: (value) => `(${object}!==${U}&&(${R}.careful()&&${remember},${object}.${field}=${value}))`,
+      read: () => readProperty(context, node, object),
+      write: (value) => `(${object}!==${U}&&(${save}${object}.${field}=${value}))`,
     };
   }
   return {

@@ -67,6 +67,10 @@ export class Context {
   /** The top-level variables that the code uses, and of those, the ones whose earlier value it may read. */
   readonly linked = new Set<string>();
   readonly read = new Set<string>();
+  /** The names of the objects that stand for each write to a `#private` field (see `Runtime.saveField`). */
+  readonly fieldSites: string[] = [];
+  /** The `#private` names that have a setter, which logs its own writes. */
+  readonly privateSetters = new Set<string>();
   body = new Body('cell');
   readonly #lineOf: ((offset: number) => number) | undefined;
   #names = 0;

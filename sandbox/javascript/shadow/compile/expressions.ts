@@ -18,7 +18,7 @@ import type {
 import { compileAssignment, compileDelete, compileUpdate } from './assignments.js';
 import { compileConditional, compileLogical, compileTest } from './branches.js';
 import { compileCall, compileChain, compileNew, compileTagged } from './invocations.js';
-import { R, U, odd, opaque, type Context } from './context.js';
+import { L, R, U, odd, opaque, type Context } from './context.js';
 import { compileClass, compileFunction, compileMethod, compileYield } from './functions.js';
 
 const IDENTITY = new Set(['===', '!==']);
@@ -154,7 +154,10 @@ function compileObject(context: Context, { properties }: ObjectExpression): stri
 
 /** Reads a property of the object in the temp `object`. */
 export function readProperty(context: Context, { property, computed }: MemberExpression, object: string): string {
-  if (property.type === 'PrivateIdentifier') return `(${object}===${U}?${U}:${object}.#${property.name})`;
+  if (property.type === 'PrivateIdentifier') {
+    const value = `${object}.#${property.name}`;
+    return `(${object}===${U}?${U}:${L}.tainted?${R}.field(${object},${value}):${value})`;
+  }
   const name = compileKey(context, property, computed);
   if (!computed) return `(${odd(object)}?${R}.get(${object},${name}):${object}[${name}])`;
   const key = context.temp();

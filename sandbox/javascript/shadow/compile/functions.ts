@@ -75,6 +75,10 @@ function compileInitializer(context: Context, compile: () => string): string {
 
 export function compileClass(context: Context, node: Class): string {
   const parent = node.superClass ? `extends(${compileExpression(context, node.superClass)})` : '';
+  for (const member of node.body.body) {
+    if (member.type === 'MethodDefinition' && member.kind === 'set' && member.key.type === 'PrivateIdentifier')
+      context.privateSetters.add(member.key.name);
+  }
   const members = node.body.body.map((member) => {
     if (member.type === 'StaticBlock')
       return `static{${compileInitializer(context, () => compileStatements(context, member.body))}}`;

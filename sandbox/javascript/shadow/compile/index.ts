@@ -13,7 +13,8 @@ import { compileStatement } from './statements.js';
 /** `function (runtime, doubts, unknown, link)`, where `link` gives the box of a top-level or captured variable. */
 function factory(context: Context, result: string): string {
   const links = [...context.linked].map((name) => `const ${context.box(name, false)}=$$link("${name}");`).join('');
-  return `(function(${R},${D},${U},$$link){const ${L}=${R}.log;${links}${result}})`;
+  const sites = context.fieldSites.map((site) => `const ${site}={target:void 0,epoch:0};`).join('');
+  return `(function(${R},${D},${U},$$link){const ${L}=${R}.log;${links}${sites}${result}})`;
 }
 
 /** The line of an offset, given the line of `start`. Offsets come nearly in order, so the search back is short. */
