@@ -5,7 +5,7 @@ import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { stepCountIs, streamText, tool } from 'ai';
 import { createCodeMode } from 'sptc/ai-sdk';
 import { z } from 'zod';
-import { startScriptedModel, toolResults } from './support/scripted-model.js';
+import { startScriptedModel, toolResults } from '../test/support/scripted-model.js';
 
 const cell = `const degrees = {};
 for (const city of ['Oslo', 'Lisbon', 'Cairo']) {
@@ -18,7 +18,7 @@ const server = await startScriptedModel(
   (request) => (toolResults(request).length === 0 ? [{ tool: 'repl', input: { code: cell } }] : toolResults(request)),
   { tokenMs: 20 },
 );
-const model = createOpenAICompatible({ name: 'scripted', baseURL: server.url })('scripted');
+const model = createOpenAICompatible({ name: 'scripted', baseURL: server.baseURL })('scripted');
 
 const weather = tool({
   description: "A city's temperature, in degrees Celsius.",

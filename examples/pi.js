@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EXTENSION, PI_RUNS_HERE, runPi } from './support/run-pi.js';
-import { startScriptedModel, toolResults } from './support/scripted-model.js';
+import { startScriptedModel, toolResults } from '../test/support/scripted-model.js';
 
 if (!PI_RUNS_HERE) {
   console.error('pi needs Node 22.19 or later.');
@@ -34,7 +34,7 @@ const model = await startScriptedModel(
 );
 
 const args = ['--extension', EXTENSION, '--repl-model', 'scripted/small', '--repl-early-reads'];
-const events = await runPi({ url: model.url, cwd, prompt: 'Find the bug and fix it.', args });
+const events = await runPi({ url: model.baseURL, cwd, prompt: 'Find the bug and fix it.', args });
 const { result } = events.find(({ type, toolName }) => type === 'tool_execution_end' && toolName === 'repl');
 console.log(`The scripted model's cell gave:\n${result.content[0].text}\n`);
 console.log(`add.js is now: ${readFileSync(join(cwd, 'add.js'), 'utf8').trim()}`);

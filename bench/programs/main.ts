@@ -5,7 +5,7 @@ import type { SpeculationLevel } from 'sptc';
 import { withSandboxOpen } from '../harness/cells.js';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
 import { geometricMean, sum } from '../harness/numbers.js';
-import { runPlain, type Reference } from './plain.js';
+import { runPlain, type Reference } from './reference.js';
 import { loadPrograms, type Program } from './program.js';
 import { race, type Lap } from './race.js';
 

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { createRepl, tool, type Cell, type CellResult, type SpeculationLevel } from 'sptc';
 import { sum } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';
-import type { Outcome, Reference } from './plain.js';
+import type { Outcome, Reference } from './reference.js';
 import type { Program } from './program.js';
 import { createWorld, VARIABLES, type Execution } from './world.js';
 

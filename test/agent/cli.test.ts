@@ -1,11 +1,9 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { serve } from '../../bench/oolong/server.js';
+import { serveModel } from '../support/model-server.js';
 import { cell, startModel } from './model.js';
 
 function node(args: string[], env = {}) {
@@ -73,7 +71,7 @@ test.each([
 });
 
 test('an endpoint that is not there gets one line', async () => {
-  const server = await serve(() => {});
+  const server = await serveModel(() => {});
   server.close();
   const { code, stderr } = await sptcAsk(server.baseURL);
   expect(code).toBe(1);
@@ -122,11 +120,9 @@ test('Ctrl-C cancels the calls in flight, and still gives the totals', async () 
 });
 
 test('Ctrl-C does not wait for a retry', async () => {
-  const server = createServer((_, response) => response.writeHead(429, { 'retry-after': '3600' }).end());
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  const run = sptcAsk(`http://127.0.0.1:${server.address().port}/v1`);
-  await once(server, 'request');
+  const model = await startModel({ Q: [(reply) => reply.fail(429, 'Slow down', { 'retry-after': '3600' })] });
+  const run = sptcAsk(model.baseURL);
+  await vi.waitFor(() => expect(model.requests).toHaveLength(1), 20_000);
   await new Promise((resolve) => setTimeout(resolve, 200));
   run.interrupt();
   expect((await run).code).toBe(130);

@@ -1,9 +1,10 @@
 // A scripted model behind the real `openai` client.
 import { onTestFinished } from 'vitest';
-import { type ChatRequest, clientFor, type Reply, serve } from '../../bench/oolong/server.js';
+import { clientFor } from '../../bench/oolong/client.js';
+import { type ChatRequest, type ModelReply, serveModel } from '../support/model-server.js';
 
 /** A string is sent whole. A function that returns nothing has taken charge of the reply. */
-type Step = string | ((reply: Reply, prompt: string) => unknown);
+type Step = string | ((reply: ModelReply, prompt: string) => unknown);
 
 export const cell = (code: string) => `\`\`\`repl\n${code}\n\`\`\`\n`;
 
@@ -16,8 +17,8 @@ export function gate() {
 /** `agents` has each agent's turns, by its question. The last turn repeats. */
 export async function startModel(agents: Record<string, Step[]>, sub: Step = (_, prompt) => prompt.toUpperCase()) {
   const requests: ChatRequest[] = [];
-  const running = new Set<Reply>();
-  const server = await serve(async (request, reply) => {
+  const running = new Set<ModelReply>();
+  const server = await serveModel(async (request, reply) => {
     requests.push(request);
     running.add(reply);
     reply.signal.addEventListener('abort', () => running.delete(reply));

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
-import { toolResults } from '../../examples/support/scripted-model.js';
+import { toolResults } from '../support/scripted-model.js';
 import { cellCall, eventsOf, scriptedModel, until } from '../support/embedding.js';
 
 const MAJORS = [
@@ -48,7 +48,7 @@ describe.each(MAJORS)('AI SDK $major', ({ major, core, provider }) => {
 
     async function ask(replies, settings = {}) {
       const server = await scriptedModel(replies);
-      const model = createOpenAICompatible({ name: 'scripted', baseURL: server.url })('main');
+      const model = createOpenAICompatible({ name: 'scripted', baseURL: server.baseURL })('main');
       const common = { model, messages: [{ role: 'user', content: 'Go.' }], stopWhen: ai.stepCountIs(5), onError() {} };
       const result = ai.streamText(code.settings({ ...common, ...settings }));
       const parts = [];
@@ -82,7 +82,7 @@ describe.each(MAJORS)('AI SDK $major', ({ major, core, provider }) => {
   test('works in a ToolLoopAgent', async () => {
     const { ai, createOpenAICompatible, code, seen } = await setUp();
     const server = await scriptedModel([[cellCall(`await lookup({ key: 'a' });\n`, { pause: seen('lookup a') })]]);
-    const model = createOpenAICompatible({ name: 'scripted', baseURL: server.url })('main');
+    const model = createOpenAICompatible({ name: 'scripted', baseURL: server.baseURL })('main');
     const result = await new ai.ToolLoopAgent(code.settings({ model })).stream({ prompt: 'Go.' });
     expect(await result.text).toBe('Done.');
     expect(toolResults(server.requests[1])).toEqual(['A']);

@@ -1,6 +1,6 @@
 // A case is a few cells, and everything that happens around them: how they stream, how the tools behave, what aborts.
 import fc from 'fast-check';
-import { createPlainRepl, type Outcome } from './plain.js';
+import { createReference, type Outcome } from './expected.js';
 import { printStatements, type Scope, type Variable } from './scope.js';
 import { declaration, ending, statement } from './statements.js';
 
@@ -75,7 +75,7 @@ function readBack({ name, type }: Variable): string {
  * printed after the one before it has run, so it uses only the variables whose declarations were reached.
  */
 export async function expectedSteps({ cells, failing }: Case): Promise<Step[]> {
-  const plain = createPlainRepl(failing, VARIABLES);
+  const plain = createReference(failing, VARIABLES);
   let names = 0;
   let variables: Variable[] = [
     { name: 'topic', type: 'string' },

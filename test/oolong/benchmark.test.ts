@@ -14,7 +14,7 @@ import { scoreDifferences, summarise } from '../../bench/oolong/report/summary.j
 import { simulatedTables } from '../../bench/oolong/report/tables.js';
 import { checkTargets } from '../../bench/oolong/report/targets.js';
 import { LEVELS } from '../../bench/oolong/run.js';
-import { clientFor, serve } from '../../bench/oolong/server.js';
+import { clientFor } from '../../bench/oolong/client.js';
 import { plan } from '../../bench/oolong/simulated/plan.js';
 import { FULL } from '../../bench/oolong/simulated/scenarios.js';
 import { startEngine } from '../../bench/oolong/simulated/serve.js';
@@ -23,6 +23,7 @@ import { STYLES, trajectory } from '../../bench/oolong/simulated/styles.js';
 import { createSubModel } from '../../bench/oolong/simulated/sub-model.js';
 import { generateTasks } from '../../bench/oolong/tasks/generate.js';
 import { parseQuestion } from '../../bench/oolong/tasks/query.js';
+import { serveModel } from '../support/model-server.js';
 
 const engine = { ...FULL[0].engine, firstTokenMs: 5, tokensPerSecond: 2000, prefillTokensPerSecond: 1e6 };
 const tasks = generateTasks(1);
@@ -85,7 +86,7 @@ describe('live runs', () => {
 
   test('score 0 when a request is refused, and stop when the endpoint fails', async () => {
     let status = 400;
-    const { live } = await setUp(() => serve((_, reply) => reply.fail(status, 'No')));
+    const { live } = await setUp(() => serveModel((_, reply) => reply.fail(status, 'No')));
     expect(await collect(runLive, live)).toMatchObject([{ score: 0, error: '400 No' }]);
     status = 401;
     await expect(collect(runLive, { ...live, repeats: 2 })).rejects.toThrow('401');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { EXTENSION, PI_RUNS_HERE, runPi } from '../../examples/support/run-pi.js';
-import { toolResults } from '../../examples/support/scripted-model.js';
+import { toolResults } from '../support/scripted-model.js';
 import { cellCall, fromRoot, scratchFolder, scriptedModel, until } from '../support/embedding.js';
 
 const FILES = { 'a.txt': 'alpha', 'b.txt': 'beta', 'c.txt': 'gamma' };
@@ -19,7 +19,7 @@ function setUp({ extension = '', main = EXTENSION } = {}) {
       return [prompts.at(-1).toUpperCase()];
     });
     const args = ['-e', main, '-e', join(cwd, 'other.js'), '--repl-model', 'scripted/small', ...flags];
-    const events = await runPi({ url: model.url, cwd, prompt: 'Go.', args });
+    const events = await runPi({ url: model.baseURL, cwd, prompt: 'Go.', args });
     const ended = events.filter(({ type }) => type === 'tool_execution_end');
     const requests = model.requests.filter((request) => request.model === 'main');
     return {

@@ -1,10 +1,8 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
 import ts from 'typescript';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { createRepl, tool } from '../../src/index.js';
+import { serveModel } from '../support/model-server.js';
 import { exchanges } from './exchanges.js';
 import { encode, endOf, FORMATS, SIGNATURE } from './wire.js';
 
@@ -29,25 +27,23 @@ async function setup(format, { drop = false } = {}) {
       return `High at ${port}`;
     },
   });
-  const server = createServer(async (request, response) => {
-    const events = encode(format, requests.push(await json(request)) === 1 ? FIRST : [{ text: 'High at both.' }]);
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
+  const server = await serveModel(async (request, reply) => {
+    const events = encode(format, requests.push(request) === 1 ? FIRST : [{ text: 'High at both.' }]);
     for (const [index, event] of events.entries()) {
       if (index === endOf(format, events)) {
         await started;
         if (drop) break;
       }
-      response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
+      reply.event(event, event.type);
     }
-    response.end();
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
+    reply.close();
+  });
   const repl = await createRepl({ tools: { tide } });
   onTestFinished(async () => {
-    server.close().closeAllConnections();
+    server.close();
     await repl.dispose();
   });
-  return { url: `http://127.0.0.1:${server.address().port}`, repl, requests, ports };
+  return { url: new URL(server.baseURL).origin, repl, requests, ports };
 }
 
 const [tideInput, replInput] = FIRST.slice(2).map(({ input }) => input);

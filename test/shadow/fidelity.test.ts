@@ -1,10 +1,10 @@
 // A wrong shadow costs only speed and waste, so no equivalence test can see it. This one compares it with the program.
-import vm from 'node:vm';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { callKey } from '../../sandbox/javascript/common/key.js';
 import { VARIABLES, cases, expectedSteps } from '../equivalence/cases.js';
 import { createWorld } from '../equivalence/world.js';
+import { createPlainRepl } from '../support/plain-repl.js';
 import { createPasses } from './foresee.js';
 
 const RUNS = Number(process.env.FIDELITY_CASES ?? 150);
@@ -21,7 +21,7 @@ const PRELUDE = Object.entries(VARIABLES)
 /** Each call meets a fresh world, so that its result depends on its arguments alone. */
 const answer = (tool, args) => createWorld(0).tools[tool].act(...structuredClone(args));
 
-async function plainCalls(source) {
+async function callsMadeBy(source) {
   const keys = [];
   // The shadow takes it that nothing throws but a `throw`, so a program in which something else does is left out.
   let threwByItself = false;
@@ -31,19 +31,8 @@ async function plainCalls(source) {
     const call = (...args) => (keys.push(callKey(name, structuredClone(args))), answer(name, args));
     return [name, blocking ? call : async (...args) => call(...args)];
   });
-  const globals = {
-    ...Object.fromEntries(tools),
-    tools: Object.fromEntries(tools),
-    console: { log() {} },
-    caught,
-    setTimeout,
-    structuredClone,
-  };
-  const finished = await vm.runInNewContext(`(async () => {${watched}\n})()`, globals).then(
-    () => true,
-    () => false,
-  );
-  return finished && !threwByItself ? keys : undefined;
+  const { error } = await createPlainRepl({ tools: Object.fromEntries(tools), globals: { caught } }).run(watched);
+  return error || threwByItself ? undefined : keys;
 }
 
 test('at cautious, a pass is sure only of calls that the program makes, and with every result it finds them all', async () => {
@@ -51,7 +40,7 @@ test('at cautious, a pass is sure only of calls that the program makes, and with
     const cell = { ...given.cells[0], mishap: undefined, redeclares: undefined };
     const [step] = await expectedSteps({ ...given, failing: 0, cells: [cell] });
     const source = PRELUDE + step.source.replaceAll('Date.now()', '1');
-    const made = await plainCalls(source);
+    const made = await callsMadeBy(source);
     fc.pre(made !== undefined);
 
     const pass = createPasses(TOOLS, 'cautious', 1000);

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished, vi } from 'vitest';
-import { startScriptedModel } from '../../examples/support/scripted-model.js';
+import { startScriptedModel } from './scripted-model.js';
 
 export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const CLI = fromRoot('dist/src/cli/main.js');

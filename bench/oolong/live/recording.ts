@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { ChatClient } from '../../../src/agent/index.js';
 import { parseJson, readLines } from '../files.js';
 import { LEVELS } from '../run.js';
-import type { ChatRequest } from '../server.js';
+import type { ChatRequest } from '../../../test/support/model-server.js';
 
 export const VERSION = 1;
 

@@ -3,8 +3,9 @@
 import { setTimeout } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import type { SpeculationLevel } from '../../../src/index.js';
+import { type ModelReply, serveModel } from '../../../test/support/model-server.js';
+import { clientFor } from '../client.js';
 import { type Collector, type Outcome, runTask } from '../run.js';
-import { clientFor, type Reply, serve } from '../server.js';
 import type { Task } from '../tasks/task.js';
 import { type Exchange, keyOf, readRecording } from './recording.js';
 
@@ -16,7 +17,7 @@ export interface Replay {
   jobs: number;
 }
 
-async function play({ deltas, endMs, usage, reason, error }: Omit<Exchange, 'key'>, reply: Reply): Promise<void> {
+async function play({ deltas, endMs, usage, reason, error }: Omit<Exchange, 'key'>, reply: ModelReply): Promise<void> {
   const start = performance.now();
   async function until(ms: number): Promise<void> {
     const wait = start + ms - performance.now();
@@ -39,7 +40,7 @@ async function replayRun(
   const unused = new Set(exchanges);
   const medianMs = exchanges.map(({ endMs }) => endMs).sort((a, b) => a - b)[exchanges.length >> 1] ?? 0;
   let unrecorded = 0;
-  const server = await serve((request, reply) => {
+  const server = await serveModel((request, reply) => {
     const key = keyOf(request);
     const matches = exchanges.filter((exchange) => exchange.key === key);
     const exchange = matches.find((match) => unused.has(match)) ?? matches.at(-1);

@@ -1,8 +1,7 @@
-// Finds a trajectory's calls by running it as plain JavaScript, with no part of sptc involved. The code is our own
-// script, never a model's, so `node:vm` is enough.
-import { createContext, runInContext } from 'node:vm';
+// Finds a trajectory's calls by running it as plain JavaScript, with no part of sptc involved.
 import { parse } from 'acorn';
 import { simple } from 'acorn-walk';
+import { createPlainRepl } from '../../../test/support/plain-repl.js';
 import type { Script } from './serve.js';
 import { CHILD_TURNS } from './styles.js';
 
@@ -38,9 +37,6 @@ function locateCalls(turn: string): string {
   return code;
 }
 
-/** Top-level declarations become globals, which later turns can see and declare again. */
-const asCell = (code: string): string => `(async () => {\n${code.replace(/^const /gm, '')}\n})()`;
-
 export async function plan(script: Script, context: string, temperature: number): Promise<Plan> {
   const result: Plan = { turns: [], answer: '' };
   let calls: PlannedCall[] = [];
@@ -69,15 +65,11 @@ export async function plan(script: Script, context: string, temperature: number)
   }
 
   const final_answer = (answer: string): string => (result.answer = answer);
-  const globals = createContext({ context, toolsAt, final_answer, console: { log() {} } });
+  const plain = createPlainRepl({ globals: { context, toolsAt, final_answer } });
   for (const turn of script.turns) {
     calls = [];
-    const done: Promise<void> = runInContext(asCell(locateCalls(turn)), globals);
-    const failed = await done.then(
-      () => false,
-      () => true,
-    );
-    result.turns.push({ chars: turn.length, calls, failed });
+    const { error } = await plain.run(locateCalls(turn));
+    result.turns.push({ chars: turn.length, calls, failed: error !== undefined });
   }
   return result;
 }

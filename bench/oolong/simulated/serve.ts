@@ -1,5 +1,5 @@
 // The simulated server: scripted words, at the pace of the engine model, over real HTTP.
-import { type ChatRequest, type Reply, serve, type Server } from '../server.js';
+import { type ChatRequest, type ModelReply, type ModelServer, serveModel } from '../../../test/support/model-server.js';
 import { CHARS_PER_TOKEN, Engine, type EngineModel, type EngineRequest } from './engine.js';
 import { CHILD_QUESTION, CHILD_TURNS } from './styles.js';
 import type { SubModel } from './sub-model.js';
@@ -22,7 +22,7 @@ function rootReply({ messages }: ChatRequest, script: Script): string {
 }
 
 /** Starts an engine. The function that it returns opens an endpoint for one run, and all of those share the engine. */
-export function startEngine(model: EngineModel): (script: Script) => Promise<Server> {
+export function startEngine(model: EngineModel): (script: Script) => Promise<ModelServer> {
   const engine = new Engine(model);
   let timer: NodeJS.Timeout | undefined;
 
@@ -33,7 +33,7 @@ export function startEngine(model: EngineModel): (script: Script) => Promise<Ser
     if (engine.next() < Infinity) timer = setTimeout(update, Math.ceil(engine.next() - engine.now));
   }
 
-  function respond(chat: ChatRequest, reply: Reply, script: Script): void {
+  function respond(chat: ChatRequest, reply: ModelReply, script: Script): void {
     const model = chat.model === 'root' ? 'root' : 'sub';
     // The messages before the last are in the prefix cache.
     const prompt = chat.messages.at(-1)!.content;
@@ -60,5 +60,5 @@ export function startEngine(model: EngineModel): (script: Script) => Promise<Ser
     reply.signal.addEventListener('abort', () => update(() => engine.cancel(request)));
   }
 
-  return (script) => serve((chat, reply) => respond(chat, reply, script));
+  return (script) => serveModel((chat, reply) => respond(chat, reply, script));
 }

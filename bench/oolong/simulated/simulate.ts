@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import type { SpeculationLevel } from '../../../src/index.js';
 import { CALLS_AT_ONCE, type Collector, type Run, runTask } from '../run.js';
-import { clientFor } from '../server.js';
+import { clientFor } from '../client.js';
 import { parseQuestion } from '../tasks/query.js';
 import type { Task } from '../tasks/task.js';
 import { limits } from './limit.js';
