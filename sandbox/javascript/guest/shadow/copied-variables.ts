@@ -1,6 +1,7 @@
 import type { Segment, VariableKind } from '../../../process/state.js';
 import { global, type Globals, type Services } from '../environment.js';
 import type { Restorer } from '../restorer.js';
+import type { Candidates } from './aliases.js';
 import type { Box } from './log.js';
 import { modelOf } from './natives.js';
 import type { Runtime } from './runtime.js';
@@ -13,6 +14,8 @@ export interface Variable extends Box {
   status: 'known' | 'uncopied' | 'missing';
   assignable: boolean;
   builtIn: boolean;
+  /** For a constant whose value is unknown: the objects that it may stand for. */
+  candidates: Candidates | undefined;
 }
 
 const SAMPLE = 16;
@@ -77,6 +80,7 @@ export class CopiedVariables {
         epoch: 0,
         status,
         builtIn: status === 'known',
+        candidates: undefined,
         assignable: kind === 'let' || kind === 'var',
       }),
     );

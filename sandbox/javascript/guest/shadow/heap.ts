@@ -1,4 +1,5 @@
 // Reading and writing objects that may be unknown, or partly so.
+import { ANY_HIDDEN, type Aliases } from './aliases.js';
 import { UNKNOWN_REST, type Log } from './log.js';
 import { UNKNOWN, isObject } from './unknown.js';
 
@@ -17,6 +18,7 @@ function isIndex(key: unknown): boolean {
 export class Cursor {
   value: unknown = UNKNOWN;
   readonly #log: Log;
+  readonly #aliases: Aliases;
   readonly #array: unknown[] | undefined;
   readonly #iterator: Iterator<unknown> | undefined;
   /** A collection, which may become tainted while it is being read. */
@@ -24,7 +26,8 @@ export class Cursor {
   #index = 0;
   #lost = false;
 
-  constructor(log: Log, source: unknown) {
+  constructor(log: Log, aliases: Aliases, source: unknown) {
+    this.#aliases = aliases;
     this.#log = log;
     this.#source = source;
     const iterable = source as Record<symbol, (() => unknown) | undefined>;
@@ -62,6 +65,7 @@ export class Cursor {
   }
 
   #lose(): unknown {
+    if (this.#source !== UNKNOWN) this.#aliases.hideParts(this.#source);
     this.#lost = true;
     return (this.value = UNKNOWN);
   }
@@ -69,9 +73,11 @@ export class Cursor {
 
 export class Heap {
   readonly #log: Log;
+  readonly #aliases: Aliases;
 
-  constructor(log: Log) {
+  constructor(log: Log, aliases: Aliases) {
     this.#log = log;
+    this.#aliases = aliases;
   }
 
   /** Whether its properties cannot simply be read. */
@@ -96,24 +102,34 @@ export class Heap {
   }
 
   get(target: unknown, key: unknown): unknown {
-    if (target === UNKNOWN || this.holdsUnknown(key)) return UNKNOWN;
+    if (target === UNKNOWN) return this.#aliases.hideKey(key);
+    if (this.holdsUnknown(key)) return this.#aliases.hideParts(target);
     const taint = this.#log.taints.get(target);
     const value = (target as Properties)[key as string];
     if (!taint || (typeof value === 'function' && !Object.hasOwn(target as object, key as string))) return value;
-    if (taint === 'all' || (key === 'size' && (target instanceof Map || target instanceof Set))) return UNKNOWN;
+    if (taint === 'all') return Array.isArray(target) ? this.#aliases.hideParts(target) : this.#aliases.hide(value);
+    if (key === 'size' && (target instanceof Map || target instanceof Set)) return UNKNOWN;
     return Array.isArray(target) && (key === 'length' || (isIndex(key) && Number(key) >= target.length))
       ? UNKNOWN
       : value;
   }
 
   /** Logs a write that is about to be made. False if it is not to be made, since its effect is unknown anyway. */
-  writable(target: unknown, key: unknown): boolean {
-    if (!isObject(target)) return true;
+  writable(target: unknown, key: unknown, value?: unknown): boolean {
+    if (!isObject(target) || this.#logWrite(target, key, value)) return true;
+    if (target === UNKNOWN) this.#aliases.write(ANY_HIDDEN, key, value);
+    else this.#aliases.store(target, value);
+    return false;
+  }
+
+  #logWrite(target: object, key: unknown, value: unknown): boolean {
     const log = this.#log;
     const taint = log.tainted ? log.taints.get(target) : undefined;
     if (target === UNKNOWN || taint === 'all') return false;
     const isList = Array.isArray(target) || ArrayBuffer.isView(target);
-    if (this.holdsUnknown(key) || (taint && isList && key === 'length')) {
+    // A typed array's elements, and any array's length, can only be numbers.
+    const unstorable = isList && value === UNKNOWN && (key === 'length' || !Array.isArray(target));
+    if (this.holdsUnknown(key) || unstorable || (taint && isList && key === 'length')) {
       log.taint(target, 'all');
       return false;
     }
@@ -129,7 +145,7 @@ export class Heap {
 
   /** The known front of an iterable, up to `limit` elements, tainted if more may follow. */
   toArray(source: unknown, tick: () => void, limit = Infinity, into: unknown[] = []): unknown[] {
-    const cursor = new Cursor(this.#log, source);
+    const cursor = new Cursor(this.#log, this.#aliases, source);
     for (let more; into.length < limit && (more = cursor.next()); tick()) {
       if (more === UNKNOWN) return this.withRest(into);
       into.push(cursor.value);

@@ -38,6 +38,8 @@ export class Log {
   epoch = 1;
   /** The list that was saved last, in this epoch, while nothing is tainted. */
   lastList: unknown;
+  /** Is told of each value that a blur replaces with unknown, or drops. */
+  onHidden: (value: unknown) => void = () => {};
   #lastWhole: object | undefined;
   readonly #entries: LogEntry[] = [];
   /** What has been saved in this epoch: whole objects, or some of their keys. */
@@ -69,6 +71,13 @@ export class Log {
     for (const entry of this.#entries.slice(place)) {
       if (!entry.target || seen.size < seen.add(entry.target).size) entry.blur?.();
     }
+  }
+
+  /** The unknown that takes the place of a value which is one of these two. */
+  either(old: unknown, now: unknown): unknown {
+    this.onHidden(old);
+    this.onHidden(now);
+    return UNKNOWN;
   }
 
   put(box: Box, value: unknown): void {
@@ -106,7 +115,12 @@ export class Log {
       blur: () => {
         const now = Reflect.getOwnPropertyDescriptor(target, key);
         if (Boolean(now) === Boolean(old) && is(now?.value, old?.value)) return;
-        Reflect.defineProperty(target, key, { value: UNKNOWN, writable: true, enumerable: true, configurable: true });
+        Reflect.defineProperty(target, key, {
+          value: this.either(old?.value, now?.value),
+          writable: true,
+          enumerable: true,
+          configurable: true,
+        });
         if (!now || !old) this.taint(target, new Set([key]));
       },
     });
@@ -136,7 +150,7 @@ export class Log {
     this.add({
       target: box,
       undo: () => Object.assign(box, { value, epoch }),
-      blur: () => is(box.value, value) || (box.value = UNKNOWN),
+      blur: () => is(box.value, value) || (box.value = this.either(value, box.value)),
     });
   }
 
@@ -149,6 +163,10 @@ export class Log {
         for (let i = 0; i < old.length; i++) if (!is(list[i], old[i])) Reflect.set(list, i, old[i]);
       },
       blur: () => {
+        if (Array.isArray(list)) {
+          for (let i = 0; i < Math.max(old.length, list.length); i++)
+            if (old[i] !== list[i]) this.either(old[i], list[i]);
+        }
         if (list.length < old.length) return this.taint(list, 'all');
         for (let i = 0; i < old.length; i++) {
           if (is(list[i], old[i])) continue;
@@ -175,10 +193,11 @@ export class Log {
       },
       blur: () => {
         const doubtful = new Set([...old.keys()].filter((key) => !collection.has(key)));
+        for (const key of doubtful) this.either(key, old.get(key));
         for (const [key, value] of collection.entries()) {
           if (!old.has(key)) doubtful.add(key);
           else if (collection instanceof Map && !is(value, old.get(key)))
-            Map.prototype.set.call(collection, key, UNKNOWN);
+            Map.prototype.set.call(collection, key, this.either(old.get(key), value));
         }
         if (doubtful.size > 0) this.taint(collection, doubtful);
       },

@@ -4,6 +4,7 @@
 // is the other way round. A native that is given an unknown, at any depth, returns unknown, unless its model says that
 // it only stores or moves values. A model also says whether the native changes an object, which must then be logged.
 import type { Globals } from '../environment.js';
+import { ANY_HIDDEN } from './aliases.js';
 import { ON_PARTIAL } from './partial.js';
 import type { Runtime } from './runtime.js';
 import { INSPECTED, MODEL, UNKNOWN, isObject, type Callable } from './unknown.js';
@@ -67,6 +68,8 @@ const MODELS: Models = {
 };
 
 const SIMPLE = /^(Array#(push|pop|shift|at)|(Map|Set)#(get|has|set|add|delete))$/;
+const KEEPS_NOTHING = /^(JSON\.|structuredClone$|RegExp|Object\.(keys|hasOwn)$)|#(join|includes|indexOf|has|toString)$/;
+const ONLY_STORES = /#(push|unshift|add|set)$/;
 const SCALAR = /^(Math\.|String[#.]|Number[#.]|parse|is(NaN|Finite)$|(en|de)codeURI|(String|Number|Boolean|BigInt)$)/;
 
 function markFunction(target: unknown, name: string): void {
@@ -121,6 +124,20 @@ export function modelOf(target: unknown): Model | undefined {
     : undefined;
 }
 
+/** Notes what a native that could not be run might have returned, stored, or handed to a callback. */
+export function hideInputs({ aliases }: Runtime, model: Model, receiver: unknown, args: unknown[]): void {
+  if (model.scalar || KEEPS_NOTHING.test(model.name)) return;
+  const changed = model.changes === 'receiver' && isObject(receiver) ? receiver : undefined;
+  if (!changed || !ONLY_STORES.test(model.name)) aliases.hideParts(receiver);
+  if (changed && !ONLY_STORES.test(model.name)) aliases.hide(changed);
+  for (const argument of args) {
+    if (typeof argument === 'function' && !ONLY_STORES.test(model.name)) continue;
+    if (changed) aliases.store(changed, argument === UNKNOWN && argument === args[0] ? undefined : argument);
+    else if (!model.name.includes('#')) aliases.hideParts(argument);
+    else aliases.hide(argument);
+  }
+}
+
 /** Calls or constructs a native. `invoke` takes the arguments to use. */
 export function callNative(
   runtime: Runtime,
@@ -129,16 +146,20 @@ export function callNative(
   args: unknown[],
   invoke: (args: unknown[]) => unknown,
 ): unknown {
-  const { heap, log } = runtime;
+  const { aliases, heap, log } = runtime;
   const changed = model.changes === 'receiver' ? receiver : model.changes && args[0];
   const giveUp = (): unknown => {
+    hideInputs(runtime, model, receiver, args);
     runtime.exploreCallbacks(args);
-    if (isObject(changed)) log.taint(changed, 'all');
+    if (changed === UNKNOWN && model.changes === 'receiver') aliases.invoke(ANY_HIDDEN, model.name.split('#')[1], args);
+    else if (changed === UNKNOWN) aliases.write(ANY_HIDDEN, model.name.endsWith('ies') ? UNKNOWN : args[1], UNKNOWN);
+    else if (isObject(changed)) log.taint(changed, 'all');
     return UNKNOWN;
   };
 
   const partial = log.taints.get(receiver);
   if (partial && partial !== 'all') {
+    hideInputs(runtime, model, receiver, args);
     const handled = ON_PARTIAL[model.name]?.(runtime, receiver as never, args, partial);
     return handled ? handled[0] : giveUp();
   }
@@ -148,7 +169,7 @@ export function callNative(
 
   if (model.changes === 'argument')
     for (const key of model.name.endsWith('ies') ? Object.keys(args[1] as object) : [args[1]])
-      heap.writable(changed, key);
+      heap.writable(changed, key, UNKNOWN);
   else if (isObject(changed)) log.saveWhole(changed);
   if (receiver instanceof RegExp && (receiver.global || receiver.sticky)) log.saveKey(receiver, 'lastIndex');
 

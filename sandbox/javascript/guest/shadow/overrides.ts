@@ -34,12 +34,12 @@ function flatten(runtime: Runtime, parts: unknown[]): [unknown] {
   return [runtime.concat(parts.map((part) => (part === UNKNOWN || Array.isArray(part) ? part : [part])))];
 }
 
-const assign: Override = ({ heap, log }, _, [target, ...sources]) => {
+const assign: Override = ({ heap }, _, [target, ...sources]) => {
   for (const source of sources) {
-    if (heap.odd(source)) log.taint(target as object, 'all');
+    if (heap.odd(source)) heap.writable(target, UNKNOWN, UNKNOWN);
     else
       for (const [key, value] of Object.entries(source ?? {}))
-        if (heap.writable(target, key)) Reflect.set(target as object, key, value);
+        if (heap.writable(target, key, value)) Reflect.set(target as object, key, value);
   }
   return [target];
 };
@@ -102,7 +102,7 @@ export const OVERRIDES: Record<string, Override | undefined> = {
   'Date.now': (runtime) => [runtime.pass.readClock()],
   Date: (runtime, _, args) => (args.length === 0 ? [runtime.construct(Date, [runtime.pass.readClock()])] : undefined),
   'crypto.randomUUID': unknown,
-  'crypto.getRandomValues': ({ log }, _, [view]) => [(log.taint(view as object, 'all'), view)],
+  'crypto.getRandomValues': ({ heap }, _, [view]) => [(heap.writable(view, UNKNOWN), view)],
   eval: unknown,
   Function: unknown,
 };

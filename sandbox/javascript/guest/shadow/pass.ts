@@ -68,6 +68,7 @@ export class Passes implements PassState {
   /** How often the cell has drawn a random number or read the clock. In boxes, so that doubt makes later ones unknown. */
   readonly #draws: Box = { value: 0, epoch: 0 };
   readonly #readings: Box = { value: 0, epoch: 0 };
+  #tools: Set<unknown> | undefined;
   #variables!: CopiedVariables;
   #cells = new Map<number, CellUnits>();
   #bookmark: Bookmark | undefined;
@@ -94,6 +95,14 @@ export class Passes implements PassState {
 
   readClock(): unknown {
     return this.#settings.readings[this.#next(this.#readings) ?? Infinity] ?? UNKNOWN;
+  }
+
+  isTool(value: unknown): boolean {
+    return (this.#tools ??= new Set(Object.values(this.roots.tools as Globals))).has(value);
+  }
+
+  callsUnknown(): void {
+    this.hinged = true;
   }
 
   poll(): void {
@@ -163,6 +172,7 @@ export class Passes implements PassState {
     // The copy may hold settled promises, which must not be made under a doubt that the last pass left open.
     doubts.reset();
     this.runtime.tasks.reset(this.#bookmark?.timersFired ?? 0);
+    this.runtime.aliases.reset();
     this.#variables.load(segments);
     this.#variables.resetNeeds();
 

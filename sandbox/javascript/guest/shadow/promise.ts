@@ -49,6 +49,7 @@ export function createPromise(runtime: Runtime): Callable {
     const winner = tasks.future();
     const list = runtime.toArray(promises);
     const futures = list.map((promise) => tasks.resolved(promise));
+    for (const future of futures) tasks.when(future, (_, result) => runtime.aliases.hide(result));
     if (heap.odd(list)) return tasks.resolve(winner, UNKNOWN);
     const decide = (state: Future['state'], result: unknown): void => {
       if (futures.filter((future) => future.state !== 'pending').length > 1) tasks.resolve(winner, UNKNOWN);

@@ -1,9 +1,10 @@
 // What transformed code calls (see shadow/compile). The methods at the top are on every hot path, and small enough for
 // the compiler to inline.
+import { ANY_HIDDEN, Aliases, type Candidates } from './aliases.js';
 import { Doubts } from './doubts.js';
 import { Cursor, Heap, REST } from './heap.js';
 import { Log, UNKNOWN_REST, type Box } from './log.js';
-import { callNative, modelOf, type Model } from './natives.js';
+import { callNative, hideInputs, modelOf, type Model } from './natives.js';
 import { OVERRIDES } from './overrides.js';
 import { Awaiting, Tasks, type Coroutine, type Future } from './tasks.js';
 import { MODEL, UNKNOWN, isObject, type Callable } from './unknown.js';
@@ -41,6 +42,9 @@ export interface PassState {
   /** A later pass will resume from a point in this one. */
   resumable: boolean;
   readClock(): unknown;
+  isTool(value: unknown): boolean;
+  /** A function that is itself unknown is being called. */
+  callsUnknown(): void;
   /** Called now and then. Halts the pass when its time is up. */
   poll(): void;
 }
@@ -54,12 +58,32 @@ const BLURRED_LAPS = 2;
 const SHALLOW_DOUBT = 4;
 const MAX_DOUBT = 300;
 const PATIENCE = 400;
+const MAX_GROUPS = 64;
+
+/** How many parts an array, a collection or a plain object has. For anything else it is -1. */
+function sizeOf(value: unknown): number {
+  if (Array.isArray(value)) return value.length;
+  if (value instanceof Map || value instanceof Set) return value.size;
+  return isObject(value) && Object.getPrototypeOf(value) === Object.prototype ? Object.keys(value).length : -1;
+}
+
+/** The parts of a table such as `{ bug: [], idea: [] }`, all of which are empty containers. */
+function emptyGroups(table: object, size: number): object[] {
+  if (size > MAX_GROUPS) return [];
+  const parts: unknown[] = table instanceof Map ? [...table.values()] : Object.values(table);
+  return parts.every((part) => sizeOf(part) === 0) ? (parts as object[]) : [];
+}
 
 export class Runtime {
   readonly log = new Log();
-  readonly heap = new Heap(this.log);
+  readonly aliases: Aliases = new Aliases(this);
+  readonly heap = new Heap(this.log, this.aliases);
   readonly doubts = new Doubts(this.log);
-  readonly tasks = new Tasks(this.doubts, () => this.tick());
+  readonly tasks = new Tasks(
+    this.doubts,
+    () => this.tick(),
+    (value) => this.aliases.hide(value),
+  );
   readonly REST = REST;
   /** The line of the call that is being made. */
   line = 0;
@@ -69,6 +93,7 @@ export class Runtime {
 
   constructor(pass: PassState) {
     this.pass = pass;
+    this.log.onHidden = (value) => this.aliases.hide(value);
   }
 
   tick(): void {
@@ -113,11 +138,15 @@ export class Runtime {
     return this.heap.get(target, key);
   }
 
-  remove(target: unknown, key: unknown): unknown {
+  remove(target: unknown, key: unknown, candidates: Candidates = ANY_HIDDEN): unknown {
+    if (target === UNKNOWN) return (this.aliases.remove(candidates, key), UNKNOWN);
     return this.heap.writable(target, key) ? Reflect.deleteProperty(target as object, key as string) : UNKNOWN;
   }
 
-  declare(variable: Variable, assignable: boolean): void {
+  declare(variable: Variable, assignable: boolean, candidates?: Candidates): void {
+    const old = variable.candidates;
+    if (candidates !== old) this.log.add({ undo: () => (variable.candidates = old) });
+    variable.candidates = candidates;
     variable.assignable = assignable;
     if (variable.status === 'missing' && variable.epoch === 0) this.put(variable, undefined);
   }
@@ -134,7 +163,7 @@ export class Runtime {
 
   remember(read: () => unknown, write: (value: unknown) => void): void {
     const old = read();
-    this.log.add({ undo: () => write(old), blur: () => Object.is(read(), old) || write(UNKNOWN) });
+    this.log.add({ undo: () => write(old), blur: () => Object.is(read(), old) || write(this.log.either(old, read())) });
   }
 
   /** Logs a `#private` field that is about to be written. Only code in its class can reach it, hence the accessors. */
@@ -155,7 +184,7 @@ export class Runtime {
 
   /** The value of a `#private` member, unless nothing is known of its object's contents. A method stays callable. */
   field(target: object, value: unknown): unknown {
-    return typeof value !== 'function' && this.log.taints.get(target) === 'all' ? UNKNOWN : value;
+    return typeof value !== 'function' && this.log.taints.get(target) === 'all' ? this.aliases.hide(value) : value;
   }
 
   apply(callee: unknown, receiver: unknown, args: unknown[]): unknown {
@@ -164,7 +193,7 @@ export class Runtime {
     if (!model) return Reflect.apply(callee as Callable, receiver, args);
     const overridden = OVERRIDES[model.name]?.(this, receiver, args);
     return overridden
-      ? overridden[0]
+      ? this.#overridden(model, receiver, args, overridden[0])
       : callNative(this, model, receiver, args, (passed) => Reflect.apply(callee as Callable, receiver, passed));
   }
 
@@ -174,19 +203,22 @@ export class Runtime {
     const invoke = (passed: unknown[]): unknown => Reflect.construct(callee as Callable, passed);
     if (!model) return invoke(args);
     const overridden = OVERRIDES[model.name]?.(this, undefined, args);
-    return overridden ? overridden[0] : callNative(this, model, undefined, args, invoke);
+    return overridden
+      ? this.#overridden(model, undefined, args, overridden[0])
+      : callNative(this, model, undefined, args, invoke);
   }
 
   /** A callback that is handed to something unknown may be called any number of times, with anything. */
   exploreCallbacks(args: unknown[]): void {
     for (const callback of args) {
       if (typeof callback !== 'function' || modelOf(callback)) continue;
-      for (let lap = 0; lap < BLURRED_LAPS; lap++) this.doubts.explore(() => callback(UNKNOWN, UNKNOWN, UNKNOWN));
+      for (let lap = 0; lap < BLURRED_LAPS; lap++)
+        this.doubts.explore(() => this.aliases.hide(callback(UNKNOWN, UNKNOWN, UNKNOWN)));
     }
   }
 
   iterate(source: unknown): Cursor {
-    return new Cursor(this.log, source);
+    return new Cursor(this.log, this.aliases, source);
   }
 
   keysIn(source: unknown): unknown {
@@ -201,7 +233,10 @@ export class Runtime {
 
   concat(parts: unknown[]): unknown[] {
     const result: unknown[] = [];
-    for (const part of parts) if (this.odd(this.toArray(part, Infinity, result))) break;
+    for (const part of parts) {
+      if (!this.odd(result)) this.toArray(part, Infinity, result);
+      else if (part !== UNKNOWN) this.aliases.hideParts(part);
+    }
     return result;
   }
 
@@ -215,7 +250,7 @@ export class Runtime {
 
   /** For the rest of an object pattern. */
   without(source: unknown, keys: unknown[]): unknown {
-    if (this.odd(source) || keys.includes(UNKNOWN)) return UNKNOWN;
+    if (this.odd(source) || keys.includes(UNKNOWN)) return this.aliases.hideParts(source);
     return Object.fromEntries(Object.entries(source as object).filter(([key]) => !keys.includes(key)));
   }
 
@@ -261,14 +296,15 @@ export class Runtime {
     return cursor.value;
   }
 
-  unfinished(): unknown {
+  /** Gives the unknown that replaces a value which unfinished code may yet change. */
+  unfinished(value?: unknown): unknown {
     this.pass.unfinished = true;
-    return UNKNOWN;
+    return this.aliases.hide(value);
   }
 
   /** An open loop or callback reads this top-level variable, and may go on to change it. */
   mayChange(variable: Variable, grows: boolean): void {
-    if (variable.assignable && variable.value !== UNKNOWN) this.put(variable, this.unfinished());
+    if (variable.assignable && variable.value !== UNKNOWN) this.put(variable, this.unfinished(variable.value));
     else if (!variable.builtIn || variable.epoch !== 0) this.mayGrow(() => variable.value, grows);
   }
 
@@ -277,17 +313,13 @@ export class Runtime {
     const value = read();
     if (typeof value !== 'object' || value === null || this.odd(value)) return;
     const isRecord = Object.getPrototypeOf(value) === Object.prototype;
-    const size = Array.isArray(value)
-      ? value.length
-      : value instanceof Map || value instanceof Set
-        ? value.size
-        : isRecord
-          ? Object.keys(value).length
-          : -1;
+    const size = sizeOf(value);
     this.pass.stateful ||= isRecord || size < 0;
-    if (size < 0 || (size > 0 && !grows)) return;
-    this.unfinished();
-    this.log.taint(value, UNKNOWN_REST);
+    const growing = size < 0 ? [] : size === 0 || grows ? [value] : emptyGroups(value, size);
+    for (const container of growing) {
+      this.unfinished();
+      this.log.taint(container, UNKNOWN_REST);
+    }
   }
 
   halt(): never {
@@ -311,13 +343,22 @@ export class Runtime {
     return value !== null && value.toString !== Object.prototype.toString && this.heap.holdsUnknown(value);
   }
 
+  #overridden(model: Model, receiver: unknown, args: unknown[], result: unknown): unknown {
+    if (this.odd(result) && !model.name.startsWith('Function#')) hideInputs(this, model, receiver, args);
+    return result;
+  }
+
   #applyUnknown(callee: unknown, model: Model | undefined, receiver: unknown, args: unknown[]): unknown {
+    if (model) hideInputs(this, model, receiver, args);
+    else this.aliases.hideAll(args);
     if (model?.name === 'Array#push' && !this.odd(receiver)) {
       this.apply(callee, receiver, [...args]);
       this.heap.withRest(receiver as unknown[]);
     } else if (model?.changes && model.name !== 'Array#push' && isObject(receiver)) this.log.taint(receiver, 'all');
     else if (typeof callee === 'function' && !model)
-      this.doubts.explore(() => Reflect.apply(callee, receiver, [...args, UNKNOWN, UNKNOWN, UNKNOWN]));
+      this.doubts.explore(() =>
+        this.aliases.hide(Reflect.apply(callee, receiver, [...args, UNKNOWN, UNKNOWN, UNKNOWN])),
+      );
     this.exploreCallbacks(args);
     return UNKNOWN;
   }

@@ -43,13 +43,16 @@ export class Tasks {
   timersFired = 0;
   readonly #doubts: Doubts;
   readonly #tick: () => void;
+  readonly #hide: (value: unknown) => unknown;
   readonly #timers = new Map<unknown, Timer>();
   readonly #queue: (() => void)[] = [];
   #next = 0;
   #now = 0;
   #lastTimer = 0;
 
-  constructor(doubts: Doubts, tick: () => void) {
+  /** `hide` gives the unknown that takes a value's place. */
+  constructor(doubts: Doubts, tick: () => void, hide: (value: unknown) => unknown) {
+    this.#hide = hide;
     this.#doubts = doubts;
     this.#tick = tick;
   }
@@ -78,14 +81,14 @@ export class Tasks {
   }
 
   resolve(future: Future, value: unknown): Future {
-    if (future.locked) return future;
+    if (future.locked) return future.result === UNKNOWN ? (this.#hide(value), future) : future;
     future.locked = true;
     const thenable =
       value !== UNKNOWN &&
       isObject(value) &&
       !(value instanceof Future) &&
       typeof (value as PromiseLike<unknown>).then === 'function';
-    if (this.#doubts.depth > future.depth) this.#settle(future, 'fulfilled', UNKNOWN);
+    if (this.#doubts.depth > future.depth) this.#settle(future, 'fulfilled', this.#hide(value));
     else if (value instanceof Future) this.when(value, (state, result) => this.#settle(future, state, result));
     else if (!thenable) this.#settle(future, 'fulfilled', value);
     else {

@@ -13,7 +13,8 @@ import type {
 } from 'acorn';
 import { boundNames } from '../../syntax/nodes.js';
 import { goesOn, maybe } from './branches.js';
-import { L, R, U, odd, opaque, type Context } from './context.js';
+import { candidatesBound, candidatesOf, hideUnevaluated } from './candidates.js';
+import { A, D, L, R, U, odd, opaque, type Context } from './context.js';
 import { compileExpression, compileIdentifier, compileKey, readProperty } from './expressions.js';
 
 /** Something that can be assigned. `setup` evaluates its parts, once, and ends in a comma. */
@@ -22,6 +23,8 @@ interface Place {
   read(): string;
   /** `value` is a temp. */
   write(value: string): string;
+  /** Code to run before a write that may replace an object. It ends in a comma. */
+  replacing?: string;
 }
 
 function variablePlace(context: Context, node: Identifier): Place {
@@ -34,7 +37,10 @@ function variablePlace(context: Context, node: Identifier): Place {
     const remember = context.isCaptured(node) ? `${R}.careful()&&${R}.remember(()=>${name},($$v)=>${name}=$$v),` : '';
     return `(${remember}${name}=${value})`;
   };
-  return { setup: '', read: () => compileIdentifier(context, node), write };
+  // Under a doubt the variable will be blurred, and may then still stand for what it held before.
+  const isAssigned = context.scopes.local(node)?.identifiers.includes(node as never) === false;
+  const replacing = isAssigned ? `${D}.depth>0&&${A}.hide(${name}),` : '';
+  return { setup: '', read: () => compileIdentifier(context, node), write, replacing };
 }
 
 /** Code that logs a `#private` field of the temp `object`, unless this place has just done so. It ends in a comma. */
@@ -54,14 +60,14 @@ function propertyPlace(context: Context, node: MemberExpression): Place {
     return {
       setup,
       read: () => readProperty(context, node, object),
-      write: (value) => `(${object}!==${U}&&(${save}${object}.${field}=${value}))`,
+      write: (value) => `(${object}===${U}?${A}.write([${U}],${U},${value}):(${save}${object}.${field}=${value}))`,
     };
   }
   return {
     setup: `${setup}${key}=${compileKey(context, node.property, node.computed)},`,
     read: () => `(${opaque(key)}||${odd(object)}?${R}.get(${object},${key}):${object}[${key}])`,
     write: (value) =>
-      `((${object}===${L}.lastList&&typeof ${key}==="number"||${R}.heap.writable(${object},${key}))&&(${object}[${key}]=${value}))`,
+      `((${object}===${L}.lastList&&typeof ${key}==="number"||(${object}===${U}?${A}.write(${candidatesOf(context, node.object)},${key},${value}):${R}.heap.writable(${object},${key},${value})))&&(${object}[${key}]=${value}))`,
   };
 }
 
@@ -95,7 +101,8 @@ export function compilePattern(context: Context, pattern: Pattern, value: string
   const temp = context.temp();
   if (pattern.type === 'AssignmentPattern') {
     const fallback = compileExpression(context, pattern.right);
-    return compilePattern(context, pattern.left, `((${temp}=${value})===void 0?${fallback}:${temp})`);
+    const given = `${temp}===${U}?${hideUnevaluated(context, pattern.right)}:${temp}`;
+    return compilePattern(context, pattern.left, `((${temp}=${value})===void 0?${fallback}:${given})`);
   }
   if (pattern.type === 'ObjectPattern')
     return `(${[`${temp}=${value}`, ...compileObjectPattern(context, pattern, temp), temp]})`;
@@ -104,7 +111,7 @@ export function compilePattern(context: Context, pattern: Pattern, value: string
     return `(${[`${list}=${temp}=${value}`, ...compileArrayPattern(context, pattern, list), temp]})`;
   }
   const place = placeOf(context, pattern);
-  return `(${place.setup}${temp}=${value},${place.write(temp)},${temp})`;
+  return `(${place.setup}${temp}=${value},${place.replacing ?? ''}${place.write(temp)},${temp})`;
 }
 
 export function compileAssignment(context: Context, node: AssignmentExpression): string {
@@ -114,8 +121,10 @@ export function compileAssignment(context: Context, node: AssignmentExpression):
   const [old, value] = [context.temp(), context.temp()];
   const start = `${place.setup}${old}=${place.read()}`;
   const operand = `${value}=${compileExpression(context, right)}`;
-  if (/^(&&|\|\||\?\?)=$/.test(operator))
-    return `(${start},${maybe(context, old, goesOn(operator, old), `(${operand},${place.write(value)},${value})`, node, old)})`;
+  if (/^(&&|\|\||\?\?)=$/.test(operator)) {
+    const arm = `(${operand},${place.replacing ?? ''}${place.write(value)},${value})`;
+    return `(${start},${maybe(context, old, goesOn(operator, old), arm, node, old)})`;
+  }
   const result = `${opaque(old)}||${opaque(value)}?${U}:${old}${operator.slice(0, -1)}${value}`;
   return `(${start},${operand},${value}=${result},${place.write(value)},${value})`;
 }
@@ -128,8 +137,15 @@ export function compileUpdate(context: Context, { argument, operator, prefix }: 
 }
 
 export function compileDelete(context: Context, node: AnyNode): string {
+  if (node.type === 'ChainExpression' && node.expression.type === 'MemberExpression') {
+    const { object, property, computed } = node.expression;
+    const holder = compileExpression(context, { ...node, expression: object as MemberExpression });
+    return `${R}.remove(${holder}??{},${compileKey(context, property, computed)})`;
+  }
   if (node.type !== 'MemberExpression') return U;
-  return `${R}.remove(${compileExpression(context, node.object)},${compileKey(context, node.property, node.computed)})`;
+  const object = context.temp();
+  const parts = `${object}=${compileExpression(context, node.object)},${compileKey(context, node.property, node.computed)}`;
+  return `${R}.remove(${parts},${object}===${U}&&${candidatesOf(context, node.object)})`;
 }
 
 /** Declares the locals among the names that these patterns bind. */
@@ -145,7 +161,12 @@ export function compileDeclaration(
 ): { locals: string; initialize: string } {
   const parts = declarations.flatMap(({ id, init }) => {
     const topLevel = boundNames(id).filter((name) => !context.scopes.local(name));
-    const notes = topLevel.map(({ name }) => `${R}.declare(${context.box(name, false)},${kind !== 'const'})`);
+    const notes = topLevel.map((name) => {
+      const box = context.box(name.name, false);
+      const isAlias = kind === 'const' && init && !context.isOpen(init);
+      const candidates = isAlias ? `,${box}.value===${U}?${candidatesBound(context, id, name, init)}:void 0` : '';
+      return `${R}.declare(${box},${kind !== 'const'}${candidates})`;
+    });
     if (!init && kind === 'var') return notes;
     return [compilePattern(context, id, init ? compileExpression(context, init) : 'void 0'), ...notes];
   });

@@ -11,7 +11,8 @@ import type {
 } from 'acorn';
 import { holds } from '../../syntax/nodes.js';
 import { compilePattern, declareLocals } from './assignments.js';
-import { D, R, U, type Context, type Frame } from './context.js';
+import { hideUnevaluated } from './candidates.js';
+import { A, D, R, U, type Context, type Frame } from './context.js';
 import { compileExpression, compileMember, isLength } from './expressions.js';
 import { compileStatement, compileStatements } from './statements.js';
 
@@ -52,7 +53,10 @@ export function compileTest(context: Context, node: AnyNode): string {
   return `((${a}=${left})&&${a}!==${U}?${a}:(${b}=${right},${a}===${U}&&!${b}?${U}:${b}))`;
 }
 
-/** Evaluates `arm` when the temp `test` satisfies `condition`, or under a doubt when it is unknown. */
+/**
+ * Evaluates `arm`, which is the code for `node`, when the temp `test` satisfies `condition`, or under a doubt when the
+ * test is unknown. An arm without effects is not worth a doubt, and `skipped` then gives the unknown in its place.
+ */
 export function maybe(
   context: Context,
   test: string,
@@ -60,10 +64,11 @@ export function maybe(
   arm: string,
   node: AnyNode,
   otherwise: string,
+  skipped = (): string => hideUnevaluated(context, node),
 ): string {
-  if (!holds(node, EFFECTS)) return `(${test}===${U}?${U}:${condition}?${arm}:${otherwise})`;
+  if (!holds(node, EFFECTS)) return `(${test}===${U}?${skipped()}:${condition}?${arm}:${otherwise})`;
   const [depth, value] = [context.temp(), context.temp()];
-  const after = `${test}===${U}?(${D}.leaveExpression(${depth}),${context.blur(node, node)}):${value}`;
+  const after = `${test}===${U}?(${D}.leaveExpression(${depth}),${A}.hide(${value}),${context.blur(node, node)}):${value}`;
   return `((${test}===${U}?(${depth}=${D}.enterExpression(),true):${condition})?(${value}=${arm},${after}):${otherwise})`;
 }
 

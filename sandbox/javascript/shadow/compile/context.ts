@@ -10,6 +10,9 @@ export const U = '$$U';
 /** The undo log, which the checks below read directly. */
 export const L = '$$L';
 
+/** What follows changes that are made through an unknown (guest/shadow/aliases.ts). */
+export const A = `${R}.aliases`;
+
 // These are on every hot path, so their common case is written out in place. Each takes temps.
 export const opaque = (value: string): string => `(typeof ${value}==="object"&&${R}.opaque(${value}))`;
 export const odd = (value: string): string => `(${value}===${U}||${L}.tainted&&${R}.odd(${value}))`;
@@ -74,12 +77,23 @@ export class Context {
   body = new Body('cell');
   readonly #lineOf: ((offset: number) => number) | undefined;
   #names = 0;
+  #assignedTopLevel: Set<string> | undefined;
 
   /** `lineOf` is missing for a function from an earlier cell, whose calls count as those of its caller's line. */
   constructor(scopes: Scopes, cut: number, lineOf?: (offset: number) => number) {
     this.scopes = scopes;
     this.cut = cut;
     this.#lineOf = lineOf;
+  }
+
+  /** The top-level variables that the code assigns. */
+  get assignedTopLevel(): Set<string> {
+    const { scopes } = this;
+    return (this.#assignedTopLevel ??= new Set(
+      scopes.references
+        .filter((use) => use.isWrite() && !scopes.local(identifierOf(use)))
+        .map((use) => identifierOf(use).name),
+    ));
   }
 
   /** The parser supplied the end of this node. */
@@ -145,6 +159,6 @@ export class Context {
       const block = variable.scope.block as unknown as Node;
       if (within(holder, block) && !(block === holder && variable.scope.type !== 'function')) locals.add(variable);
     }
-    return [...locals].map(({ name }) => `${name}=`).join('') + U;
+    return `(${[...locals].map(({ name }) => `${name}=${A}.hide(${name}),`).join('')}${U})`;
   }
 }

@@ -18,7 +18,7 @@ import type {
 import { compileAssignment, compileDelete, compileUpdate } from './assignments.js';
 import { compileConditional, compileLogical, compileTest } from './branches.js';
 import { compileCall, compileChain, compileNew, compileTagged } from './invocations.js';
-import { L, R, U, odd, opaque, type Context } from './context.js';
+import { A, L, R, U, odd, opaque, type Context } from './context.js';
 import { compileClass, compileFunction, compileMethod, compileYield } from './functions.js';
 
 const IDENTITY = new Set(['===', '!==']);
@@ -139,7 +139,7 @@ function compileObject(context: Context, { properties }: ObjectExpression): stri
   let mayBeLost = false;
   const guarded = (value: string, isUnknown: string): string => {
     mayBeLost = true;
-    return `(${R}.${isUnknown}(${part}=${value})?(${lost}=true,""):${part})`;
+    return `(${R}.${isUnknown}(${part}=${value})?(${lost}=true,${A}.hideParts(${part}),""):${part})`;
   };
   const compile = (property: Property | SpreadElement): string => {
     if (property.type === 'SpreadElement') return `...${guarded(compileExpression(context, property.argument), 'odd')}`;
@@ -149,7 +149,7 @@ function compileObject(context: Context, { properties }: ObjectExpression): stri
     return `${key}:${compileExpression(context, property.value)}`;
   };
   const literal = `({${properties.map(compile)}})`;
-  return mayBeLost ? `(${lost}=false,${part}=${literal},${lost}?${U}:${part})` : literal;
+  return mayBeLost ? `(${lost}=false,${part}=${literal},${lost}?${A}.hideParts(${part}):${part})` : literal;
 }
 
 /** Reads a property of the object in the temp `object`. */

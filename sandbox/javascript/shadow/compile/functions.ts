@@ -2,7 +2,7 @@
 // pass is one synchronous call, and a doubtful path can run to its end without another task cutting in.
 import type { AnyNode, Class, Expression, Function as FunctionNode, Pattern, YieldExpression } from 'acorn';
 import { compilePattern, declareLocals } from './assignments.js';
-import { Body, D, R, U, type Context } from './context.js';
+import { A, Body, D, R, U, type Context } from './context.js';
 import { compileExpression, compileKey } from './expressions.js';
 import { unfinishedBody } from './open.js';
 import { compileStatements } from './statements.js';
@@ -104,8 +104,8 @@ function yieldValue(context: Context, value: string): string {
   const refresh = [FUNCTION_ENTRY, ...context.body.frames.map(({ entry }) => entry)]
     .map((entry) => `${entry}=`)
     .join('');
-  const doubtful = `${D}.depth>${FUNCTION_ENTRY}?($$lost=true,${U})`;
-  return `(${temp}=${value},${doubtful}:$$lost?(yield ${R}.REST):(${temp}=yield ${temp},${refresh}${D}.depth,${temp}))`;
+  const doubtful = `${D}.depth>${FUNCTION_ENTRY}?($$lost=true,${A}.hide(${temp}))`;
+  return `(${temp}=${value},${doubtful}:$$lost?(${A}.hide(${temp}),yield ${R}.REST):(${temp}=yield ${temp},${refresh}${D}.depth,${temp}))`;
 }
 
 export function compileYield(context: Context, { argument, delegate }: YieldExpression): string {
@@ -114,5 +114,5 @@ export function compileYield(context: Context, { argument, delegate }: YieldExpr
   if (!delegate) return yieldValue(context, value);
   const temp = context.temp();
   const delegation = `(yield*${R}.delegate(${temp}))`;
-  return `(${temp}=${value},${D}.depth>${FUNCTION_ENTRY}||$$lost?($$lost=true,${U}):${delegation})`;
+  return `(${temp}=${value},${D}.depth>${FUNCTION_ENTRY}||$$lost?($$lost=true,${A}.hideParts(${temp})):${delegation})`;
 }

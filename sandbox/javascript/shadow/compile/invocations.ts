@@ -11,12 +11,14 @@ import type {
 } from 'acorn';
 import { isFunction } from '../../syntax/nodes.js';
 import { maybe } from './branches.js';
-import { R, U, type Context } from './context.js';
+import { candidateKey, candidatesOf } from './candidates.js';
+import { A, R, U, type Context } from './context.js';
 import { compileExpression, compileList, compileMember, readProperty } from './expressions.js';
 
 /** Methods that call their callback whatever arguments are still to come. `reduce` gets an unknown start. */
 const EAGER_METHODS = new Set(['map', 'forEach', 'flatMap', 'filter', 'reduce', 'then', 'from']);
 const DATA_PROTOTYPES = [String.prototype, Array.prototype, Number.prototype];
+const CHANGING_METHODS = new Set('push pop shift unshift splice sort reverse fill copyWithin'.split(' '));
 const MAX_DIRECT_ARGUMENTS = 3;
 
 function methodName({ callee }: CallExpression): string | undefined {
@@ -33,16 +35,29 @@ function isEager(node: CallExpression | NewExpression): boolean {
     : EAGER_METHODS.has(methodName(node)!);
 }
 
+/** The slow path of a call. Where the callee is unknown, each function that it may stand for is run under a doubt. */
+function applyModelled(context: Context, node: CallExpression, callee: string, receiver: string, args: string): string {
+  const name = methodName(node) ?? '';
+  // An unknown `trim` or `split` is a method of data. Any other unknown callee may turn out to call a tool.
+  const onData = DATA_PROTOTYPES.some((prototype) => name in prototype);
+  if (onData && !CHANGING_METHODS.has(name)) return `${R}.apply(${callee},${receiver},${args})`;
+  const target = node.callee;
+  const explore =
+    target.type === 'MemberExpression'
+      ? `invoke(${receiver}!==${U}?[${receiver}]:${candidatesOf(context, target.object)},${candidateKey(context, target)},${args})`
+      : `call(${candidatesOf(context, target)},${args})`;
+  const note = onData ? '' : `${R}.pass.callsUnknown(),`;
+  return `(${callee}===${U}&&(${note}${A}.${explore}),${R}.apply(${callee},${receiver},${args}))`;
+}
+
 /** Calls the function in the temp `callee`, with `this` in `receiver`. */
 function invoke(context: Context, node: CallExpression, callee: string, receiver: string): string {
-  // An unknown `trim` or `split` is a method of data. Any other unknown callee may turn out to call a tool.
-  const onData = DATA_PROTOTYPES.some((prototype) => (methodName(node) ?? '') in prototype);
-  const line = context.atLine(node) + (onData ? '' : `${callee}===${U}&&(${R}.pass.hinged=true),`);
+  const line = context.atLine(node);
   if (context.isOpen(node) && !isEager(node)) return `(${compileList(context, node.arguments)},${U})`;
   const unknownStart = context.isOpen(node) && methodName(node) === 'reduce';
   if (node.arguments.length > MAX_DIRECT_ARGUMENTS || node.arguments.some(({ type }) => type === 'SpreadElement')) {
     const list = context.temp();
-    return `(${list}=${compileList(context, node.arguments)},${line}${R}.apply(${callee},${receiver},${list}))`;
+    return `(${list}=${compileList(context, node.arguments)},${line}${applyModelled(context, node, callee, receiver, list)})`;
   }
   const values = [
     ...node.arguments.map((argument) => compileExpression(context, argument)),
@@ -51,7 +66,7 @@ function invoke(context: Context, node: CallExpression, callee: string, receiver
   const temps = values.map(() => context.temp());
   const direct = receiver === 'void 0' ? `${callee}(${temps})` : `${callee}.call(${[receiver, ...temps]})`;
   const assignments = values.map((value, index) => `${temps[index]}=${value},`).join('');
-  return `(${assignments}${line}${R}.direct(${[callee, receiver, ...temps]})?${direct}:${R}.apply(${callee},${receiver},[${temps}]))`;
+  return `(${assignments}${line}${R}.direct(${[callee, receiver, ...temps]})?${direct}:${applyModelled(context, node, callee, receiver, `[${temps}]`)})`;
 }
 
 /** Puts a callee in a temp. Returns the code that does so, and the temps. */
@@ -103,7 +118,7 @@ export function compileChain(context: Context, { expression }: ChainExpression):
   const rest = steps.reduceRight((after, step, index) => {
     if (!links[index]!.optional) return `(${step},${after})`;
     const test = context.temp();
-    return `(${test}=${value},${maybe(context, test, `${test}!=null`, `(${step},${after})`, expression, 'void 0')})`;
+    return `(${test}=${value},${maybe(context, test, `${test}!=null`, `(${step},${after})`, expression, 'void 0', () => U)})`;
   }, value);
   return `(${start},${receiver}=${firstReceiver},${rest})`;
 }

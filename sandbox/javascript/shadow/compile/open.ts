@@ -12,6 +12,8 @@ function grownNames(body: Node): Set<string> {
   const names = new Set<string>();
   simple(body, {
     MemberExpression({ object, property }) {
+      // In `groups[key].push(x)` it is not `groups` that grows, and the change itself shows what does.
+      if (object.type === 'MemberExpression' && object.computed) return;
       if (GROWING_METHODS.has((property as Identifier).name)) names.add(pathOf(object)?.split('.')[0] ?? '');
     },
   });
@@ -40,7 +42,7 @@ export function unfinishedBody(context: Context, holder: AnyNode, ...parts: Node
     const grows = grown.has(name.name);
     if (!variable) statements.add(`${R}.mayChange(${context.box(name.name)},${grows});`);
     else if (/^(let|var)$/.test(kindOf(variable)!) && !/^For/.test((variable.scope.block as unknown as Node).type)) {
-      statements.add(`${name.name}=${R}.unfinished();`);
+      statements.add(`${name.name}=${R}.unfinished(${name.name});`);
     } else statements.add(`${R}.mayGrow(()=>${name.name},${grows});`);
   }
   return [...statements].join('');

@@ -1,17 +1,26 @@
 import type { AnyNode, BreakStatement, ContinueStatement, LabeledStatement } from 'acorn';
 import { compileDeclaration } from './assignments.js';
 import { compileIf, compileSwitch, compileTry, framed } from './branches.js';
-import { D, R, type Context } from './context.js';
+import { A, D, R, type Context } from './context.js';
 import { compileExpression } from './expressions.js';
 import { FUNCTION_ENTRY, compileClass, compileFunction } from './functions.js';
 import { compileLoop } from './loops.js';
+
+/** A function that returns under a doubt of its own gives unknown, which may stand for the value in this temp. */
+function hideIfDoubtful(value: string): string {
+  return `if(${D}.depth>${FUNCTION_ENTRY})${A}.hide(${value});`;
+}
 
 /** With `isBody`, these are all of a function, so that a final `return` passes no frame. */
 export function compileStatements(context: Context, nodes: readonly AnyNode[], isBody = false): string {
   const last = nodes.at(-1);
   const plainReturn = isBody && last?.type === 'ReturnStatement';
   const code = (plainReturn ? nodes.slice(0, -1) : nodes).map((node) => compileStatement(context, node)).join('');
-  return plainReturn ? `${code}return ${last.argument ? compileExpression(context, last.argument) : 'void 0'};` : code;
+  if (!plainReturn) return code;
+  const value = last.argument ? compileExpression(context, last.argument) : 'void 0';
+  if (!context.body.returnsEarly) return `${code}return ${value};`;
+  const temp = context.temp();
+  return `${code}${temp}=${value};${hideIfDoubtful(temp)}return ${temp};`;
 }
 
 export function compileStatement(context: Context, node: AnyNode, labels: string[] = []): string {
@@ -62,7 +71,7 @@ function compileNode(context: Context, node: AnyNode, labels: string[]): string 
       context.body.returnsEarly = true;
       const temp = context.temp();
       const value = node.argument ? compileExpression(context, node.argument) : 'void 0';
-      return `{${temp}=${value};${D}.leave(${FUNCTION_ENTRY},0);return ${context.body.kind === 'cell' ? 'true' : temp}}`;
+      return `{${temp}=${value};${hideIfDoubtful(temp)}${D}.leave(${FUNCTION_ENTRY},0);return ${context.body.kind === 'cell' ? 'true' : temp}}`;
     }
     case 'ThrowStatement':
       return `throw ${D}.throwing(${compileExpression(context, node.argument)});`;
