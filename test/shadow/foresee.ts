@@ -7,7 +7,7 @@ import { Draft } from '../../sandbox/javascript/shadow/draft.js';
 const script = new vm.Script(
   `${readFileSync(new URL('../../dist/sandbox/javascript/guest/shadow/index.js', import.meta.url), 'utf8')};exported`,
 );
-const TOOLS = [
+export const SHADOW_TOOLS = [
   { name: 'f', blocking: false, deterministic: false, write: false },
   { name: 'now', blocking: true, deterministic: false, write: false },
   { name: 'save', blocking: false, deterministic: false, write: true },
@@ -58,13 +58,14 @@ export function createPasses(tools, level, maxAhead) {
       occurrence,
       guess,
     }));
-    return { ...report, wants };
+    const blocked = draft.blocked([...report.notes], report.unfinished, new Set(tools.map(({ name }) => name)));
+    return { ...report, wants, blocked };
   };
 }
 
 /** As `createPasses`, with the results of `f` by input, and the wanted calls as text: their arguments, and `?` after a guess. */
 export function createShadow(level = 'balanced') {
-  const pass = createPasses(TOOLS, level, 50);
+  const pass = createPasses(SHADOW_TOOLS, level, 50);
   return ({ text = '', ended = false, results = [] }) => {
     const outcomes = results.map(([input, value]) => ({
       call: { tool: 'f', args: [input] },

@@ -154,6 +154,20 @@ test('a pass leaves no trace in results, and a resumed pass none in earlier stat
     expect(shadow({ text: _ === 1 ? 'await f([a, xs, [...m]]);' : ';' }).calls).toBe('b a [[1,2],[0,0],[[0,1500001]]]');
 });
 
+test.each([
+  'r.list.push(1); r.list.sort().reverse(); r.b.c++; r.extra = 1',
+  'delete r.list; delete r.b.c',
+  'Object.defineProperty(r, "x", { value: 1, enumerable: true }); Object.assign(r.b, { c: 5 })',
+  'Object.setPrototypeOf(r, { toJSON: () => 1 })',
+  'r[await f("key")].push(1)',
+])('a result that a pass changes by %s is whole for the next', (change) => {
+  const shadow = createShadow();
+  const value = { list: [2, 3], b: { c: 1, d: 2 }, z: 0 };
+  const text = `const r = await f("r"); await f(JSON.stringify(r)); ${change};`;
+  shadow({ text, results: [['r', value]] });
+  expect(shadow({ text: ';' }).calls.split(' ')[1]).toBe(JSON.stringify(value));
+});
+
 test('private fields and settled promises that outlive a pass are as it found them', () => {
   const shadow = createShadow();
   shadow({

@@ -1,8 +1,10 @@
-import type { CellUpdate } from '../../process/protocol.js';
+import type { Blocked, CellUpdate } from '../../process/protocol.js';
+import type { Note } from '../guest/shadow/notes.js';
 import type { CellCode } from '../guest/shadow/units.js';
 import { entryFunction } from '../syntax/nodes.js';
 import { CellStream, type Statement } from '../syntax/stream.js';
 import { compileUnit } from './compile/index.js';
+import { findBlocked, traceCell, type CellTrace } from './sources/index.js';
 
 /** One cell in the shadow process: reads its text as it grows, and transforms each closed statement once. */
 export class Draft {
@@ -10,6 +12,10 @@ export class Draft {
   #stream!: CellStream;
   #sent: { closed: Statement[]; count: number; open: Statement | undefined } | undefined;
   #settings = '';
+  #id = 0;
+  #cautious = false;
+  /** Kept until the statements change. */
+  #trace: CellTrace | undefined;
 
   /** The text could not be completed, so a pass sees less than has streamed. */
   get behind(): boolean {
@@ -32,8 +38,20 @@ export class Draft {
     const tail = sent && open === sent.open ? undefined : open ? compileUnit(open, alone) : null;
     const signature = JSON.stringify(settings);
     const changed = fresh.length > 0 || first !== sent?.count || tail !== undefined || signature !== this.#settings;
+    if (fresh.length > 0 || first !== sent?.count || tail !== undefined) this.#trace = undefined;
+    this.#id = settings.id;
+    this.#cautious = settings.level === 'cautious';
     this.#sent = { closed, count: closed.length, open };
     this.#settings = signature;
     return { code: { ...settings, from: first, closed: fresh, open: tail }, changed };
+  }
+
+  /** The places in this cell where a pass, by its notes, could not name a call, or could only guess at one. */
+  blocked(notes: Note[], unfinished: boolean, tools: ReadonlySet<string>): Blocked[] {
+    const { closed, open } = this.#stream;
+    const trace = (): CellTrace =>
+      (this.#trace ??= traceCell(open ? [...closed, open] : closed, tools, this.#cautious));
+    const own = notes.filter(({ cell }) => cell === this.#id);
+    return findBlocked(own, trace, unfinished ? open?.line : undefined);
   }
 }

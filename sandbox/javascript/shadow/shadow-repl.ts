@@ -40,6 +40,7 @@ export class ShadowRepl {
   readonly #cancelled = new Int32Array(new SharedArrayBuffer(4));
   #isolate: IsolatedVm.Isolate | undefined;
   #pass: Promise<IsolatedVm.Reference> | undefined;
+  #tools = new Set<string>();
   #drafts = new Map<number, Draft>();
   /** The last report, unless its pass was cut short. */
   #last: Report | undefined;
@@ -70,6 +71,7 @@ export class ShadowRepl {
 
   #prepare(config: SandboxConfig): void {
     if (this.#isolate) return;
+    this.#tools = new Set(config.tools.map(({ name }) => name));
     this.#pass = this.#start(config);
     // The first pass will find out.
     this.#pass.catch(() => {});
@@ -131,10 +133,12 @@ export class ShadowRepl {
   }
 
   #report(report: Report): void {
+    const { notes, unfinished, ...rest } = report;
     let packed: PassReport;
     try {
       packed = {
-        ...report,
+        ...rest,
+        blocked: notes && [...this.#drafts.values()].flatMap((draft) => draft.blocked(notes, unfinished, this.#tools)),
         definitions: report.definitions.map((definition) => ({
           ...definition,
           args: definition.args && pack(definition.args),

@@ -8,7 +8,7 @@
 // shadow/compile/candidates.ts). Where it does not, as with a parameter, the list holds the unknown itself. That stands
 // for every object that has been *hidden* in this pass: looked up by an unknown key, stored in an unknown place, or
 // held by a variable that was then blurred. Hiding an object changes nothing, so a mere lookup holds up no call.
-import type { Log } from './log.js';
+import { LoggedSet } from './logged-set.js';
 import { modelOf } from './natives.js';
 import type { Runtime } from './runtime.js';
 import { Future } from './tasks.js';
@@ -21,28 +21,6 @@ export const ANY_HIDDEN: Candidates = [UNKNOWN];
 
 /** After looking at this many values in one pass, whatever is hidden is given up whole, which needs only one look. */
 const MAX_LOOKS = 200_000;
-
-/** A set that keeps its order by index, and whose additions are undone with the pass. */
-class LoggedSet {
-  readonly list: unknown[] = [];
-  readonly #members = new Set<unknown>();
-  readonly #log: Log;
-  readonly #removeLast = { undo: (): void => void this.#members.delete(this.list.pop()) };
-
-  constructor(log: Log) {
-    this.#log = log;
-  }
-
-  has(value: unknown): boolean {
-    return this.#members.has(value);
-  }
-
-  add(value: unknown): void {
-    if (this.#members.size === this.#members.add(value).size) return;
-    this.list.push(value);
-    this.#log.add(this.#removeLast);
-  }
-}
 
 function isCollection(value: unknown): value is unknown[] | Map<unknown, unknown> | Set<unknown> {
   return Array.isArray(value) || value instanceof Map || value instanceof Set;
@@ -131,7 +109,7 @@ export class Aliases {
       if (this.#looks > MAX_LOOKS) return holders.some(isObject) ? ANY_HIDDEN : [];
       if (!isObject(holder)) continue;
       // What an array has lost track of may have come from anywhere.
-      if (holder === UNKNOWN || (Array.isArray(holder) && this.#runtime.odd(holder))) found.add(UNKNOWN);
+      if (holder === UNKNOWN || (Array.isArray(holder) && this.#runtime.anyUnknown(holder))) found.add(UNKNOWN);
       const parts = isObject(key) ? this.#partsOf(holder) : [peek(holder, key as string), ...this.#storedIn(holder)];
       for (const part of parts) if (isObject(part)) found.add(part);
       this.#looks++;

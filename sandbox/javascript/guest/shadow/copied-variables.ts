@@ -50,6 +50,7 @@ export class CopiedVariables {
   readonly #runtime: Runtime;
   readonly #kinds: Map<string, VariableKind>;
   readonly #boxes = new Map<string, Variable>();
+  readonly #lost = new Set<string>();
   readonly #restorer: Restorer;
   /** Top-level variables that copied functions refer to. */
   readonly #mentioned = new Set<Variable>();
@@ -106,6 +107,12 @@ export class CopiedVariables {
   load(segments: readonly Segment[]): void {
     const values = this.#restorer.restore(segments);
     segments.forEach(({ name }, index) => Object.assign(this.link(name), { value: values[index], status: 'known' }));
+    for (const [index, { name }] of segments.entries()) if (values[index] === UNKNOWN) this.#lost.add(name);
+  }
+
+  /** The variables that the pass would have liked to have, and those whose values the copy lost. */
+  lacking(): string[] {
+    return [...this.needs, ...this.#lost];
   }
 
   /** Whether a variable holds an iterator, whose progress the log cannot undo. */

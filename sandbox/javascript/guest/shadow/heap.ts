@@ -8,6 +8,7 @@ type Properties = Record<PropertyKey, unknown>;
 /** Yielded by a generator that has lost its place. */
 export const REST = Symbol('rest');
 
+const ORDER = Symbol('order');
 const ARRAY_VALUES = Array.prototype.values;
 
 function isIndex(key: unknown): boolean {
@@ -81,14 +82,14 @@ export class Heap {
   }
 
   /** Whether its properties cannot simply be read. */
-  odd(value: unknown): boolean {
+  anyUnknown(value: unknown): boolean {
     return value === UNKNOWN || (this.#log.tainted && this.#log.taints.has(value));
   }
 
   /** Whether it holds an unknown within `depth` steps. Runs no getter. */
   holdsUnknown(value: unknown, depth = Infinity, seen?: Set<object>): boolean {
     if (typeof value !== 'object' || value === null) return false;
-    if (this.odd(value)) return true;
+    if (this.anyUnknown(value)) return true;
     if (depth === 0 || ArrayBuffer.isView(value) || seen?.has(value)) return false;
     const collection =
       value instanceof Map ? [...value.keys(), ...value.values()] : value instanceof Set ? value : undefined;
@@ -120,6 +121,19 @@ export class Heap {
     if (target === UNKNOWN) this.#aliases.write(ANY_HIDDEN, key, value);
     else this.#aliases.store(target, value);
     return false;
+  }
+
+  /** Logs the order of an object's keys, since undoing a `delete` would put its key back last. */
+  saveOrder(target: object): void {
+    if (!this.#log.isUnsaved(target, ORDER)) return;
+    const keys = Object.keys(target);
+    const undo = (): void => {
+      for (const key of keys) {
+        const property = Object.getOwnPropertyDescriptor(target, key);
+        if (property && Reflect.deleteProperty(target, key)) Reflect.defineProperty(target, key, property);
+      }
+    };
+    this.#log.add({ undo });
   }
 
   #logWrite(target: object, key: unknown, value: unknown): boolean {

@@ -5,7 +5,6 @@ import { urlsAsText } from '../urls.js';
 import { markIntrinsics, markNatives } from './natives.js';
 import { Passes, type PassInput, type PassPorts } from './pass.js';
 import { createPromise } from './promise.js';
-import { UNKNOWN } from './unknown.js';
 
 export function install({ tools }: SandboxConfig, ports: PassPorts): (input: PassInput) => void {
   const passes = new Passes(ports);
@@ -23,7 +22,7 @@ export function install({ tools }: SandboxConfig, ports: PassPorts): (input: Pas
   const extras: Globals = {
     Promise: createPromise(passes.runtime),
     console: new Proxy({}, { get: () => () => {} }),
-    performance: { now: () => UNKNOWN },
+    performance: { now: () => passes.runtime.unknowable('performance.now') },
     setTimeout: (callback: unknown, delay: unknown, ...args: unknown[]) => tasks.setTimer(callback, delay, args, false),
     setInterval: (callback: unknown, delay: unknown, ...args: unknown[]) => tasks.setTimer(callback, delay, args, true),
     setImmediate: (callback: unknown, ...args: unknown[]) => tasks.setTimer(callback, 0, args, false),

@@ -138,6 +138,13 @@ export function hideInputs({ aliases }: Runtime, model: Model, receiver: unknown
   }
 }
 
+/** The arguments of `defineProperty` or `defineProperties`, changed so that what they define can be undone. */
+function keptConfigurable({ name }: Model, [target, second, third]: unknown[]): unknown[] {
+  const configurable = (property: unknown): object => ({ ...(property as object), configurable: true });
+  if (!name.endsWith('ies')) return [target, second, configurable(third)];
+  return [target, Object.fromEntries(Object.entries(second as object).map(([key, part]) => [key, configurable(part)]))];
+}
+
 /** Calls or constructs a native. `invoke` takes the arguments to use. */
 export function callNative(
   runtime: Runtime,
@@ -171,9 +178,11 @@ export function callNative(
     for (const key of model.name.endsWith('ies') ? Object.keys(args[1] as object) : [args[1]])
       heap.writable(changed, key, UNKNOWN);
   else if (isObject(changed)) log.saveWhole(changed);
+  if (changed instanceof DataView)
+    log.saveWhole(new Uint8Array(changed.buffer, changed.byteOffset, changed.byteLength));
   if (receiver instanceof RegExp && (receiver.global || receiver.sticky)) log.saveKey(receiver, 'lastIndex');
 
-  let passed = args;
+  let passed = model.changes === 'argument' ? keptConfigurable(model, args) : args;
   for (let i = 0; i < looked; i++) {
     const callback = args[i];
     if (

@@ -6,14 +6,15 @@ import { UNKNOWN, isObject, type Callable } from './unknown.js';
 type Override = (runtime: Runtime, receiver: unknown, args: unknown[]) => [unknown] | undefined;
 
 function isPlainArray({ heap }: Runtime, value: unknown): value is unknown[] {
-  return Array.isArray(value) && !heap.odd(value);
+  return Array.isArray(value) && !heap.anyUnknown(value);
 }
 
 /** The pairs of an iterable, if all their keys are known. */
 function knownPairs(runtime: Runtime, source: unknown): [PropertyKey, unknown][] | undefined {
   const pairs = runtime.toArray(source);
   const known =
-    !runtime.heap.odd(pairs) && pairs.every((pair) => !runtime.heap.odd(pair) && (pair as unknown[])[0] !== UNKNOWN);
+    !runtime.heap.anyUnknown(pairs) &&
+    pairs.every((pair) => !runtime.heap.anyUnknown(pair) && (pair as unknown[])[0] !== UNKNOWN);
   return known ? (pairs as [PropertyKey, unknown][]) : undefined;
 }
 
@@ -36,7 +37,7 @@ function flatten(runtime: Runtime, parts: unknown[]): [unknown] {
 
 const assign: Override = ({ heap }, _, [target, ...sources]) => {
   for (const source of sources) {
-    if (heap.odd(source)) heap.writable(target, UNKNOWN, UNKNOWN);
+    if (heap.anyUnknown(source)) heap.writable(target, UNKNOWN, UNKNOWN);
     else
       for (const [key, value] of Object.entries(source ?? {}))
         if (heap.writable(target, key, value)) Reflect.set(target as object, key, value);
@@ -45,7 +46,17 @@ const assign: Override = ({ heap }, _, [target, ...sources]) => {
 };
 
 const unchanged: Override = (_, __, [target]) => [target];
-const unknown: Override = () => [UNKNOWN];
+
+function unknowable(name: string): Record<string, Override> {
+  return { [name]: (runtime) => [runtime.unknowable(name)] };
+}
+
+const setPrototypeOf: Override = ({ heap, log }, _, [target]) => {
+  if (!isObject(target) || heap.anyUnknown(target)) return undefined;
+  const old = Object.getPrototypeOf(target) as object | null;
+  log.add({ undo: () => Reflect.setPrototypeOf(target, old), blur: () => log.taint(target, 'all') });
+  return undefined;
+};
 
 export const OVERRIDES: Record<string, Override | undefined> = {
   'Array#filter': filter,
@@ -94,15 +105,20 @@ export const OVERRIDES: Record<string, Override | undefined> = {
   'Reflect.set': (runtime, _, [target, key, value]) =>
     assign(runtime, _, [target, key === UNKNOWN ? key : { [key as string]: value }]) && [true],
   'Reflect.deleteProperty': (runtime, _, [target, key]) => [runtime.remove(target, key)],
+  'Object.setPrototypeOf': setPrototypeOf,
+  'Reflect.setPrototypeOf': setPrototypeOf,
   'Object.freeze': unchanged,
   'Object.seal': unchanged,
   'Object.preventExtensions': unchanged,
   // A function's text here is the transform's, and the host's randomness is not the real run's.
-  'Function#toString': unknown,
-  'Date.now': (runtime) => [runtime.pass.readClock()],
-  Date: (runtime, _, args) => (args.length === 0 ? [runtime.construct(Date, [runtime.pass.readClock()])] : undefined),
-  'crypto.randomUUID': unknown,
-  'crypto.getRandomValues': ({ heap }, _, [view]) => [(heap.writable(view, UNKNOWN), view)],
-  eval: unknown,
-  Function: unknown,
+  ...unknowable('Function#toString'),
+  'Date.now': (runtime) => [runtime.unknowable('Date.now', runtime.pass.readClock())],
+  Date: (runtime, _, args) =>
+    args.length === 0 ? [runtime.construct(Date, [runtime.unknowable('Date', runtime.pass.readClock())])] : undefined,
+  ...unknowable('crypto.randomUUID'),
+  'crypto.getRandomValues': (runtime, _, [view]) => [
+    (runtime.heap.writable(view, runtime.unknowable('crypto.getRandomValues')), view),
+  ],
+  ...unknowable('eval'),
+  ...unknowable('Function'),
 };

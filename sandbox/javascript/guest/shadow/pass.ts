@@ -4,11 +4,12 @@
 // while and waited for nothing, the next undoes only as far as their end and resumes there, so heavy computation before
 // the calls is done once.
 import { ABSENT } from '../../common/absent.js';
-import type { OutcomeUpdate, PassReport } from '../../../process/protocol.js';
+import type { OutcomeUpdate, PassReport, Stop } from '../../../process/protocol.js';
 import type { Segment, VariableKind } from '../../../process/state.js';
 import type { Globals, Services } from '../environment.js';
 import { random } from '../random.js';
 import type { Box } from './log.js';
+import { Notes, type Note } from './notes.js';
 import { Runtime, type PassState } from './runtime.js';
 import type { Coroutine } from './tasks.js';
 import { CellUnits, type CellCode, type Unit } from './units.js';
@@ -27,7 +28,12 @@ export interface PassInput {
   maxMs: number;
 }
 
-export type Report = PassReport<unknown[]>;
+export interface Report extends PassReport<unknown[]> {
+  /** In a final report: what the process works out `blocked` from. */
+  notes?: Note[];
+  /** Something was made unknown only because the code is not finished. */
+  unfinished: boolean;
+}
 
 export interface PassPorts {
   services: Services;
@@ -60,7 +66,7 @@ export class Passes implements PassState {
   calls = 0;
   novelCalls = 0;
   unfinished = false;
-  hinged = false;
+  dependsOnResults = false;
   openLoop = false;
   stateful = false;
   readonly #ports: PassPorts;
@@ -68,6 +74,10 @@ export class Passes implements PassState {
   /** How often the cell has drawn a random number or read the clock. In boxes, so that doubt makes later ones unknown. */
   readonly #draws: Box = { value: 0, epoch: 0 };
   readonly #readings: Box = { value: 0, epoch: 0 };
+  readonly #notes = new Notes(this.runtime.log);
+  #stops: Stop[] = [];
+  /** The line on which the top-level statement that is being run starts. */
+  #line: number | undefined;
   #tools: Set<unknown> | undefined;
   #variables!: CopiedVariables;
   #cells = new Map<number, CellUnits>();
@@ -101,8 +111,8 @@ export class Passes implements PassState {
     return (this.#tools ??= new Set(Object.values(this.roots.tools as Globals))).has(value);
   }
 
-  callsUnknown(): void {
-    this.hinged = true;
+  note(kind: Note['kind'], name: string, line = this.runtime.line): void {
+    this.#notes.note(kind, this.wants.cell, line, name);
   }
 
   poll(): void {
@@ -117,16 +127,24 @@ export class Passes implements PassState {
     const { doubts } = this.runtime;
     this.#prepare(input);
     let conclusive = true;
-    for (const cell of this.#cells.values()) {
+    let stopped = false;
+    for (const [id, cell] of this.#cells) {
+      if (stopped) {
+        if (this.wants.ahead) this.#stops.push({ cell: id, why: 'ahead' });
+        continue;
+      }
       this.#deadline = now() + input.maxMs;
       try {
         conclusive = this.#runCell(cell) && conclusive;
         doubts.closeAll();
       } catch {
-        // One cell that spins does not keep the next from its turn.
         conclusive = false;
+        if (this.wants.ahead) this.#stops.push({ cell: id, why: 'ahead', line: this.runtime.line });
+        else if (!this.#ports.cancelled[0])
+          this.#stops.push({ cell: id, why: doubts.halted ? 'time' : 'error', line: this.#line });
         doubts.reset();
-        if (!this.#exhausted) break;
+        // One cell that spins does not keep the next from its turn.
+        stopped = this.wants.ahead || !this.#exhausted;
       }
     }
     this.#report(true, conclusive && !this.unfinished && this.#variables.needs.size === 0);
@@ -176,10 +194,10 @@ export class Passes implements PassState {
     this.#variables.load(segments);
     this.#variables.resetNeeds();
 
-    this.wants.list.length = this.#bookmark?.wants ?? 0;
-    Object.assign(this.wants, { open: 0, unanswered: 0, blocked: false, maxOpen: maxAhead });
+    this.wants.reset(this.#bookmark?.wants ?? 0, maxAhead);
+    this.#stops = [];
     this.maxGuesses = maxGuesses;
-    this.unfinished = this.hinged = this.#exhausted = false;
+    this.unfinished = this.dependsOnResults = this.#exhausted = false;
     this.#reportedAt = now();
     this.#reportedWants = 0;
   }
@@ -192,8 +210,10 @@ export class Passes implements PassState {
     this.wants.cell = id;
     this.wants.unlikely = this.openLoop = this.stateful = false;
     this.#settings = cell.settings;
+    this.#line = undefined;
     const body = tasks.async(this.#statements(cell));
     tasks.run(body);
+    if (body.state === 'rejected') this.#stops.push({ cell: id, why: 'error', line: this.#line });
     return body.state === 'fulfilled' && body.result === true;
   }
 
@@ -234,6 +254,7 @@ export class Passes implements PassState {
 
   *#statement(unit: Unit, cell: CellUnits): Coroutine {
     const { run, reads, evaluates } = unit.link(this.runtime, this.#variables);
+    this.#line = unit.code.line;
     for (const variable of reads) this.#variables.need(variable);
     const missing = evaluates.filter(({ status, epoch }) => status === 'missing' && epoch === 0);
     if (missing.length > 0) {
@@ -251,15 +272,24 @@ export class Passes implements PassState {
     return cell === this.#cells.values().next().value && settled && quiet;
   }
 
+  #lackingVariables(): Note[] {
+    const names = this.#variables.lacking();
+    return [...this.#cells.keys()].flatMap((cell) =>
+      names.map((name): Note => ({ kind: 'variable', cell, line: 0, name })),
+    );
+  }
+
   #report(final: boolean, conclusive: boolean): void {
     const { definitions, list, open } = this.wants;
     this.#ports.report({
       type: 'report',
       definitions: definitions.splice(0),
       wants: list,
+      ...(final ? { notes: [...this.#notes.list, ...this.#lackingVariables()], stops: this.#stops } : {}),
+      unfinished: this.unfinished,
       final,
       conclusive,
-      complete: conclusive && !this.wants.blocked && !this.hinged,
+      complete: conclusive && !this.wants.blocked && !this.dependsOnResults,
       exhausted: this.#exhausted,
       needs: [...this.#variables.needs],
     });

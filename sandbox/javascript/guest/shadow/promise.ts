@@ -16,7 +16,7 @@ export function createPromise(runtime: Runtime): Callable {
 
   const then = (future: Future, onFulfilled: unknown, onRejected: unknown): Future => {
     const derived = tasks.future();
-    if (onRejected) runtime.pass.hinged = true;
+    if (onRejected) runtime.pass.dependsOnResults = true;
     tasks.when(future, (state, result) => {
       const handler = state === 'rejected' ? onRejected : onFulfilled;
       if (typeof handler === 'function' || handler === UNKNOWN)
@@ -33,7 +33,7 @@ export function createPromise(runtime: Runtime): Callable {
   ): Future => {
     const all = tasks.future();
     const list = runtime.toArray(promises);
-    const results = heap.odd(list) ? heap.withRest([]) : [];
+    const results = heap.anyUnknown(list) ? heap.withRest([]) : [];
     let left = list.length;
     list.forEach((promise, index) =>
       tasks.when(tasks.resolved(promise), (state, result) => {
@@ -50,7 +50,7 @@ export function createPromise(runtime: Runtime): Callable {
     const list = runtime.toArray(promises);
     const futures = list.map((promise) => tasks.resolved(promise));
     for (const future of futures) tasks.when(future, (_, result) => runtime.aliases.hide(result));
-    if (heap.odd(list)) return tasks.resolve(winner, UNKNOWN);
+    if (heap.anyUnknown(list)) return tasks.resolve(winner, UNKNOWN);
     const decide = (state: Future['state'], result: unknown): void => {
       if (futures.filter((future) => future.state !== 'pending').length > 1) tasks.resolve(winner, UNKNOWN);
       else if (state === 'rejected') tasks.reject(winner, result);

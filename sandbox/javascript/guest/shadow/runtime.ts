@@ -5,6 +5,7 @@ import { Doubts } from './doubts.js';
 import { Cursor, Heap, REST } from './heap.js';
 import { Log, UNKNOWN_REST, type Box } from './log.js';
 import { callNative, hideInputs, modelOf, type Model } from './natives.js';
+import type { Note } from './notes.js';
 import { OVERRIDES } from './overrides.js';
 import { Awaiting, Tasks, type Coroutine, type Future } from './tasks.js';
 import { MODEL, UNKNOWN, isObject, type Callable } from './unknown.js';
@@ -38,13 +39,13 @@ export interface PassState {
   openLoop: boolean;
   stateful: boolean;
   /** Which calls are made may hinge on a result: there was a guess, a write, an unknown callee or an error handler. */
-  hinged: boolean;
+  dependsOnResults: boolean;
   /** A later pass will resume from a point in this one. */
   resumable: boolean;
   readClock(): unknown;
   isTool(value: unknown): boolean;
-  /** A function that is itself unknown is being called. */
-  callsUnknown(): void;
+  /** Notes where an unknown arose, or what it held up. The line is that of the call being made, unless it is given. */
+  note(kind: Note['kind'], name: string, line?: number): void;
   /** Called now and then. Halts the pass when its time is up. */
   poll(): void;
 }
@@ -108,7 +109,7 @@ export class Runtime {
     return depth > SHALLOW_DOUBT && (--this.#patience < 0 || depth > MAX_DOUBT);
   }
 
-  odd(value: unknown): boolean {
+  anyUnknown(value: unknown): boolean {
     return value === UNKNOWN || (this.log.tainted && this.log.taints.has(value));
   }
 
@@ -140,6 +141,7 @@ export class Runtime {
 
   remove(target: unknown, key: unknown, candidates: Candidates = ANY_HIDDEN): unknown {
     if (target === UNKNOWN) return (this.aliases.remove(candidates, key), UNKNOWN);
+    if (isObject(target) && !Array.isArray(target)) this.heap.saveOrder(target);
     return this.heap.writable(target, key) ? Reflect.deleteProperty(target as object, key as string) : UNKNOWN;
   }
 
@@ -189,7 +191,7 @@ export class Runtime {
 
   apply(callee: unknown, receiver: unknown, args: unknown[]): unknown {
     const model = modelOf(callee);
-    if (callee === UNKNOWN || this.odd(args)) return this.#applyUnknown(callee, model, receiver, args);
+    if (callee === UNKNOWN || this.anyUnknown(args)) return this.#applyUnknown(callee, model, receiver, args);
     if (!model) return Reflect.apply(callee as Callable, receiver, args);
     const overridden = OVERRIDES[model.name]?.(this, receiver, args);
     return overridden
@@ -197,8 +199,20 @@ export class Runtime {
       : callNative(this, model, receiver, args, (passed) => Reflect.apply(callee as Callable, receiver, passed));
   }
 
+  /** A function that is itself unknown is being called. It may turn out to call a tool. */
+  callsUnknown(): void {
+    this.pass.dependsOnResults = true;
+    this.pass.note('callee', '');
+  }
+
+  /** Gives a value of the built-in `name`, which is unknown unless the real run has shown it. */
+  unknowable(name: string, value: unknown = UNKNOWN): unknown {
+    if (value === UNKNOWN) this.pass.note('value', name);
+    return value;
+  }
+
   construct(callee: unknown, args: unknown[]): unknown {
-    if (callee === UNKNOWN || this.odd(args)) return this.#applyUnknown(UNKNOWN, undefined, undefined, args);
+    if (callee === UNKNOWN || this.anyUnknown(args)) return this.#applyUnknown(UNKNOWN, undefined, undefined, args);
     const model = modelOf(callee);
     const invoke = (passed: unknown[]): unknown => Reflect.construct(callee as Callable, passed);
     if (!model) return invoke(args);
@@ -224,7 +238,7 @@ export class Runtime {
   keysIn(source: unknown): unknown {
     const keys: string[] = [];
     for (const key in source as object) keys.push(key);
-    return this.odd(source) ? UNKNOWN : keys;
+    return this.anyUnknown(source) ? UNKNOWN : keys;
   }
 
   toArray(source: unknown, limit?: number, into?: unknown[]): unknown[] {
@@ -234,7 +248,7 @@ export class Runtime {
   concat(parts: unknown[]): unknown[] {
     const result: unknown[] = [];
     for (const part of parts) {
-      if (!this.odd(result)) this.toArray(part, Infinity, result);
+      if (!this.anyUnknown(result)) this.toArray(part, Infinity, result);
       else if (part !== UNKNOWN) this.aliases.hideParts(part);
     }
     return result;
@@ -242,15 +256,15 @@ export class Runtime {
 
   /** For an array pattern: `count` elements, then the rest. */
   take(source: unknown, count: number, rest: boolean): unknown[] {
-    if (!rest && Array.isArray(source) && !this.odd(source)) return source;
+    if (!rest && Array.isArray(source) && !this.anyUnknown(source)) return source;
     const list = this.toArray(source, rest ? Infinity : count);
     const elements = Array.from({ length: count }, (_, index) => this.get(list, index));
-    return [...elements, this.odd(list) ? this.heap.withRest(list.slice(count)) : list.slice(count)];
+    return [...elements, this.anyUnknown(list) ? this.heap.withRest(list.slice(count)) : list.slice(count)];
   }
 
   /** For the rest of an object pattern. */
   without(source: unknown, keys: unknown[]): unknown {
-    if (this.odd(source) || keys.includes(UNKNOWN)) return this.aliases.hideParts(source);
+    if (this.anyUnknown(source) || keys.includes(UNKNOWN)) return this.aliases.hideParts(source);
     return Object.fromEntries(Object.entries(source as object).filter(([key]) => !keys.includes(key)));
   }
 
@@ -311,7 +325,7 @@ export class Runtime {
   /** A container that is empty, or that the open code already adds to, is there to be filled. */
   mayGrow(read: () => unknown, grows: boolean): void {
     const value = read();
-    if (typeof value !== 'object' || value === null || this.odd(value)) return;
+    if (typeof value !== 'object' || value === null || this.anyUnknown(value)) return;
     const isRecord = Object.getPrototypeOf(value) === Object.prototype;
     const size = sizeOf(value);
     this.pass.stateful ||= isRecord || size < 0;
@@ -344,14 +358,14 @@ export class Runtime {
   }
 
   #overridden(model: Model, receiver: unknown, args: unknown[], result: unknown): unknown {
-    if (this.odd(result) && !model.name.startsWith('Function#')) hideInputs(this, model, receiver, args);
+    if (this.anyUnknown(result) && !model.name.startsWith('Function#')) hideInputs(this, model, receiver, args);
     return result;
   }
 
   #applyUnknown(callee: unknown, model: Model | undefined, receiver: unknown, args: unknown[]): unknown {
     if (model) hideInputs(this, model, receiver, args);
     else this.aliases.hideAll(args);
-    if (model?.name === 'Array#push' && !this.odd(receiver)) {
+    if (model?.name === 'Array#push' && !this.anyUnknown(receiver)) {
       this.apply(callee, receiver, [...args]);
       this.heap.withRest(receiver as unknown[]);
     } else if (model?.changes && model.name !== 'Array#push' && isObject(receiver)) this.log.taint(receiver, 'all');

@@ -10,6 +10,7 @@ import type { Linker } from './workshop.js';
 export interface UnitCode {
   /** A factory. Empty if the statement could not be transformed. */
   code: string;
+  line: number;
   /** The top-level variables that it may read, and those that it reads outside any function, which must exist. */
   reads: string[];
   evaluates: string[];

@@ -14,7 +14,7 @@ import type {
 import { boundNames } from '../../syntax/nodes.js';
 import { goesOn, maybe } from './branches.js';
 import { candidatesBound, candidatesOf, hideUnevaluated } from './candidates.js';
-import { A, D, L, R, U, odd, opaque, type Context } from './context.js';
+import { A, D, L, R, U, anyUnknown, opaque, type Context } from './context.js';
 import { compileExpression, compileIdentifier, compileKey, readProperty } from './expressions.js';
 
 /** Something that can be assigned. `setup` evaluates its parts, once, and ends in a comma. */
@@ -65,7 +65,7 @@ function propertyPlace(context: Context, node: MemberExpression): Place {
   }
   return {
     setup: `${setup}${key}=${compileKey(context, node.property, node.computed)},`,
-    read: () => `(${opaque(key)}||${odd(object)}?${R}.get(${object},${key}):${object}[${key}])`,
+    read: () => `(${opaque(key)}||${anyUnknown(object)}?${R}.get(${object},${key}):${object}[${key}])`,
     write: (value) =>
       `((${object}===${L}.lastList&&typeof ${key}==="number"||(${object}===${U}?${A}.write(${candidatesOf(context, node.object)},${key},${value}):${R}.heap.writable(${object},${key},${value})))&&(${object}[${key}]=${value}))`,
   };

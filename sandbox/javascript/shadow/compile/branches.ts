@@ -103,7 +103,7 @@ export function compileIf(context: Context, { test, consequent, alternate }: IfS
   const throwing = [consequent, alternate].findIndex((arm) => onlyThrows(context, arm));
   if (throwing >= 0) {
     const otherwise = alternate ? `else{${compileStatement(context, alternate)}}` : '';
-    return `${start}if(${decision}===${U}){${R}.pass.hinged=true;${D}.mayThrow();${decision}=${throwing === 1}}if(${decision}){${compileStatement(context, consequent)}}${otherwise}}`;
+    return `${start}if(${decision}===${U}){${R}.pass.dependsOnResults=true;${D}.mayThrow();${decision}=${throwing === 1}}if(${decision}){${compileStatement(context, consequent)}}${otherwise}}`;
   }
   const arm = (node: Statement): string =>
     context.inFrame((frame) =>
@@ -148,7 +148,7 @@ export function compileTry(context: Context, node: TryStatement): string {
       ? `${declareLocals(context, 'let', [handler.param])}${compilePattern(context, handler.param, error)};`
       : '';
     // If the block only might have thrown, the handler runs under that doubt.
-    const attempt = `${R}.pass.hinged=true;try${body}finally{if(${D}.depth>${frame.entry}&&${D}.land(${frame.entry},${frame.level}))throw ${U}}`;
+    const attempt = `${R}.pass.dependsOnResults=true;try${body}finally{if(${D}.depth>${frame.entry}&&${D}.land(${frame.entry},${frame.level}))throw ${U}}`;
     return framed(
       frame,
       `try{${attempt}}catch(${error}){${R}.checkHalt();${binding}${compileStatement(context, handler.body)}}`,

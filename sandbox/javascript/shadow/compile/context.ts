@@ -15,7 +15,7 @@ export const A = `${R}.aliases`;
 
 // These are on every hot path, so their common case is written out in place. Each takes temps.
 export const opaque = (value: string): string => `(typeof ${value}==="object"&&${R}.opaque(${value}))`;
-export const odd = (value: string): string => `(${value}===${U}||${L}.tainted&&${R}.odd(${value}))`;
+export const anyUnknown = (value: string): string => `(${value}===${U}||${L}.tainted&&${R}.anyUnknown(${value}))`;
 
 /** A place that a jump can go to. `level` is its nesting within the function; `entry` holds the depth of doubt there. */
 export interface Frame {

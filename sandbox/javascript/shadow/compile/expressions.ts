@@ -2,7 +2,7 @@
 // but every operand is still evaluated, so that the calls in it are made.
 //
 //     a + b          (t0 = a, t1 = b, opaque(t0) || opaque(t1) ? U : t0 + t1)
-//     o.k            (odd(t0 = o) ? get(t0, "k") : t0.k)
+//     o.k            (anyUnknown(t0 = o) ? get(t0, "k") : t0.k)
 import type {
   AnyNode,
   ArrayExpression,
@@ -18,7 +18,7 @@ import type {
 import { compileAssignment, compileDelete, compileUpdate } from './assignments.js';
 import { compileConditional, compileLogical, compileTest } from './branches.js';
 import { compileCall, compileChain, compileNew, compileTagged } from './invocations.js';
-import { A, L, R, U, odd, opaque, type Context } from './context.js';
+import { A, L, R, U, anyUnknown, opaque, type Context } from './context.js';
 import { compileClass, compileFunction, compileMethod, compileYield } from './functions.js';
 
 const IDENTITY = new Set(['===', '!==']);
@@ -142,7 +142,8 @@ function compileObject(context: Context, { properties }: ObjectExpression): stri
     return `(${R}.${isUnknown}(${part}=${value})?(${lost}=true,${A}.hideParts(${part}),""):${part})`;
   };
   const compile = (property: Property | SpreadElement): string => {
-    if (property.type === 'SpreadElement') return `...${guarded(compileExpression(context, property.argument), 'odd')}`;
+    if (property.type === 'SpreadElement')
+      return `...${guarded(compileExpression(context, property.argument), 'anyUnknown')}`;
     const name = compileKey(context, property.key, property.computed);
     const key = property.computed ? `[${guarded(name, 'opaque')}]` : name;
     if (property.method || property.kind !== 'init') return compileMethod(context, key, property.kind, property.value);
@@ -159,9 +160,9 @@ export function readProperty(context: Context, { property, computed }: MemberExp
     return `(${object}===${U}?${U}:${L}.tainted?${R}.field(${object},${value}):${value})`;
   }
   const name = compileKey(context, property, computed);
-  if (!computed) return `(${odd(object)}?${R}.get(${object},${name}):${object}[${name}])`;
+  if (!computed) return `(${anyUnknown(object)}?${R}.get(${object},${name}):${object}[${name}])`;
   const key = context.temp();
-  return `(${key}=${name},${opaque(key)}||${odd(object)}?${R}.get(${object},${key}):${object}[${key}])`;
+  return `(${key}=${name},${opaque(key)}||${anyUnknown(object)}?${R}.get(${object},${key}):${object}[${key}])`;
 }
 
 /** Leaves the object in the temp `object`. */
@@ -215,7 +216,7 @@ function compileBinary(context: Context, { operator, left, right }: BinaryExpres
   const byIdentity = IDENTITY.has(operator) || operator === 'instanceof' || (nullish && COMPARISON.has(operator));
   const unknown = (temp: string, node: AnyNode): string => {
     if (node.type === 'Literal') return 'false';
-    return byIdentity ? `${temp}===${U}` : (operator === 'in' && node === right ? odd : opaque)(temp);
+    return byIdentity ? `${temp}===${U}` : (operator === 'in' && node === right ? anyUnknown : opaque)(temp);
   };
   return `(${a}=${first},${b}=${second},${unknown(a, left)}||${unknown(b, right)}?${otherwise}:${a} ${operator} ${b})`;
 }

@@ -5,6 +5,7 @@ import { entryFunction, isFunction, unexported } from '../../syntax/nodes.js';
 import { Scopes, identifierOf } from '../../syntax/scopes.js';
 import { readStored } from '../../syntax/stored.js';
 import type { Statement } from '../../syntax/stream.js';
+import { lineCounter } from '../lines.js';
 import { Context, D, L, R, U } from './context.js';
 import { compileExpression } from './expressions.js';
 import { FUNCTION_ENTRY, compileFunction } from './functions.js';
@@ -15,16 +16,6 @@ function factory(context: Context, result: string): string {
   const links = [...context.linked].map((name) => `const ${context.box(name, false)}=$$link("${name}");`).join('');
   const sites = context.fieldSites.map((site) => `const ${site}={target:void 0,epoch:0};`).join('');
   return `(function(${R},${D},${U},$$link){const ${L}=${R}.log;${links}${sites}${result}})`;
-}
-
-/** The line of an offset, given the line of `start`. Offsets come nearly in order, so the search back is short. */
-function lineCounter(code: string, start: number, line: number): (offset: number) => number {
-  const breaks: number[] = [];
-  let scanned = start;
-  return (offset) => {
-    for (; scanned < offset; scanned++) if (code[scanned] === '\n') breaks.push(scanned);
-    return line + breaks.findLastIndex((at) => at < offset) + 1;
-  };
 }
 
 /** The function in a statement that is surely about to be called: an open `(async () => {`, as in `await (async …`. */
@@ -65,7 +56,7 @@ function compileBody(context: Context, statement: Statement, node: AnyNode, alon
 /** `alone` says that the statement is the whole cell so far. One that cannot be compiled ends the pass over its cell. */
 export function compileUnit(statement: Statement, alone: boolean): UnitCode {
   const { code, line, cut } = statement;
-  const unit: UnitCode = { code: '', reads: [], evaluates: [], hoisted: false, defines: undefined };
+  const unit: UnitCode = { code: '', line, reads: [], evaluates: [], hoisted: false, defines: undefined };
   try {
     const scopes = new Scopes({
       ...statement.node,
@@ -73,7 +64,7 @@ export function compileUnit(statement: Statement, alone: boolean): UnitCode {
       body: [statement.node],
       sourceType: 'script',
     } as Program);
-    const context = new Context(scopes, cut, lineCounter(code, statement.node.start, line));
+    const context = new Context(scopes, cut, lineCounter(statement));
     const node = unexported(statement.node);
     const body = node ? compileBody(context, statement, node, alone) : '';
     const declared = new Set(scopes.declared.map(({ name }) => name));
@@ -83,6 +74,7 @@ export function compileUnit(statement: Statement, alone: boolean): UnitCode {
     return {
       // In parentheses, V8 compiles the function at once, and does not read it twice.
       code: factory(context, `return(function*(){${context.body.declareTemps()}const ${FUNCTION_ENTRY}=0;${body}})`),
+      line,
       reads: [...context.read],
       evaluates: immediate
         .filter(

@@ -46,7 +46,7 @@ function applyModelled(context: Context, node: CallExpression, callee: string, r
     target.type === 'MemberExpression'
       ? `invoke(${receiver}!==${U}?[${receiver}]:${candidatesOf(context, target.object)},${candidateKey(context, target)},${args})`
       : `call(${candidatesOf(context, target)},${args})`;
-  const note = onData ? '' : `${R}.pass.callsUnknown(),`;
+  const note = onData ? '' : `${R}.callsUnknown(),`;
   return `(${callee}===${U}&&(${note}${A}.${explore}),${R}.apply(${callee},${receiver},${args}))`;
 }
 
@@ -84,8 +84,10 @@ export function compileCall(context: Context, node: CallExpression): string {
 }
 
 export function compileNew(context: Context, node: NewExpression): string {
-  const parts = `${compileExpression(context, node.callee)},${compileList(context, node.arguments)}`;
-  return context.isOpen(node) && !isEager(node) ? `(${parts},${U})` : `${R}.construct(${parts})`;
+  const [callee, args] = [context.temp(), context.temp()];
+  const parts = `${callee}=${compileExpression(context, node.callee)},${args}=${compileList(context, node.arguments)}`;
+  const made = context.isOpen(node) && !isEager(node) ? U : `${context.atLine(node)}${R}.construct(${callee},${args})`;
+  return `(${parts},${made})`;
 }
 
 export function compileTagged(context: Context, node: TaggedTemplateExpression): string {
