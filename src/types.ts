@@ -1,4 +1,4 @@
-// The public API of the core. Defaults are stated here and applied in options.ts.
+// The public API of the core. Defaults are stated here and applied in repl/options.ts.
 
 /** What a tool does to the world, which decides whether it may run early. */
 export type Effect = 'pure' | 'read' | 'write';
@@ -60,6 +60,11 @@ export interface ToolDefinition<Input = unknown, Output = unknown> extends Limit
   effect?: Effect;
   /** What a read sees or a write changes. A name that ends in `/` covers all below it. Default: everything. */
   resources?(input: Input, call: Call): readonly string[];
+  /**
+   * For a `read`: a cheap value that changes whenever the result would, such as a file's size and time. It is taken
+   * before an early call and again at its claim. If the two differ, or it throws or takes over 2 s, the call runs afresh.
+   */
+  stamp?(input: Input, call: Call): unknown;
   /** Identical calls within a cell may share an execution. For `pure` tools only. Default: false. */
   deterministic?: boolean;
   /** Shared limits, in place of `concurrency` and `rateLimit`. */
@@ -116,15 +121,23 @@ export interface Limits {
   resultBytes?: number;
   /** Real calls per cell. Default: 100,000. */
   calls?: number;
+  /** The arguments and results that the host keeps for a cell. Past it, the cell stops speculating. Default: 128,000,000. */
+  journalBytes?: number;
 }
 
 /** Follows REPLs through their events. `sptc/trace` and `sptc/otel` make these. */
 export interface Tracer {
   /** Called for the REPL that is given the tracer, and for each REPL below it, with the call that it serves. */
   attach(repl: Repl, parent: Call | undefined): void;
+  /** Runs a call's `execute` or `authorize`, so that the tracer can give it a context. It must return what `work` does. */
+  around?<Result>(call: Call, work: () => Result): Result;
 }
 
+export type LanguageName = 'javascript';
+
 export interface ReplOptions {
+  /** The language of the cells. Default: `javascript`, which takes TypeScript too. */
+  language?: LanguageName;
   tools?: Record<string, Tool>;
   /** Copied into the sandbox as globals. */
   variables?: Record<string, unknown>;
@@ -142,6 +155,11 @@ export interface ReplOptions {
   authorize?(call: Call): boolean | PromiseLike<boolean>;
   /** The call that this REPL serves. Its calls inherit that call's priority and signal. */
   parent?: Call;
+  /**
+   * REPLs in one scope hear of each other's writes, whatever their tools. A child is in its parent's too. Default: none,
+   * so that a REPL hears only those with which it shares a tool that reads or writes.
+   */
+  scope?: string;
   /** Bytes from `repl.snapshot()` to resume from. */
   snapshot?: Uint8Array;
   /** Checkpoint the state with every cell, however large it is. Default: false. */
@@ -239,6 +257,42 @@ export type CallReason =
   | 'unclaimed'
   | 'aborted';
 
+/** What a call waited for, or what an early one was dropped for. docs/speculation.md says what to change for each. */
+export interface CallCause {
+  kind:
+    | 'call'
+    | 'value'
+    | 'unfinished'
+    | 'computation'
+    | 'error'
+    | 'not-streamed'
+    | 'late'
+    | 'write'
+    | 'timer'
+    | 'approval'
+    | 'invalidate'
+    | 'stamp'
+    | 'budget'
+    | 'tool-limit'
+    | 'level'
+    | 'effect'
+    | 'no-effect'
+    | 'shared'
+    | 'failure'
+    | 'back-off'
+    | 'authorize'
+    | 'schema'
+    | 'child'
+    | 'code'
+    | 'cell';
+  /** The other call's tool, or the name of the value, budget, limit or level. */
+  name?: string;
+  /** Where that is in this call's cell. */
+  line?: number;
+  /** The other call's id. */
+  call?: string;
+}
+
 /**
  * An early call goes `launched`, then ends `claimed` or `wasted`. A normal one goes `requested`, `started`, then
  * ends `ran`. An early call is also `requested` once the program asks for it, and `settled` when its tool returns.
@@ -255,9 +309,10 @@ export interface CallEvent {
   time: number;
   /** On `ran` and `wasted`. */
   reason?: CallReason;
+  cause?: CallCause;
   /** On `settled`, `claimed` and `ran`, when the call succeeded. */
   result?: unknown;
-  /** On `settled` and `ran`, when it did not. */
+  /** On `settled` and `ran`, when it did not, and on `claimed` when it failed after its child had written. */
   error?: { name: string; message: string };
 }
 
@@ -279,6 +334,8 @@ export interface ReplEvents {
 }
 
 export interface Repl extends AsyncDisposable {
+  /** The `language` option. */
+  readonly language?: LanguageName;
   readonly tools: Readonly<Record<string, Tool>>;
   /** The `caller` option. */
   readonly caller: unknown;

@@ -1,4 +1,5 @@
 // One agent's turns, from the question to the answer.
+import { warnIfRejected } from '../common/awaitable.js';
 import type { Repl } from '../index.js';
 import { runTurn } from '../providers/index.js';
 import type { ChatEvents } from './chat.js';
@@ -35,7 +36,7 @@ export async function converse({
     signal.throwIfAborted();
     if (results.length === 0 && reason !== 'length' && text.trim()) return text.trim();
 
-    for (const result of results) onEvent?.({ type: 'result', text: result.text });
+    for (const result of results) warnIfRejected(onEvent?.({ type: 'result', text: result.text }), 'onEvent');
     messages.push({ role: 'assistant', content: text });
     next =
       results.length > 0

@@ -1,4 +1,5 @@
 // What the agents of one question share: the options, the limits and the totals.
+import { warnIfRejected } from '../common/awaitable.js';
 import { createLimiter, type Limiter } from '../index.js';
 import { Spending } from './spending.js';
 import { chat, type ChatEvents } from './chat.js';
@@ -52,7 +53,7 @@ export class Inquiry {
   }
 
   report(): void {
-    this.options.onEvent?.({ type: 'stats', stats: this.stats() });
+    warnIfRejected(this.options.onEvent?.({ type: 'stats', stats: this.stats() }), 'onEvent');
   }
 
   stats(): AskStats {

@@ -1,157 +1,171 @@
-import { callKey } from '../../sandbox/javascript/common/key.js';
-import { pack } from '../../sandbox/process/pack.js';
-import type { Failure, Outcome } from '../../sandbox/process/protocol.js';
-import type { CallReason } from '../types.js';
-import type { CallCache, Slot } from './cache.js';
-import { ABORTED, Execution, detailsOf, type Ending, type Target } from './execution.js';
-import type { Account, CallHost } from './host.js';
+import { setImmediate } from 'node:timers/promises';
+import { unpack } from '../../sandbox/process/pack.js';
+import type { Outcome } from '../../sandbox/process/protocol.js';
+import { isThenable } from '../common/awaitable.js';
+import type { Account } from './account.js';
+import { admit } from './admission.js';
+import type { CallCache, Slot, Taken } from './cache.js';
+import type { CallHost } from './call-host.js';
+import { ABORTED_CALL, bare, detailsOf, type Ending } from './ending.js';
+import { Execution, type Target } from './execution.js';
+import type { Foresight, Place } from './foresight.js';
 import type { Launch } from './launch.js';
+import { MISSES, miss, overBudget, type Miss } from './miss.js';
+import { runSafe, runWrite, type RealCall } from './normal-run.js';
+import { effectOf } from './tool.js';
+import { Waits, type WaitListener } from './waits.js';
 
-/** A real call whose ending has not been announced. */
-interface Pending {
-  execution: Execution;
+interface Pending extends RealCall {
   /** While it counts on this launch, the call has the launch's id. */
   launch: Launch | undefined;
-  reason: CallReason;
-  order: number;
+}
+
+/** A real call that has had its ending. */
+export interface Answered extends Place {
+  id: string;
+}
+
+export interface ClaimOptions {
+  foresight?: Foresight;
+  listener?: WaitListener;
 }
 
 /** The real calls of one cell: each claims its launch if there is a good one, and otherwise runs normally. */
-export class RealCalls {
-  readonly completedWrites: { tool: string; args: readonly unknown[] }[] = [];
-  runningWrites = 0;
+export class Claims {
   readonly #host: CallHost;
   readonly #cache: CallCache;
   readonly #account: Account;
-  readonly #onAsking: (asking: boolean) => void;
+  readonly #foresight: Foresight | undefined;
+  readonly #waits: Waits;
   readonly #pending = new Set<Pending>();
-  #asking = 0;
+  /** Set while a launch's stamps are being checked. The reads and writes that follow it in the program wait behind it. */
+  #gate: Promise<void> | undefined;
+  /** The id of the latest call to each tool on each line. */
+  readonly #latest = new Map<string, string>();
 
-  /** `onAsking` hears when the cell starts and stops waiting for `authorize`. */
-  constructor(host: CallHost, cache: CallCache, account: Account, onAsking: (asking: boolean) => void = () => {}) {
+  constructor(host: CallHost, cache: CallCache, account: Account, { foresight, listener }: ClaimOptions = {}) {
     this.#host = host;
     this.#cache = cache;
     this.#account = account;
-    this.#onAsking = onAsking;
+    this.#foresight = foresight;
+    this.#waits = new Waits(listener);
   }
 
-  /** Rejects only for arguments that have no key. */
-  async call(target: Target): Promise<Outcome> {
-    const slot = this.#cache.slot(callKey(target.name, target.args));
-    slot.call ??= { tool: target.name, args: pack(target.args) };
-    const earlier = slot.made.findLast(({ shared, outcome }) => shared && !outcome?.error)?.shared;
-    const { made, launch } = this.#cache.take(slot);
-    const outcome = this.#make(target, slot, launch, earlier);
-    if (target.tool.definition.deterministic) made.shared = outcome;
-    this.#cache.settle(slot, made, await outcome);
-    return outcome;
+  /** `after` is the call whose result led the program to this one. Rejects only for arguments that cannot be unpacked. */
+  async call(target: Target, after?: Answered): Promise<{ outcome: Outcome; answered: Answered }> {
+    const { name, line, tool } = target;
+    const args = unpack(target.args) as unknown[];
+    const taken = this.#cache.take(target, args, effectOf(tool) === 'write');
+    // One that has not started is no help: the real call has a better place in the queue.
+    if (taken.launch?.state === 'waiting') taken.launch.drop(taken.launch.miss);
+    const launch = taken.launch?.state === 'dropped' ? undefined : taken.launch;
+    const pending: Pending = {
+      execution: new Execution(this.#host, this.#account, target, { id: launch?.execution.id, args }),
+      entry: taken.entry,
+      order: this.#host.nextOrder(),
+      miss: launch ? MISSES.late : this.#explain(target, taken, after),
+      launch,
+    };
+    this.#pending.add(pending);
+    if (pending.entry.write) this.#latest.set(`${line} ${name}`, pending.execution.id);
+    if (launch) launch.reserve(this.#account, pending.order);
+    else pending.execution.emit('requested');
+
+    const ending = await this.#make(pending, taken.slot);
+    const { id } = pending.execution;
+    if (pending.entry.write === 'asked') pending.entry.write = 'refused';
+    this.#latest.set(`${line} ${name}`, id);
+    taken.settle(ending);
+    return { outcome: bare(ending), answered: { id, name, line } };
   }
 
   /** Aborts every call in progress, and announces its ending at once, whether or not its tool obeys. */
   abort(): void {
     for (const pending of this.#pending) {
-      this.#end(pending, { error: ABORTED });
+      this.#end(pending, { error: ABORTED_CALL });
       pending.execution.abort();
     }
   }
 
-  async #make(
-    target: Target,
-    slot: Slot,
-    taken: Launch | undefined,
-    earlier: Promise<Outcome> | undefined,
-  ): Promise<Outcome> {
+  async #make(pending: Pending, slot: Slot | undefined): Promise<Ending> {
     const requestedAt = performance.now();
-    // One that is still in the queue is no help: the real call has a better place there.
-    if (taken?.state === 'waiting') taken.drop('budget');
-    const launch = taken?.state === 'dropped' ? undefined : taken;
-    const pending: Pending = {
-      execution: new Execution(this.#host, this.#account, target, { id: launch?.execution.id }),
-      launch,
-      reason: taken?.reason ?? this.#missReason(target, slot),
-      order: this.#host.world.nextOrder(),
-    };
-    this.#pending.add(pending);
-    if (launch) launch.reserve(this.#account, pending.order);
-    else pending.execution.emit('requested');
-
-    const refusal = await this.#check(pending);
-    if (refusal) return this.#end(pending, { error: refusal });
-
-    if (launch) {
-      launch.execution.promote();
-      await launch.settled;
-      if (launch.ending && this.#pending.delete(pending)) {
-        this.#account.stats.claimed++;
-        this.#account.stats.savedMs += Math.min(requestedAt, launch.endedAt) - launch.startedAt;
-        launch.claim();
-        return launch.ending;
-      }
-      if (!this.#pending.has(pending)) return { error: ABORTED };
-      // The launch has had its ending, so the call starts afresh under another id.
-      Object.assign(pending, {
-        execution: new Execution(this.#host, this.#account, target),
-        launch: undefined,
-        reason: launch.reason,
-      });
-      pending.execution.emit('requested');
-      await pending.execution.validate();
+    const refusal = await admit(pending.execution, pending.order, this.#waits);
+    if (refusal) {
+      pending.miss = refusal.miss;
+      return this.#end(pending, { error: refusal.error });
     }
-    const shared = earlier && (await earlier);
-    return this.#end(pending, shared && !shared.error ? shared : await this.#run(pending));
-  }
+    if (!slot || !pending.execution.target.tool.definition.deterministic) return this.#obtain(pending, requestedAt);
 
-  #missReason({ tool }: Target, slot: Slot): CallReason {
-    if (tool.definition.effect === 'write') return 'write';
-    return this.#account.budgets.level === 'off' ? 'off' : (slot.reason ?? 'not-foreseen');
-  }
-
-  async #check(pending: Pending): Promise<Failure | undefined> {
-    const { execution } = pending;
-    const invalid = await execution.validate();
-    if (invalid) pending.reason = 'invalid-input';
-    if (invalid || execution.aborted) return invalid ?? ABORTED;
-    // The tool that this REPL serves was launched early. Whatever it declared, nothing is written until its claim.
-    if (execution.speculative && execution.target.tool.definition.effect === 'write') await execution.untilReal();
-    if (!this.#host.authorize) return undefined;
-
-    if (this.#asking++ === 0) this.#onAsking(true);
-    const denied = await execution.authorize();
-    if (--this.#asking === 0) this.#onAsking(false);
-    if (denied) pending.reason = 'not-authorized';
-    return denied;
-  }
-
-  async #run({ execution, order, reason }: Pending): Promise<Ending> {
-    const { name, args, tool } = execution.target;
-    if (tool.definition.effect === 'write') {
-      let endWrite: (() => void) | undefined;
-      const ending = await execution.execute(() => {
-        endWrite = this.#host.world.beginWrite({ resources: execution.resources(), origin: this.#host.world, order });
-        this.runningWrites++;
-        execution.emit('started');
-      });
-      if (endWrite) this.runningWrites--;
-      endWrite?.();
-      if (!ending.error) this.completedWrites.push({ tool: name, args });
-      return ending;
+    // Identical calls that are made at once share a failure too. A later one tries again.
+    if (slot.shared && !pending.launch) {
+      pending.miss = miss(pending.miss.reason, 'shared');
+      return this.#end(pending, await slot.shared);
     }
-
-    const ending = await execution.execute(() => execution.emit('started'));
-    if (!ending.error || execution.aborted) return ending;
-    const drained = tool.backOff.drain();
-    if (drained) return drained.then(() => execution.execute(() => {}));
-    if (reason === 'failed') tool.backOff.forgive();
+    const shared = this.#obtain(pending, requestedAt);
+    if (!this.#cache.journal.full) slot.shared = shared;
+    const ending = await shared;
+    if (ending.error && slot.shared === shared) slot.shared = undefined;
     return ending;
+  }
+
+  async #obtain(pending: Pending, requestedAt: number): Promise<Ending> {
+    const { launch } = pending;
+    if (launch) {
+      const verifying = launch.verify();
+      if (isThenable(verifying)) await this.#waits.withClockPaused(() => this.#closeGate(verifying));
+      if (launch.state === 'running') await launch.settled;
+      if (!this.#pending.has(pending)) return { error: ABORTED_CALL };
+      if (launch.ending) return this.#claim(pending, launch, requestedAt);
+
+      // The launch has had its ending, so the call starts afresh under another id.
+      const { target, args } = pending.execution;
+      pending.execution = new Execution(this.#host, this.#account, target, { args });
+      pending.launch = undefined;
+      pending.miss = launch.miss;
+      pending.execution.emit('requested');
+      if (target.tool.validate) await pending.execution.validate();
+    } else if (this.#gate && pending.execution.effect !== 'pure') await this.#gate;
+    if (pending.execution.effect !== 'write') return this.#end(pending, await runSafe(pending, this.#waits));
+    return this.#end(pending, await runWrite(pending));
+  }
+
+  /** The gate opens a turn after the check, so that a read which failed it has started afresh by then. */
+  async #closeGate(verifying: PromiseLike<void>): Promise<void> {
+    const gate: Promise<void> = Promise.all([this.#gate, verifying.then(() => setImmediate())]).then(() => {
+      if (this.#gate === gate) this.#gate = undefined;
+    });
+    this.#gate = gate;
+    await verifying;
+  }
+
+  #claim(pending: Pending, launch: Launch, requestedAt: number): Ending {
+    const { stats } = this.#account;
+    const ending = launch.ending!;
+    this.#pending.delete(pending);
+    stats.claimed++;
+    stats.savedMs += Math.min(requestedAt, launch.endedAt) - launch.startedAt;
+    launch.claim();
+    return ending;
+  }
+
+  #explain(target: Target, taken: Taken, after: Answered | undefined): Miss {
+    if (taken.entry.write) return miss('write', target.tool.definition.effectDeclared ? 'effect' : 'no-effect');
+    if (this.#account.budgets.level === 'off') return MISSES.off;
+    const known = taken.launch?.miss ?? (this.#cache.journal.full ? overBudget('journalBytes') : taken.miss);
+    const { reason, cause } = this.#foresight?.explain(this.#account, target, after, known) ?? known ?? MISSES.late;
+    if (cause.call !== undefined || (cause.kind !== 'call' && cause.kind !== 'write')) return { reason, cause };
+    // A pass knows the other call only by its place.
+    const ledHere = after?.name === cause.name && after?.line === cause.line;
+    return { reason, cause: { ...cause, call: ledHere ? after?.id : this.#latest.get(`${cause.line} ${cause.name}`) } };
   }
 
   #end(pending: Pending, ending: Ending): Ending {
     if (!this.#pending.delete(pending)) return ending;
-    const { execution, launch, reason } = pending;
-    if (launch) launch.drop(ending.error === ABORTED ? 'aborted' : reason);
+    const { execution, launch } = pending;
+    if (launch) launch.drop(ending.error === ABORTED_CALL ? MISSES.aborted : pending.miss);
     else {
       this.#account.stats.missed++;
-      execution.emit('ran', { reason, ...detailsOf(ending) });
+      execution.emit('ran', { ...pending.miss, ...detailsOf(ending) });
     }
     return ending;
   }

@@ -1,58 +1,70 @@
 import { toFailure } from '../../sandbox/process/failure.js';
-import { callKey } from '../../sandbox/javascript/common/key.js';
-import { pack, unpack, type Packed } from '../../sandbox/process/pack.js';
+import { unpack, type Packed } from '../../sandbox/process/pack.js';
 import type { Outcome } from '../../sandbox/process/protocol.js';
 import type { DirectCall } from '../types.js';
+import type { Account } from './account.js';
 import { CallCache } from './cache.js';
-import { ABORTED, type Target } from './execution.js';
-import type { Account, CallHost } from './host.js';
-import { RealCalls } from './claim.js';
+import type { CallHost } from './call-host.js';
+import { Claims } from './claim.js';
+import { ABORTED_CALL } from './ending.js';
+import type { Target } from './execution.js';
+import { packHostValue } from './host-values.js';
+import { MISSES } from './miss.js';
+import { effectOf } from './tool.js';
 
 /** A call outside any cell. It has a cache to itself, with at most one launch in it, and the same guarantees. */
-export function openDirectCall(
-  host: CallHost,
-  account: Account,
-  name: string,
-  input: unknown,
-  onEnd: () => void,
-): DirectCall {
-  const tool = host.tools.get(name);
-  if (!tool)
-    throw new TypeError(`There is no tool '${name}'. The tools are: ${[...host.tools.keys()].join(', ') || 'none'}.`);
-  let packed: Packed;
-  let key: string;
-  try {
-    packed = pack([input]);
-    key = callKey(name, unpack(packed) as unknown[]);
-  } catch (cause) {
-    throw new TypeError(`The input of ${name} cannot be copied: ${toFailure(cause).message}`, { cause });
+export class LoneCall {
+  readonly handle: DirectCall = { run: () => this.#run(), abort: () => this.abort() };
+  readonly #account: Account;
+  readonly #target: Target;
+  readonly #cache: CallCache;
+  readonly #claims: Claims;
+  readonly #outcome: Promise<Outcome>;
+  #finish!: (outcome: Outcome) => void;
+  #result: Promise<unknown> | undefined;
+
+  constructor(host: CallHost, account: Account, name: string, input: unknown, onEnd: () => void) {
+    const tool = host.tools.get(name);
+    if (!tool)
+      throw new TypeError(`There is no tool '${name}'. The tools are: ${[...host.tools.keys()].join(', ') || 'none'}.`);
+    let args: Packed;
+    try {
+      args = packHostValue([input]);
+    } catch (cause) {
+      throw new TypeError(`The input of ${name} cannot be copied: ${toFailure(cause).message}`, { cause });
+    }
+    this.#account = account;
+    this.#target = { name, tool, args };
+    this.#cache = new CallCache(host);
+    this.#claims = new Claims(host, this.#cache, account);
+    this.#outcome = new Promise((resolve) => (this.#finish = resolve));
+    void this.#outcome.then(onEnd);
   }
-  const target = (): Target => ({ name, tool, args: unpack(packed) as unknown[] });
 
-  const cache = new CallCache(host);
-  const calls = new RealCalls(host, cache, account);
-  const early = tool.definition.effect !== 'write' && account.budgets.level !== 'off';
-  const launch = early ? cache.launch(cache.slot(key), account, target()) : undefined;
+  /** Launches the call, if that is safe. */
+  open(aborted: boolean): void {
+    if (aborted) return this.abort();
+    const { name, tool, args } = this.#target;
+    this.#cache.followed = effectOf(tool) !== 'write' && this.#account.budgets.level !== 'off';
+    const slot = this.#cache.followed && this.#cache.slot(name, args, unpack(args) as unknown[]);
+    if (slot) this.#cache.launch(slot, this.#account, this.#target);
+  }
 
-  let aborted = false;
-  let finish!: (outcome: Outcome) => void;
-  const outcome = new Promise<Outcome>((resolve) => (finish = resolve));
-  void outcome.then(onEnd);
-  let result: Promise<unknown> | undefined;
+  abort(): void {
+    this.#account.finished = true;
+    this.#claims.abort();
+    for (const launch of this.#cache.unclaimed.keys()) launch.drop(MISSES.aborted);
+    this.#cache.writeOffDropped();
+    this.#finish({ error: ABORTED_CALL });
+  }
 
-  return {
-    run() {
-      if (!result && !aborted) void calls.call(target()).then(finish);
-      return (result ??= outcome.then((ending) => {
-        if (ending.error) throw Object.assign(new Error(), ending.error, ending.error.details);
-        return unpack(ending.value);
-      }));
-    },
-    abort() {
-      aborted = true;
-      calls.abort();
-      launch?.drop('aborted');
-      finish({ error: ABORTED });
-    },
-  };
+  #run(): Promise<unknown> {
+    if (this.#result) return this.#result;
+    this.#result = this.#outcome.then((outcome) => {
+      if (outcome.error) throw Object.assign(new Error(), outcome.error, outcome.error.details);
+      return unpack(outcome.value);
+    });
+    if (!this.#account.finished) void this.#claims.call(this.#target).then(({ outcome }) => this.#finish(outcome));
+    return this.#result;
+  }
 }

@@ -1,62 +1,82 @@
 import { randomUUID } from 'node:crypto';
-import { limitFailure, toFailure } from '../../sandbox/process/failure.js';
-import { pack } from '../../sandbox/process/pack.js';
-import type { Failure, Outcome } from '../../sandbox/process/protocol.js';
-import { strings } from '../common/check.js';
+import { toFailure } from '../../sandbox/process/failure.js';
+import { unpack, type Packed } from '../../sandbox/process/pack.js';
+import type { Failure } from '../../sandbox/process/protocol.js';
 import type { Resources } from '../changes/resources.js';
-import type { SharedTool } from './tool.js';
-import type { Call, CallEvent } from '../types.js';
-import type { Account, CallHost } from './host.js';
-import type { Ticket } from '../limits/local-queue.js';
+import { warnIfRejected, type Awaitable } from '../common/awaitable.js';
+import { strings } from '../common/check.js';
+import type { Lease, LimitName, Ticket } from '../limits/slots.js';
+import type { Call, CallEvent, Effect } from '../types.js';
+import type { Account } from './account.js';
+import type { CallHost } from './call-host.js';
+import { ABORTED_CALL, endingOf, type Ending } from './ending.js';
+import { Family, type Sponsor } from './family.js';
+import { overToolLimit } from './miss.js';
+import { effectOf, type SharedTool } from './tool.js';
 
 const EXECUTION = Symbol('execution');
 /** Above any depth of recursion, so that every real call goes before every early one. */
 const REAL_PRIORITY = 1_000_000;
 
-export const ABORTED: Failure = { name: 'AbortError', message: 'The call was aborted.' };
-
+/** A call as the program made it. Each execution unpacks arguments of its own, since a tool may change them. */
 export interface Target {
   name: string;
   tool: SharedTool;
-  args: unknown[];
+  args: Packed;
   line?: number;
 }
 
-/** An outcome, and the tool's own result for the events. */
-export type Ending = Outcome & { result?: unknown };
+export interface ExecutionOptions {
+  id?: string;
+  /** The launch, if this is one. */
+  sponsor?: Sponsor;
+  /** A copy of the arguments that nothing else has. */
+  args?: unknown[];
+}
 
-/** One use of a tool, early or real: its checks, its place in the queue, and its family when it serves a child REPL. */
+export interface SlotListener {
+  queued?(limit: LimitName): void;
+  /** The call has its slot, and starts once this has ended. It may still refuse, by aborting. */
+  granted(): Awaitable<void>;
+}
+
+/** One use of a tool, early or real: the user's callbacks for it, and its lease on a slot. */
 export class Execution implements Ticket {
   readonly id: string;
   readonly host: CallHost;
   readonly target: Target;
+  readonly args: unknown[];
+  readonly effect: Effect;
+  readonly family: Family;
   account: Account;
   aborted = false;
-  /** Set while no real call has claimed this one. Gives the execution up. */
-  #early: (() => void) | undefined;
   #input: unknown;
-  #release: (() => void) | undefined;
-  #onPromoted: (() => void) | undefined;
   #call: Call | undefined;
-  readonly #controller = new AbortController();
-  readonly #children = new Set<Execution>();
-  readonly #depth: number;
+  #controller: AbortController | undefined;
+  #listener: SlotListener | undefined;
+  /** Set until the tool is called. Gives up the lease, or the wait for it. */
+  #withdraw: (() => void) | undefined;
 
-  constructor(host: CallHost, account: Account, target: Target, options: { id?: string; onPreempt?: () => void } = {}) {
+  constructor(host: CallHost, account: Account, target: Target, options: ExecutionOptions = {}) {
     this.id = options.id ?? randomUUID();
     this.host = host;
     this.account = account;
     this.target = target;
-    this.#early = options.onPreempt;
-    this.#input = target.args[0];
-    this.#depth = host.parent ? host.parent.#depth + 1 : 0;
+    this.args = options.args ?? (unpack(target.args) as unknown[]);
+    this.effect = effectOf(target.tool);
+    this.family = new Family(host.parent?.family, options.sponsor);
+    this.#input = this.args[0];
+  }
+
+  static of(call: unknown): Execution | undefined {
+    return (call as { [EXECUTION]?: Execution } | null | undefined)?.[EXECUTION];
   }
 
   /** Made on demand, as is the signal: a real call that claims a launch needs neither. */
   get call(): Call {
-    const { id, target, signal, host } = this;
+    const { id, target, args, signal, host } = this;
     return (this.#call ??= Object.defineProperties(
-      { id, tool: target.name, args: target.args, signal, caller: host.caller },
+      { id, tool: target.name, args, signal, caller: host.caller },
       {
         input: { get: () => this.#input, enumerable: true },
         speculative: { get: () => this.speculative, enumerable: true },
@@ -65,58 +85,52 @@ export class Execution implements Ticket {
     ) as unknown as Call);
   }
 
-  static of(call: unknown): Execution | undefined {
-    return (call as { [EXECUTION]?: Execution } | null | undefined)?.[EXECUTION];
-  }
-
   get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.aborted) this.#controller.abort();
     return this.#controller.signal;
   }
 
   get speculative(): boolean {
-    return this.#early !== undefined || (this.host.parent?.speculative ?? false);
+    return this.family.sponsor !== undefined;
   }
 
   /** Children go before new parents, so that work in progress finishes. */
   get priority(): number {
-    return (this.speculative ? 0 : REAL_PRIORITY) + this.#depth;
+    return (this.speculative ? 0 : REAL_PRIORITY) + this.family.depth;
   }
 
   get hasChildren(): boolean {
-    return this.#children.size > 0;
+    return this.family.busyChildren > 0;
   }
 
-  emit(type: CallEvent['type'], details?: Pick<CallEvent, 'reason' | 'result' | 'error'>): void {
-    const { name, args, line } = this.target;
-    this.host.emit({
-      type,
-      id: this.id,
-      cell: this.account.cell,
-      tool: name,
-      args,
-      line,
-      time: performance.now(),
-      ...details,
-    });
+  emit(type: CallEvent['type'], details?: Pick<CallEvent, 'reason' | 'cause' | 'result' | 'error'>): void {
+    const { id, account, args } = this;
+    const { name, line } = this.target;
+    this.host.emit(
+      { type, id, cell: account.cell, tool: name, args, line, time: performance.now(), ...details },
+      account,
+    );
   }
 
   /** Checks the input against the tool's schema. */
   async validate(): Promise<Failure | undefined> {
-    const { name, tool, args } = this.target;
+    const { name, tool } = this.target;
     try {
-      if (tool.validate) this.#input = await tool.validate(args[0]);
+      if (tool.validate) this.#input = await this.account.within(() => tool.validate!(this.args[0]));
       return undefined;
     } catch (error) {
       return { name: 'TypeError', message: `Invalid input for ${name}: ${toFailure(error).message}`, toolName: name };
     }
   }
 
-  /** Asks the host. Anything but a clear yes is a no. */
-  async authorize(): Promise<Failure | undefined> {
+  /** Asks the host, with `asReal` as if no speculation were involved. Anything but a clear yes is a no. */
+  async authorize(asReal = false): Promise<Failure | undefined> {
     const { name } = this.target;
     let cause = '';
     try {
-      if (!this.host.authorize || (await this.host.authorize(this.call)) === true) return undefined;
+      const call = asReal ? { ...this.call, speculative: false } : this.call;
+      if ((await this.#traced(() => this.host.authorize!(call))) === true) return undefined;
     } catch (error) {
       cause = ` ${toFailure(error).message}`;
     }
@@ -125,102 +139,86 @@ export class Execution implements Ticket {
 
   /** A tool that cannot say what it touches touches everything. */
   resources(): Resources {
+    const { definition } = this.target.tool;
     try {
-      const names = this.target.tool.definition.resources?.(this.#input, this.call);
-      return strings.test(names) ? names : undefined;
+      const names: unknown =
+        definition.resources && this.account.within(() => definition.resources!(this.#input, this.call));
+      warnIfRejected(names, `The resources of ${this.target.name}`);
+      return strings.test(names) ? (names as string[]) : undefined;
     } catch {
       return undefined;
     }
   }
 
-  /** Resolves once no speculation is involved, or on abort. */
-  untilReal(): Promise<void> {
-    return this.#asChild((resolve) => {
-      this.#onPromoted = () => this.speculative || resolve(undefined);
-      this.signal.addEventListener('abort', () => resolve(undefined), { once: true });
-      if (!this.speculative || this.aborted) resolve(undefined);
-    });
+  /** The tool's `stamp` for this call. It may throw or reject. */
+  stamp(input: unknown): unknown {
+    return this.account.within(() => this.target.tool.definition.stamp!(input, this.call));
   }
 
-  /** Runs the tool once it has a slot. `onStart` may still refuse, by aborting. Never rejects. */
-  execute(onStart: () => void): Promise<Ending> {
-    return this.#asChild((resolve) => {
-      const skip = (): void => resolve({ error: ABORTED });
-      if (this.aborted) return skip();
-      const start = async (release: () => void): Promise<void> => {
-        this.#release = release;
-        onStart();
-        resolve(this.aborted ? { error: ABORTED } : await this.#invoke());
-        release();
+  /**
+   * Runs the tool once it has a slot. Never rejects. The slot is held until the tool returns, even after an abort: a
+   * tool that ignores its signal is still using its endpoint.
+   */
+  execute(listener: SlotListener): Promise<Ending> {
+    if (this.aborted) return Promise.resolve({ error: ABORTED_CALL });
+    const { family } = this;
+    this.#listener = listener;
+    return new Promise((resolve) => {
+      const leave = family.enter(() => family.lease?.promote());
+      const end = (ending: Ending): void => {
+        resolve(ending);
+        leave();
+        family.lease?.release();
       };
-      this.target.tool.queue.enter(this, (release) => void start(release), skip);
+      const start = async (lease: Lease): Promise<void> => {
+        family.lease = lease;
+        const ready = listener.granted();
+        if (ready) await ready;
+        this.#withdraw = undefined;
+        if (!this.aborted) end(await this.#invoke());
+      };
+      this.#withdraw = () => end({ error: ABORTED_CALL });
+      family.lease = this.target.tool.slots.acquire(this, (lease) => void start(lease));
     });
-  }
-
-  /** A real call has claimed this one, or one that it serves. */
-  promote(): void {
-    this.#early = undefined;
-    this.#raise();
   }
 
   abort(): void {
+    if (this.aborted) return;
     this.aborted = true;
-    this.#controller.abort();
+    this.#withdraw?.();
+    if (this.#controller) this.account.within(() => this.#controller!.abort());
   }
 
-  preempt(): void {
-    if (this.#early) this.#early();
-    else this.host.parent?.preempt();
+  queued(limit: LimitName): void {
+    this.#listener?.queued?.(limit);
+  }
+
+  revoke(): void {
+    this.family.sponsor?.drop(overToolLimit('concurrency'));
   }
 
   releaseAncestors(): void {
-    for (let ancestor = this.host.parent; ancestor; ancestor = ancestor.host.parent) ancestor.#release?.();
+    this.family.releaseAncestors();
   }
 
-  #raise(): void {
-    this.target.tool.queue.promote(this);
-    this.#onPromoted?.();
-    for (const child of this.#children) child.#raise();
-  }
-
-  #asChild<Result>(work: (resolve: (result: Result) => void) => void): Promise<Result> {
-    const { parent } = this.host;
-    if (!parent) return new Promise(work);
-    parent.#children.add(this);
-    return new Promise(work).finally(() => parent.#children.delete(this));
+  /** Runs a callback in the cell's context, and inside whatever the tracers keep for this call. */
+  #traced<Result>(work: () => Result): Result {
+    const wrapped = this.host.tracers.reduce(
+      (inner, tracer) => (tracer.around ? () => tracer.around!(this.call, inner) : inner),
+      work,
+    );
+    return this.account.within(wrapped);
   }
 
   async #invoke(): Promise<Ending> {
     const { name, tool } = this.target;
     let result: unknown;
     try {
-      result = await tool.definition.execute(this.#input, this.call);
+      // A thenable may start its work only when it is awaited, so that happens in the cell's context too.
+      result = await this.#traced(() => Promise.resolve(tool.definition.execute(this.#input, this.call)));
     } catch (error) {
       return { error: { ...toFailure(error), toolName: name } };
     }
-    let error: Failure;
-    try {
-      // Either would be cloned as an empty object.
-      if (Object.prototype.toString.call(result) === '[object Response]')
-        throw new TypeError('#<Response> could not be cloned.');
-      const value = pack(result instanceof URL ? result.href : result);
-      if (value.size <= this.host.limits.resultBytes) return { value, result };
-      error = limitFailure('resultBytes', this.host.limits);
-    } catch (cause) {
-      // V8's message quotes the source of a function that it cannot clone, and that is the host's code.
-      const { message } = toFailure(cause);
-      error = {
-        name: 'TypeError',
-        message: /^(#<\w+>|Symbol\(.*\)) could not/.test(message) ? message : 'It holds a function or a host object.',
-      };
-    }
-    return {
-      error: { name: error.name, message: `The result of ${name} cannot be copied: ${error.message}`, toolName: name },
-    };
+    return endingOf(result, name, this.effect === 'write', this.host.limits);
   }
-}
-
-/** The parts of an ending that go into an event. */
-export function detailsOf({ error, result }: Ending): Pick<CallEvent, 'result' | 'error'> {
-  return error ? { error: { name: error.name, message: error.message } } : { result };
 }

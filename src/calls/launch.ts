@@ -1,26 +1,31 @@
-import type { CallReason } from '../types.js';
-import { Execution, detailsOf, type Ending, type Target } from './execution.js';
-import type { Account, CallHost } from './host.js';
-import type { EarlyRead } from '../changes/world.js';
+import type { Resources } from '../changes/resources.js';
+import { andThen, isThenable, type Awaitable } from '../common/awaitable.js';
+import type { Account } from './account.js';
+import type { CallHost } from './call-host.js';
+import { EarlyRead } from './early-read.js';
+import { detailsOf, type Ending } from './ending.js';
+import { Execution, type Target } from './execution.js';
+import type { Condition, Sponsor } from './family.js';
+import { MISSES, overToolLimit, type Miss } from './miss.js';
 
 export interface LaunchListener {
-  started(launch: Launch): void;
+  started(): void;
   /** Its tool has returned, or will never be called. */
-  ended(launch: Launch): void;
+  ended(): void;
   /** It will never be claimed. If `retry`, the same call may be launched again. */
-  dropped(launch: Launch, reason: CallReason, retry: boolean): void;
+  dropped(miss: Miss, retry: boolean): void;
 }
 
 /** One early call, from its checks to its claim or its waste. */
-export class Launch {
+export class Launch implements Sponsor {
   readonly execution: Execution;
   /** `waiting` covers the checks and the queue, and is silent: until its tool is called, nothing has been launched. */
   state: 'waiting' | 'running' | 'done' | 'dropped' | 'claimed' = 'waiting';
-  /** Its cell failed, and it is kept for the retry. */
-  kept = false;
-  queued = false;
+  /** Why it is kept although no pass may want it: its cell failed and will be tried again, or it is paid for already. */
+  shelved: 'for-retry' | 'spare' | undefined;
+  /** While it is waiting, what for. Once it is dropped, why. */
+  miss: Miss = MISSES.late;
   ending: Ending | undefined;
-  reason: CallReason | undefined;
   startedAt = 0;
   endedAt = Infinity;
   /** Resolves when it is done or dropped. */
@@ -28,94 +33,138 @@ export class Launch {
   readonly #listener: LaunchListener;
   #settle!: () => void;
   #read: EarlyRead | undefined;
-  #unwatch: (() => void) | undefined;
+  /** What the calls of its children depend on. */
+  #conditions: Condition[] = [];
 
   constructor(host: CallHost, account: Account, target: Target, listener: LaunchListener) {
-    this.execution = new Execution(host, account, target, { onPreempt: () => this.drop('preempted') });
+    this.execution = new Execution(host, account, target, { sponsor: this });
     this.#listener = listener;
     this.settled = new Promise((resolve) => (this.#settle = resolve));
+  }
+
+  /** It is in its tool's queue. */
+  get queued(): boolean {
+    return this.state === 'waiting' && this.miss.cause.kind === 'tool-limit';
+  }
+
+  /** What it reads, once it has come as far as its slot. */
+  get read(): { resources: Resources } | undefined {
+    return this.#read && { resources: this.#read.resources };
   }
 
   async start(): Promise<void> {
     const { execution } = this;
     const { tool } = execution.target;
-    if (tool.validate && (await execution.validate())) this.drop('invalid-input', false);
-    if (execution.host.authorize && this.state === 'waiting' && (await execution.authorize()))
-      this.drop('not-authorized', false);
+    if (tool.validate && (await execution.validate())) this.drop(MISSES.invalid, false);
+    if (execution.host.authorize && this.#waitFor(MISSES.refused) && (await execution.authorize()))
+      this.drop(MISSES.refused, false);
 
-    let finish!: () => void;
-    const end = new Promise<void>((resolve) => (finish = resolve));
-    this.queued = true;
-    const ending = await execution.execute(() => this.#begin(end));
-    this.queued = false;
+    this.#waitFor(MISSES.late);
+    const ending = await execution.execute({
+      queued: (limit) => this.#waitFor(overToolLimit(limit)),
+      granted: () => this.#begin(),
+    });
     this.endedAt = performance.now();
-    if (this.startedAt > 0)
-      tool.backOff.ended(
-        execution,
-        execution.aborted ? 'aborted' : ending.error ? 'failed' : 'succeeded',
-        this.endedAt - this.startedAt,
-      );
-    finish();
+    const { aborted, family, id } = execution;
+    tool.backOff.ended(execution, aborted || family.wrote ? 'aborted' : ending.error ? 'failed' : 'succeeded');
 
-    if (this.state === 'running') {
-      execution.emit('settled', detailsOf(ending));
-      if (ending.error) this.drop('failed', false);
-    }
+    if (this.state === 'running') execution.emit('settled', detailsOf(ending));
+    // Its tool has given up on a child that was only waiting for the claim, and would not have had to otherwise.
+    if (family.stalled > 0 && execution.speculative) this.drop(MISSES.abandonedChild, false);
+    if (ending.error && !family.wrote) this.drop({ reason: 'failed', cause: { kind: 'failure', call: id } }, false);
     if (this.state === 'running') {
       this.state = 'done';
       this.ending = ending;
       this.#settle();
     }
-    this.#listener.ended(this);
+    this.#listener.ended();
+  }
+
+  require(condition: Condition): void {
+    if (this.state === 'dropped') return condition.release?.();
+    condition.heldBy?.(this);
+    this.#conditions.push(condition);
   }
 
   /** The real program has asked for this call, as its `order`th. */
   reserve(account: Account, order: number): void {
     this.execution.account = account;
-    if (this.#read) this.#read.order = order;
+    this.#read?.asked(order);
     this.execution.emit('requested');
+  }
+
+  /** Drops the launch unless all that it depends on still holds, and otherwise makes it and its children real. */
+  verify(): Awaitable<void> {
+    return andThen(this.#check(this.#read ? [this.#read] : [], 0), () => {
+      if (this.state === 'dropped') return;
+      const { family } = this.execution;
+      const above = this.execution.host.parent?.family.sponsor;
+      // Claimed by a child of another launch, it is still early, and that launch now depends on all that it did.
+      if (above && this.#read) this.#conditions.push(this.#read);
+      if (above) this.#read = undefined;
+      for (const condition of this.#conditions.splice(0)) {
+        if (above) above.require(condition);
+        else condition.release?.();
+      }
+      family.promote();
+    });
   }
 
   claim(): void {
     this.state = 'claimed';
-    this.#unwatch?.();
+    this.#read?.release();
     this.execution.emit('claimed', detailsOf(this.ending!));
   }
 
-  drop(reason: CallReason, retry = true): void {
+  drop(miss: Miss, retry = true): void {
     const { state, execution } = this;
     if (state === 'dropped' || state === 'claimed') return;
     this.state = 'dropped';
-    this.reason = reason;
+    this.miss = miss;
     this.ending = undefined;
-    this.#unwatch?.();
-    this.#listener.dropped(this, reason, retry);
+    this.#read?.release();
+    for (const condition of this.#conditions.splice(0)) condition.release?.();
+    this.#listener.dropped(miss, retry);
     if (state !== 'waiting') {
       execution.account.stats.wasted++;
-      execution.emit('wasted', { reason });
+      execution.emit('wasted', miss);
     }
-    if (this.endedAt === Infinity) execution.abort();
+    // A child may go on working after the tool that made it has returned.
+    if (this.endedAt === Infinity || execution.family.adopted) execution.abort();
     this.#settle();
   }
 
+  #waitFor(miss: Miss): boolean {
+    if (this.state === 'waiting') this.miss = miss;
+    return this.state === 'waiting';
+  }
+
+  /** Checks `first` and the conditions from `from` on. Children go on working meanwhile, and may add more. */
+  #check(first: Condition[], from: number): Awaitable<void> {
+    const conditions = [...first, ...this.#conditions.slice(from)];
+    const next = this.#conditions.length;
+    if (conditions.length === 0 || this.state === 'dropped') return undefined;
+    const final = !this.execution.host.parent?.speculative;
+    const checks = conditions.map((condition) => andThen(condition.check(final), (miss) => miss && this.drop(miss)));
+    return andThen<unknown, void>(checks.some(isThenable) && Promise.all(checks), () => this.#check([], next));
+  }
+
   /** The last checks, made as the call gets its slot, since it may have waited long for it. */
-  #begin(end: Promise<void>): void {
+  #begin(): Awaitable<void> {
     const { execution } = this;
-    const { definition, backOff } = execution.target.tool;
-    const { world } = execution.host;
-    this.queued = false;
-    if (this.state !== 'waiting') return;
-    if (!backOff.allows()) return this.drop('back-off');
-    if (definition.effect === 'read') {
-      this.#read = { resources: execution.resources(), drop: () => this.drop('stale') };
-      if (world.isChanging(this.#read.resources)) return this.drop('after-write');
-      this.#unwatch = world.watch(this.#read);
-    }
-    this.state = 'running';
-    this.startedAt = performance.now();
-    backOff.started(execution, end);
-    execution.account.stats.launched++;
-    execution.emit('launched');
-    this.#listener.started(this);
+    const { backOff } = execution.target.tool;
+    if (!this.#waitFor(MISSES.late)) return undefined;
+    if (execution.effect === 'read') this.#read = new EarlyRead(execution, 'launch');
+    return andThen(this.#read?.begin(), (miss) => {
+      if (miss) this.drop(miss, miss !== MISSES.stamp);
+      if (!backOff.allows()) this.drop(MISSES.backOff);
+      if (this.state !== 'waiting') return this.#read?.release();
+      this.state = 'running';
+      this.startedAt = performance.now();
+      backOff.started(execution);
+      execution.account.stats.launched++;
+      execution.emit('launched');
+      this.#listener.started();
+    });
   }
 }

@@ -1,10 +1,9 @@
 import { BackOff } from '../limits/back-off.js';
-import type { Queue } from '../limits/local-queue.js';
-import type { World } from '../changes/world.js';
+import type { Slots } from '../limits/slots.js';
 import { check, checkOptions, isRecord, ofType, oneOf, type Rule } from '../common/check.js';
-import { LIMITER_RULES, createLimiter, queueOf } from '../limits/limiter.js';
+import { LIMITER_RULES, createLimiter, slotsOf } from '../limits/limiter.js';
 import { createValidator, type Validate } from '../common/validation.js';
-import type { Tool, ToolDefinition } from '../types.js';
+import type { Effect, Tool, ToolDefinition } from '../types.js';
 
 const SHARED = Symbol('shared');
 
@@ -12,9 +11,10 @@ const SHARED = Symbol('shared');
 export interface SharedTool {
   definition: Tool;
   validate: Validate | undefined;
-  queue: Queue;
+  slots: Slots;
   backOff: BackOff;
-  worlds: Set<World>;
+  /** The resource within which it works. REPLs whose tools' places overlap hear of each other's writes. */
+  place?: string;
 }
 
 const SCHEMA: Rule = {
@@ -30,9 +30,10 @@ export function tool<Input = unknown, Output = unknown>(
     execute: ofType('function'),
     effect: oneOf(['pure', 'read', 'write']),
     resources: ofType('function'),
+    stamp: ofType('function'),
     deterministic: ofType('boolean'),
     ...LIMITER_RULES,
-    limiter: { test: (limiter) => queueOf(limiter) !== undefined, expected: 'made by createLimiter' },
+    limiter: { test: (limiter) => slotsOf(limiter) !== undefined, expected: 'made by createLimiter' },
     blocking: ofType('boolean'),
     description: ofType('string'),
     inputSchema: SCHEMA,
@@ -42,6 +43,7 @@ export function tool<Input = unknown, Output = unknown>(
   const { effect = 'write', deterministic, limiter, concurrency, rateLimit, inputSchema } = definition;
   if (deterministic && effect !== 'pure')
     throw new TypeError(`tool.deterministic needs effect 'pure'; got '${effect}'.`);
+  if (definition.stamp && effect !== 'read') throw new TypeError(`tool.stamp needs effect 'read'; got '${effect}'.`);
   if (limiter && (concurrency ?? rateLimit) !== undefined) {
     throw new TypeError('tool.limiter replaces concurrency and rateLimit: give them to createLimiter instead.');
   }
@@ -52,9 +54,8 @@ export function tool<Input = unknown, Output = unknown>(
   const shared: SharedTool = {
     definition: made,
     validate: inputSchema && createValidator(inputSchema),
-    queue: queueOf(limiter ?? createLimiter({ concurrency, rateLimit }))!,
+    slots: slotsOf(limiter ?? createLimiter({ concurrency, rateLimit }))!,
     backOff: new BackOff(),
-    worlds: new Set(),
   };
   return Object.freeze(Object.defineProperty(made, SHARED, { value: shared }));
 }
@@ -65,4 +66,9 @@ export function isTool(value: unknown): boolean {
 
 export function sharedOf(made: Tool): SharedTool {
   return (made as Tool & { [SHARED]: SharedTool })[SHARED];
+}
+
+/** The effect of a call. Every rule in this folder goes by what this says. */
+export function effectOf({ definition }: SharedTool): Effect {
+  return definition.effect;
 }

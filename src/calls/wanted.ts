@@ -1,11 +1,12 @@
-import { callKey } from '../../sandbox/javascript/common/key.js';
 import { unpack } from '../../sandbox/process/pack.js';
 import type { CallDefinition } from '../../sandbox/process/protocol.js';
 import type { Resources } from '../changes/resources.js';
-import type { SharedTool } from './tool.js';
+import type { Effect } from '../types.js';
+import type { Account } from './account.js';
 import type { CallCache, Slot } from './cache.js';
+import type { CallHost } from './call-host.js';
 import { Execution, type Target } from './execution.js';
-import type { Account, CallHost } from './host.js';
+import { effectOf, type SharedTool } from './tool.js';
 
 function refuseToRead(): never {
   throw new Error('This field is not known yet.');
@@ -13,45 +14,52 @@ function refuseToRead(): never {
 
 /** A tool and arguments that the shadow has told us of. Its key and resources are worked out here, never taken on trust. */
 export class WantedCall {
+  readonly name: string;
   readonly tool: SharedTool;
+  readonly effect: Effect;
   /** Missing where it cannot be launched: its arguments are not all known, or the real call would be refused. */
   readonly slot: Slot | undefined;
-  readonly #definition: CallDefinition;
   readonly #host: CallHost;
+  readonly #args: CallDefinition['args'];
+  readonly #unknownFields: readonly string[];
   #resources: [Resources] | undefined;
 
-  constructor(definition: CallDefinition, tool: SharedTool, host: CallHost, cache: CallCache) {
+  constructor(
+    { number, tool: name, args, unknownFields }: CallDefinition,
+    tool: SharedTool,
+    host: CallHost,
+    cache: CallCache,
+  ) {
+    this.name = name;
     this.tool = tool;
-    this.#definition = definition;
+    this.effect = effectOf(tool);
     this.#host = host;
-    const { args, unknownFields } = definition;
-    if (!args || unknownFields || args.size > host.limits.argumentBytes) return;
+    this.#unknownFields = unknownFields ?? [];
+    if (!args || args.size > host.limits.argumentBytes) return;
     try {
-      this.slot = cache.slot(callKey(definition.tool, this.target().args));
-      this.slot.call = { tool: definition.tool, args };
+      if (unknownFields) cache.journal.charge(args.size);
+      else this.slot = cache.slot(name, args, unpack(args) as unknown[]);
     } catch {
       // The arguments cannot be copied.
     }
+    if (this.slot) this.slot.number = number;
+    this.#args = unknownFields ? args : this.slot?.args;
   }
 
-  get isWrite(): boolean {
-    return this.tool.definition.effect === 'write';
-  }
-
-  /** With a copy of the arguments that is its own, since a tool may change them. */
   target(line?: number): Target {
-    return { name: this.#definition.tool, tool: this.tool, args: unpack(this.#definition.args!) as unknown[], line };
+    return { name: this.name, tool: this.tool, args: this.#args!, line };
   }
 
   /** For a write, the fields of its input that are known may be enough. If not, it touches everything. */
   resources(account: Account): Resources {
+    if (this.slot?.read) return this.slot.read.resources;
     if (this.#resources) return this.#resources[0];
     this.#resources = [undefined];
+    if (!this.#args || !this.tool.definition.resources) return undefined;
     try {
-      const target = this.target();
-      for (const field of this.#definition.unknownFields ?? [])
-        Object.defineProperty(target.args[0], field, { get: refuseToRead });
-      this.#resources = [new Execution(this.#host, account, target, { onPreempt() {} }).resources()];
+      const execution = new Execution(this.#host, account, this.target(), { sponsor: { drop() {}, require() {} } });
+      for (const field of this.#unknownFields) Object.defineProperty(execution.args[0], field, { get: refuseToRead });
+      this.#resources = [execution.resources()];
     } catch {
       // Nothing is known of the input.
     }

@@ -8,7 +8,7 @@ const MIN_DRAIN_MS = 2000;
 
 interface Early {
   readonly speculative: boolean;
-  preempt(): void;
+  revoke(): void;
 }
 
 /**
@@ -17,8 +17,8 @@ interface Early {
  * widens that window a little.
  */
 export class BackOff {
-  /** The early executions in progress, each as the promise of its end. */
-  readonly #running = new Map<Early, Promise<unknown>>();
+  /** The early executions in progress, each with when it started and what waits for its end. */
+  readonly #running = new Map<Early, { startedAt: number; waiters: (() => void)[] }>();
   #window = Infinity;
   #pausedUntil = -Infinity;
   #rounds = 0;
@@ -32,15 +32,19 @@ export class BackOff {
     return sincePause >= 0 && this.#draining === 0 && this.#running.size < this.#window;
   }
 
-  started(execution: Early, end: Promise<unknown>): void {
-    this.#running.set(execution, end);
+  started(execution: Early): void {
+    this.#running.set(execution, { startedAt: performance.now(), waiters: [] });
   }
 
-  ended(execution: Early, how: 'succeeded' | 'failed' | 'aborted', durationMs: number): void {
+  /** Does nothing for one that has not started, or has ended already. */
+  ended(execution: Early, how: 'succeeded' | 'failed' | 'aborted'): void {
+    const running = this.#running.get(execution);
+    if (!running) return;
     this.#running.delete(execution);
+    for (const wake of running.waiters) wake();
     if (how === 'failed') this.#slowDown();
     if (how !== 'succeeded') return;
-    this.#usualMs = durationMs;
+    this.#usualMs = performance.now() - running.startedAt;
     this.#window += 1 / this.#window;
     if (performance.now() >= this.#pausedUntil) this.#rounds = 0;
   }
@@ -64,9 +68,10 @@ export class BackOff {
     const late = new Promise(
       (resolve) => (timer = setTimeout(resolve, Math.max(MIN_DRAIN_MS, 2 * this.#usualMs)).unref()),
     );
-    return Promise.race([Promise.all(unclaimed.map(([, end]) => end)), late]).then(() => {
+    const ends = unclaimed.map(([, { waiters }]) => new Promise<void>((resolve) => waiters.push(resolve)));
+    return Promise.race([Promise.all(ends), late]).then(() => {
       clearTimeout(timer);
-      for (const [early] of unclaimed) if (early.speculative && this.#running.has(early)) early.preempt();
+      for (const [early] of unclaimed) if (early.speculative && this.#running.has(early)) early.revoke();
       this.#draining--;
       this.#slowDown(unclaimed.length);
     });

@@ -1,8 +1,9 @@
-import { Queue } from './local-queue.js';
 import { atLeast, check, checkOptions, record, type Rule } from '../common/check.js';
 import type { Limiter, LimiterOptions } from '../types.js';
+import { LocalQueue } from './local-queue.js';
+import type { Slots } from './slots.js';
 
-const QUEUE = Symbol('queue');
+const SLOTS = Symbol('slots');
 
 export const LIMITER_RULES: Record<keyof LimiterOptions, Rule> = { concurrency: atLeast(1), rateLimit: record };
 
@@ -15,9 +16,9 @@ export function createLimiter(options: LimiterOptions): Limiter {
     checkOptions('rateLimit', rateLimit, rules);
     for (const key of ['limit', 'intervalMs'] as const) check(`rateLimit.${key}`, rateLimit[key], rules[key]);
   }
-  return Object.freeze(Object.defineProperty({ ...options }, QUEUE, { value: new Queue(options) }));
+  return Object.freeze(Object.defineProperty({ ...options }, SLOTS, { value: new LocalQueue(options) }));
 }
 
-export function queueOf(limiter: unknown): Queue | undefined {
-  return (limiter as { [QUEUE]?: Queue } | null)?.[QUEUE];
+export function slotsOf(limiter: unknown): Slots | undefined {
+  return (limiter as { [SLOTS]?: Slots } | null)?.[SLOTS];
 }

@@ -1,29 +1,19 @@
 import PQueue from 'p-queue';
 import type { LimiterOptions } from '../types.js';
+import type { Lease, Slots, Ticket } from './slots.js';
 
 /** Real calls come in batches, and the next may be about to claim the very call that this one would preempt. */
 const PREEMPT_AFTER_MS = 20;
 
-/** What a queue needs to know of an execution. */
-export interface Ticket {
-  readonly id: string;
-  readonly signal: AbortSignal;
-  readonly speculative: boolean;
-  readonly priority: number;
-  /** It waits for calls of its own, made by a child REPL. */
-  readonly hasChildren: boolean;
-  /** Gives up a speculative execution, or the early call that it serves. */
-  preempt(): void;
-  /** Makes the calls that this one serves give back their slots. */
-  releaseAncestors(): void;
-}
+const UNLIMITED: Lease = { promote() {}, release() {} };
 
-/** The slots of one limiter. Real calls go first, and take the slots of early ones when there is no other. */
-export class Queue {
+/** The slots of a limiter in this process. Real calls go first, and take the slots of early ones when there is no other. */
+export class LocalQueue implements Slots {
   readonly #queue: PQueue | undefined;
   readonly #concurrency: number;
   readonly #rated: boolean;
-  readonly #waiting = new Set<Ticket>();
+  /** Each with what takes it out of p-queue. */
+  readonly #waiting = new Map<Ticket, AbortController>();
   /** In the order in which they started, each with what frees its slot in p-queue. */
   readonly #running = new Map<Ticket, (() => void) | undefined>();
   /** Running tickets that p-queue has not been told of. Telling it is costly, and matters only once another must wait. */
@@ -37,46 +27,41 @@ export class Queue {
     if (rate || concurrency < Infinity) this.#queue = new PQueue({ concurrency, ...rate });
   }
 
-  /**
-   * Calls `start` once the ticket has a slot, at once if one is free, or `skip` if it is aborted first. The slot is held
-   * until `release`, even after an abort: a tool that ignores its signal is still using its endpoint.
-   */
-  enter(ticket: Ticket, start: (release: () => void) => void, skip: () => void): void {
-    if (!this.#queue) return start(() => {});
-    if (this.#rated || this.#queue.size > 0 || this.#queue.pending + this.#unlisted.size >= this.#concurrency)
-      return this.#wait(this.#queue, ticket, start, skip);
-    this.#unlisted.add(ticket);
-    this.#running.set(ticket, undefined);
-    start(() => this.#release(ticket));
+  acquire(ticket: Ticket, granted: (lease: Lease) => void): Lease {
+    const queue = this.#queue;
+    const lease = queue ? { promote: () => this.#promote(ticket), release: () => this.#release(ticket) } : UNLIMITED;
+    if (!queue) granted(lease);
+    else if (this.#rated || queue.size > 0 || queue.pending + this.#unlisted.size >= this.#concurrency)
+      this.#wait(queue, ticket, () => granted(lease));
+    else {
+      this.#unlisted.add(ticket);
+      this.#running.set(ticket, undefined);
+      granted(lease);
+    }
+    return lease;
   }
 
-  /** Call it when a ticket's priority has risen. */
-  promote(ticket: Ticket): void {
+  #promote(ticket: Ticket): void {
     if (!this.#waiting.has(ticket)) return;
     this.#queue!.setPriority(ticket.id, ticket.priority);
     this.#makeRoom(ticket);
   }
 
-  #wait(queue: PQueue, ticket: Ticket, start: (release: () => void) => void, skip: () => void): void {
+  #wait(queue: PQueue, ticket: Ticket, start: () => void): void {
     for (const other of this.#unlisted) void queue.add(() => this.#hold(other));
     this.#unlisted.clear();
 
     const task = (): Promise<void> => {
-      if (this.#waiting.delete(ticket)) ticket.signal.removeEventListener('abort', leave);
+      this.#waiting.delete(ticket);
       const held = this.#hold(ticket);
-      start(() => this.#release(ticket));
+      start();
       return held;
     };
-    const leave = (): void => {
-      this.#waiting.delete(ticket);
-      wait.abort();
-      skip();
-    };
-    // p-queue would free the slot of a running task as soon as its signal aborts, so it gets a signal for the wait alone.
     const wait = new AbortController();
-    this.#waiting.add(ticket);
-    ticket.signal.addEventListener('abort', leave, { once: true });
+    this.#waiting.set(ticket, wait);
     queue.add(task, { id: ticket.id, priority: ticket.priority, signal: wait.signal }).catch(() => {});
+    if (!this.#waiting.has(ticket)) return;
+    ticket.queued(this.#rated && queue.pending < this.#concurrency ? 'rateLimit' : 'concurrency');
     this.#makeRoom(ticket);
   }
 
@@ -85,6 +70,8 @@ export class Queue {
   }
 
   #release(ticket: Ticket): void {
+    this.#waiting.get(ticket)?.abort();
+    this.#waiting.delete(ticket);
     this.#running.get(ticket)?.();
     this.#running.delete(ticket);
     this.#unlisted.delete(ticket);
@@ -102,12 +89,12 @@ export class Queue {
 
   #preempt(): void {
     this.#preempting = false;
-    const wanted = [...this.#waiting].filter(({ speculative }) => !speculative).length;
+    const wanted = [...this.#waiting.keys()].filter(({ speculative }) => !speculative).length;
     const running = [...this.#running.keys()];
-    const soonFree = (): number => this.#concurrency - running.filter(({ signal }) => !signal.aborted).length;
+    const soonFree = (): number => this.#concurrency - running.filter(({ aborted }) => !aborted).length;
     // The youngest has the least work to lose.
     for (const other of running.toReversed()) {
-      if (other.speculative && !other.signal.aborted && soonFree() < wanted) other.preempt();
+      if (other.speculative && !other.aborted && soonFree() < wanted) other.revoke();
     }
   }
 }

@@ -1,5 +1,6 @@
+import { languageNamed } from '../languages/index.js';
 import type { Repl } from '../types.js';
-import { REPL_INPUT } from '../streaming/repl-tool.js';
+import { replInput } from '../streaming/repl-tool.js';
 import { providerFor } from './formats/index.js';
 import { checkDefinitionArguments, codeToolName } from './arguments.js';
 import { hasParameters, parametersOf } from './parameters.js';
@@ -12,7 +13,7 @@ const TOOL_NAME = /^[\w-]{1,64}$/;
 
 function declareCode(repl: Repl, name: string): Declaration {
   // Keys beside the code are ignored, so the schema need not forbid them.
-  const { type, properties, required } = structuredClone(REPL_INPUT);
+  const { type, properties, required } = replInput(languageNamed(repl.language));
   return { name, description: repl.describe(), schema: { type, properties, required } };
 }
 

@@ -1,6 +1,7 @@
 // The steps of one message, in the model's order. Launching early is always safe, because the core drops an early read
 // that a write overtakes. So order matters only to `run`, where each step waits for the earlier ones that it conflicts
 // with. A read is kept from launching only where an earlier write is certain to waste it.
+import { languageNamed } from '../languages/index.js';
 import type { Repl } from '../types.js';
 import { CODE_KEY } from '../streaming/code-argument.js';
 import { type BlockSink, FenceReader } from '../streaming/fences.js';
@@ -8,8 +9,6 @@ import { conflict } from './footprint.js';
 import { codeToolName } from './arguments.js';
 import { CallStep, CellStep, type PlanStep } from './steps.js';
 import type { CancelReason, ContentEvent, TurnOptions, TurnResult } from './types.js';
-
-const LANGUAGES = ['js', 'javascript', 'mjs', 'node', 'ts', 'typescript', 'mts', 'repl'];
 
 const CANCELLED: Record<CancelReason, string> = {
   'cut-off': 'the input was cut off before its end. Send it again, shorter or in parts.',
@@ -41,7 +40,8 @@ export class Plan {
     this.#codeTool = codeToolName(repl, options);
     this.#serial = serial;
     if (!fences) return;
-    const languages = fences === true ? LANGUAGES : fences.map((language) => language.toLowerCase());
+    const languages =
+      fences === true ? languageNamed(repl.language).fenceTags : fences.map((language) => language.toLowerCase());
     this.#fences = new FenceReader((language) => (languages.includes(language) ? this.#block(language) : undefined));
   }
 
@@ -58,9 +58,9 @@ export class Plan {
       // A call that cannot be opened now fails in `run`, which tries again.
       if (step instanceof CallStep) this.#launchCall(step).catch(() => {});
     } else if (step instanceof CellStep) {
-      if (this.#freeform.has(event.id)) step.write(event.delta);
-      else if (!event.path) step.writeJson(event.delta);
-      else if (event.path.length === 1 && event.path[0] === CODE_KEY) step.write(event.delta);
+      if (this.#freeform.has(event.id)) step.feeder.write(event.delta);
+      else if (!event.path) step.feeder.writeJson(event.delta);
+      else if (event.path.length === 1 && event.path[0] === CODE_KEY) step.feeder.write(event.delta);
     }
   }
 
@@ -68,7 +68,7 @@ export class Plan {
   end(cutOff: boolean): void {
     this.#fences?.endLine();
     if (cutOff) this.#openBlock?.refuse(CANCELLED['cut-off']);
-    else this.#openBlock?.end(this.#openBlock.source);
+    else this.#openBlock?.end(this.#openBlock.feeder.source);
   }
 
   run(): Promise<TurnResult[]> {
@@ -122,9 +122,9 @@ export class Plan {
     const number = this.#steps.length - this.#calls.size + 1;
     const step = (this.#openBlock = this.#add(new CellStep(this.repl, `block-${number}`, language)));
     return {
-      write: (code) => step.write(code),
+      write: (code) => step.feeder.write(code),
       end: () => {
-        step.end(step.source);
+        step.end(step.feeder.source);
         this.#openBlock = undefined;
       },
     };

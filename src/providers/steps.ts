@@ -1,8 +1,9 @@
 // A step is one thing that a message asks for: a cell, or an ordinary call. It is fed while the message streams, may
 // launch what is safe, and does nothing real before `run`.
 import { formatResult } from '../repl/format-result.js';
-import type { Cell, DirectCall, Repl } from '../types.js';
-import { CODE_KEY, codeArgumentReader } from '../streaming/code-argument.js';
+import type { DirectCall, Repl } from '../types.js';
+import { CODE_KEY } from '../streaming/code-argument.js';
+import { Feeder } from '../streaming/feeder.js';
 import { toJsonOrText } from '../common/json.js';
 import { callFootprint, cellFootprint, type Footprint } from './footprint.js';
 import { inputOf } from './parameters.js';
@@ -44,47 +45,27 @@ export abstract class PlanStep {
 }
 
 export class CellStep extends PlanStep {
-  /** Absent until `launch`. A step that never launches runs its source in one piece. */
-  #cell: Cell | undefined;
-  readonly #readCode = codeArgumentReader();
-  #source = '';
+  readonly feeder = new Feeder(this.repl);
 
   launch(): void {
-    this.#cell ??= this.repl.cell();
-  }
-
-  get source(): string {
-    return this.#source;
-  }
-
-  write(code: string): void {
-    if (!code) return;
-    this.#source += code;
-    this.#cell?.write(code);
-  }
-
-  writeJson(fragment: string): void {
-    this.write(this.#readCode(fragment));
+    this.feeder.open();
   }
 
   end(input: unknown): void {
     this.input = input;
     const source = typeof input === 'string' ? input : (input as Record<string, unknown>)[CODE_KEY];
     if (typeof source !== 'string') return this.refuse(`the code must be a string in the "${CODE_KEY}" argument.`);
-    if (source.startsWith(this.#source)) this.write(source.slice(this.#source.length));
-    this.#source = source;
-    this.#cell?.end();
+    this.feeder.end(source);
     this.footprint = cellFootprint(this.repl);
   }
 
   protected async execute(): Promise<Outcome> {
-    this.launch();
-    const cell = await this.#cell!.run({ source: this.#source });
+    const cell = await this.feeder.run();
     return { ok: !cell.error, text: formatResult(cell), cell };
   }
 
   protected abort(): void {
-    this.#cell?.abort();
+    this.feeder.abort();
   }
 }
 

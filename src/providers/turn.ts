@@ -1,4 +1,5 @@
 import { addAbortListener } from 'node:events';
+import { warnIfRejected } from '../common/awaitable.js';
 import type { Repl } from '../types.js';
 import { providerFor } from './formats/index.js';
 import { checkTurnArguments } from './arguments.js';
@@ -22,7 +23,7 @@ async function read<F extends Format>(
     if (!EVENT_TYPES.includes(event?.type)) throw new TypeError('runTurn takes the events of decodeStream');
     if (event.type === 'text') text += event.text;
     if (event.type !== 'finish') plan.push(event);
-    onEvent?.(event);
+    warnIfRejected(onEvent?.(event), 'onEvent');
     if (event.type === 'finish' && event.reason !== 'dropped') return { ...event, reason: event.reason, text };
   }
   throw new Error('The stream ended before the model finished its message, so nothing was run');

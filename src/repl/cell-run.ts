@@ -1,18 +1,20 @@
-import { inspect } from 'node:util';
+import { setImmediate } from 'node:timers/promises';
 import { limitFailure, toFailure } from '../../sandbox/process/failure.js';
 import { unpack } from '../../sandbox/process/pack.js';
 import type { Outcome, Reply } from '../../sandbox/process/protocol.js';
-import { bare, type CallCache } from '../calls/cache.js';
-import type { CallHost } from '../calls/host.js';
+import type { CallCache } from '../calls/cache.js';
+import type { CallHost } from '../calls/call-host.js';
+import { Claims, type Answered } from '../calls/claim.js';
 import type { Launcher } from '../calls/launcher.js';
-import { RealCalls } from '../calls/claim.js';
-import { ABORTED, type Ending, type OpenCell } from './cell.js';
+import { ABORTED_CELL, type Conclusion, type OpenCell } from './cell.js';
 import type { Events } from './events.js';
 import type { Lost, RealSandbox, RunEvent } from './sandbox/real-client.js';
-import type { CellError } from '../types.js';
+import { crashError, failedWrites } from './write-report.js';
 
-const MAX_WRITES_NAMED = 20;
-const MAX_WRITE_CHARS = 80;
+/** After this many calls in a row, the host looks whether the sandbox is keeping up with their results. */
+const CALLS_PER_BURST = 32;
+/** A call is seldom led to by a result that came more than this many results ago. */
+const MAX_ANSWERS_KEPT = 1024;
 
 export interface RunContext {
   host: CallHost;
@@ -23,78 +25,113 @@ export interface RunContext {
 }
 
 /** The host's side of one cell's real run: serves its calls, gathers its output, and puts its result together. */
-export class Run {
+export class CellRun {
   readonly cell: OpenCell;
   readonly #context: RunContext;
-  readonly #calls: RealCalls;
+  readonly #claims: Claims;
+  /** The latest calls that have ended, by the sandbox's numbers. */
+  readonly #answered = new Map<number, Answered>();
+  /** The events that have not been served, from `#next` on. They wait only after a burst of calls. */
+  #events: (RunEvent | undefined)[] = [];
+  #next = 0;
+  #burst = 0;
   #output = '';
   #over = false;
 
   constructor(context: RunContext, cell: OpenCell) {
+    const { host, real, cache, launcher } = context;
     this.#context = context;
     this.cell = cell;
-    this.#calls = new RealCalls(
-      context.host,
-      context.cache,
-      cell.account,
-      (paused) => this.#over || context.real.send({ type: 'clock', paused }),
-    );
+    this.#claims = new Claims(host, cache, cell.account, {
+      foresight: launcher.foresight,
+      listener: {
+        paused: (paused) => this.#over || real.send({ type: 'clock', paused }),
+        held: (held) => this.#over || real.send({ type: 'hold', held }),
+      },
+    });
   }
 
-  async execute(): Promise<Ending> {
-    const { host, real } = this.#context;
+  async execute(): Promise<Conclusion> {
+    const { host, real, cache } = this.#context;
     const { id, source, seed, tooLong } = this.cell;
     const answer: Reply | Lost = tooLong
       ? { type: 'reply', error: limitFailure('sourceChars', host.limits) }
       : await real.request(
           { type: 'run', cell: id, source, seed },
-          (event) => this.#over || this.#serve(event),
+          (event) => this.#receive(event),
           () => !this.#over,
         );
-    const aborted = this.#over;
-    this.#over = true;
-    this.#calls.abort();
-    if (answer.type === 'lost' && aborted)
-      real.notes.push(`Cell ${id} was aborted while computing. What it did to variables is lost.`);
-    if (answer.type === 'lost')
-      return { output: this.#output, value: undefined, error: this.#crash(answer), notes: real.notes };
+    if (this.#over) {
+      if (answer.type === 'lost')
+        real.notes.push(`Cell ${id} was aborted while computing. What it did to variables is lost.`);
+      return ABORTED_CELL;
+    }
 
-    const notes = [...(aborted ? [] : real.notes.splice(0)), ...(answer.notes ?? [])];
-    const value = answer.value && !answer.error ? unpack(answer.value) : undefined;
-    return { output: this.#fullOutput(answer), value, ...(answer.error && { error: answer.error }), notes };
+    const error = answer.type === 'lost' ? crashError(answer.message, cache.journal) : answer.error;
+    this.#close();
+    if (answer.type === 'lost') return { output: this.#output, value: undefined, error, notes: real.notes };
+    // A listener may have aborted the cell by now, and then the notes belong in the next result.
+    const notes = [...(this.cell.finished ? [] : real.notes.splice(0)), ...(answer.notes ?? [])];
+    const value = answer.value && !error ? unpack(answer.value) : undefined;
+    return { output: this.#fullOutput(answer), value, ...(error && { error }), notes };
   }
 
   /** Returns the result at once. The sandbox may take a little longer to stop. */
-  abort(): Ending {
+  abort(): Conclusion {
+    const notes = failedWrites(this.#context.cache.journal);
     if (!this.#over) this.#context.real.send({ type: 'stop' });
+    this.#close();
+    return { ...ABORTED_CELL, output: this.#output, notes };
+  }
+
+  #close(): void {
     this.#over = true;
-    this.#calls.abort();
-    return { ...ABORTED, output: this.#output };
+    for (const event of this.#events.splice(0)) if (event?.type === 'output') this.#serve(event);
+    this.#claims.abort();
+  }
+
+  #receive(event: RunEvent): void {
+    if (this.#over) return;
+    this.#events.push(event);
+    if (this.#burst < CALLS_PER_BURST) this.#serveBurst();
+  }
+
+  /** A program can ask for results much faster than it takes them in, and they would pile up in the host. */
+  #serveBurst(): void {
+    while (this.#next < this.#events.length && this.#burst < CALLS_PER_BURST) {
+      const event = this.#events[this.#next]!;
+      this.#events[this.#next++] = undefined;
+      if (event.type === 'call' && ++this.#burst === CALLS_PER_BURST) void this.#catchUp();
+      this.#serve(event);
+    }
+    if (this.#next >= this.#events.length) this.#next = this.#events.length = 0;
+  }
+
+  async #catchUp(): Promise<void> {
+    await setImmediate();
+    await this.#context.real.backlog();
+    this.#burst = 0;
+    this.#serveBurst();
   }
 
   #serve(event: RunEvent): void {
-    const { host, real, launcher, events } = this.#context;
+    const { real, launcher, events } = this.#context;
     if (event.type === 'output') {
       this.#output += event.text;
-      events.emit('output', { cell: this.cell.id, text: event.text });
+      events.emit('output', { cell: this.cell.id, text: event.text }, this.cell.account);
     } else if (event.type === 'reading') this.cell.noteReading(event.time);
-    else if (event.type === 'timer') {
-      host.world.timerFired();
-      launcher.timerFired();
-    } else
-      void this.#call(event).then(
-        (outcome) => this.#over || real.send({ type: 'settle', call: event.call, outcome: bare(outcome) }),
-      );
+    else if (event.type === 'timer') launcher.timerFired();
+    else if (event.type === 'call')
+      void this.#call(event).then((outcome) => this.#over || real.send({ type: 'settle', call: event.call, outcome }));
   }
 
-  async #call({ tool: name, args, line }: Extract<RunEvent, { type: 'call' }>): Promise<Outcome> {
+  async #call({ call, tool: name, args, line, after }: Extract<RunEvent, { type: 'call' }>): Promise<Outcome> {
     try {
-      return await this.#calls.call({
-        name,
-        tool: this.#context.host.tools.get(name)!,
-        args: unpack(args) as unknown[],
-        line,
-      });
+      const target = { name, tool: this.#context.host.tools.get(name)!, args, line };
+      const { outcome, answered } = await this.#claims.call(target, this.#answered.get(after ?? NaN));
+      this.#answered.delete(call - MAX_ANSWERS_KEPT);
+      this.#answered.set(call, answered);
+      return outcome;
     } catch (error) {
       return {
         error: { name: 'TypeError', message: `Cannot call ${name}: ${toFailure(error).message}`, toolName: name },
@@ -110,24 +147,4 @@ export class Run {
     const tail = rest.slice(Math.max(0, rest.length - Math.floor(limit / 2)));
     return `${head}\n[… ${overflow.chars} characters left out (limits.outputChars is ${limit}) …]\n${tail}`.toWellFormed();
   }
-
-  #crash({ message }: Lost): CellError {
-    const { completedWrites: writes, runningWrites } = this.#calls;
-    const named = writes.slice(0, MAX_WRITES_NAMED).map(({ tool, args }) => `${tool}(${preview(args)})`);
-    const more = writes.length > named.length ? ` and ${writes.length - named.length} more` : '';
-    const sentences = [
-      message,
-      'What this cell did to variables is lost.',
-      writes.length > 0 ? `These writes had completed: ${named.join(', ')}${more}.` : 'No write had completed.',
-      runningWrites > 0 ? `${runningWrites} more had started, and may have taken effect.` : '',
-    ];
-    return { name: 'SandboxError', message: sentences.join(' ').trim(), writes: [...writes] };
-  }
-}
-
-function preview(args: readonly unknown[]): string {
-  const text = args
-    .map((argument) => inspect(argument, { breakLength: Infinity, maxStringLength: MAX_WRITE_CHARS / 2 }))
-    .join(', ');
-  return text.length > MAX_WRITE_CHARS ? `${text.slice(0, MAX_WRITE_CHARS)}…` : text;
 }

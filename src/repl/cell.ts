@@ -1,21 +1,16 @@
 import { randomInt } from 'node:crypto';
-import { Account } from '../calls/host.js';
+import { Account, type Budgets } from '../calls/account.js';
 import { check, checkOptions, ofType } from '../common/check.js';
+import type { Scanner } from '../languages/language.js';
+import type { Cell, CellEvent, CellResult } from '../types.js';
 import type { Events } from './events.js';
-import type { Budgets } from './options.js';
-import type { Reach } from '../languages/javascript/reach.js';
 import type { Trigger } from './sandbox/pacer.js';
-import type { Draft } from './sandbox/shadow-client.js';
-import type { Cell, CellResult } from '../types.js';
+import type { ShadowedCell } from './sandbox/shadow-client.js';
 
-/** Only these characters can complete a call or a statement. */
-const CLOSING = /[)\]};`\n]/;
-/** Code that arrives within this time did not really stream. */
-const BURST_MS = 5;
+/** A cell's result, but for its stats. */
+export type Conclusion = Omit<CellResult, 'stats'>;
 
-export type Ending = Omit<CellResult, 'stats'>;
-
-export const ABORTED: Ending = {
+export const ABORTED_CELL: Conclusion = {
   output: '',
   value: undefined,
   notes: [],
@@ -25,16 +20,19 @@ export const ABORTED: Ending = {
 /** What a cell needs of its REPL. */
 export interface CellHost {
   events: Events;
-  reach: Reach;
   sourceChars: number;
+  scanner(): Scanner;
   holdsTools(): boolean;
+  /** There is news of the cell for the shadow. */
   changed(trigger: Trigger): void;
+  /** Its owner has written to it or ended it, and so still means to run it. */
+  attended(cell: OpenCell): void;
   enqueue(cell: OpenCell): void;
   abort(cell: OpenCell): void;
 }
 
 /** A cell from its first delta to its result. Its owner sees only `handle`. */
-export class OpenCell implements Draft {
+export class OpenCell implements ShadowedCell {
   readonly id: number;
   readonly account: Account;
   readonly seed = randomInt(2 ** 48 - 1);
@@ -42,29 +40,19 @@ export class OpenCell implements Draft {
   readonly readings: number[] = [];
   source = '';
   revision = 0;
-  ended = false;
-  /** `run()` has been called. */
-  submitted = false;
-  running = false;
-  /** A later cell has run first, and this one has shown no life since. */
-  overtaken = false;
+  /** A cell only moves forward through these, and can be finished from any of them. */
+  #state: 'writing' | 'written' | 'queued' | 'running' | 'finished' = 'writing';
   readonly #host: CellHost;
+  readonly #scanner: Scanner;
   readonly #result: Promise<CellResult>;
   #resolve!: (result: CellResult) => void;
   readonly #onEnd: () => void;
-  /** The end of the source, kept apart so that looking at it does not flatten the whole. */
-  #recent = '';
-  #mentionsTool = false;
-  /** A tool has been named since the last semicolon. */
-  #inCall = false;
-  /** Open brackets, roughly: those in strings count too. */
-  #depth = 0;
-  #mayCallTwice = false;
   #firstWriteAt: number | undefined;
   #submittedAt: number | undefined;
 
   constructor(host: CellHost, id: number, budgets: Budgets, onEnd: () => void) {
     this.#host = host;
+    this.#scanner = host.scanner();
     this.#onEnd = onEnd;
     this.id = id;
     this.account = new Account(budgets, id);
@@ -72,15 +60,22 @@ export class OpenCell implements Draft {
     this.handle = {
       id,
       write: (delta) => this.#write(delta),
-      end: () => this.#end(),
+      end: () => this.#end('written'),
       run: (options) => this.#run(options),
       abort: () => this.abort(),
     };
-    host.events.emit('cell', { type: 'opened', cell: id, time: performance.now() });
+  }
+
+  get ended(): boolean {
+    return this.#state !== 'writing';
+  }
+
+  get running(): boolean {
+    return this.#state === 'running';
   }
 
   get finished(): boolean {
-    return this.account.finished;
+    return this.#state === 'finished';
   }
 
   get tooLong(): boolean {
@@ -88,12 +83,24 @@ export class OpenCell implements Draft {
   }
 
   get reachesTools(): boolean {
-    return this.#mentionsTool || this.#host.holdsTools();
+    return this.#scanner.mentionsTool || this.#host.holdsTools();
   }
 
   get worthAPass(): boolean {
     if (this.account.budgets.level === 'off' || this.source === '') return false;
-    return this.running ? this.#mayCallTwice || this.#host.holdsTools() : !this.submitted || this.reachesTools;
+    if (this.running) return this.#scanner.mayCallTwice || this.#host.holdsTools();
+    return this.#state !== 'queued' || this.reachesTools;
+  }
+
+  open(aborted: boolean): void {
+    this.#emit({ type: 'opened', cell: this.id, time: performance.now() });
+    if (aborted) this.abort();
+  }
+
+  /** Its turn has come. */
+  start(): void {
+    this.#state = 'running';
+    this.#emit({ type: 'started', cell: this.id, time: performance.now(), source: this.source });
   }
 
   noteReading(time: number): void {
@@ -102,74 +109,67 @@ export class OpenCell implements Draft {
   }
 
   abort(): void {
-    if (!this.finished) this.#host.abort(this);
+    this.#host.abort(this);
   }
 
-  finish(ending: Ending): void {
+  /** The one place where a cell ends. `conclude` is called once the cell counts as finished, and ends its calls. */
+  finish(conclude: () => Conclusion): void {
     if (this.finished) return;
+    const { account } = this;
+    this.#state = 'finished';
+    account.finished = true;
+    const conclusion = conclude();
     const now = performance.now();
-    const { stats } = this.account;
-    this.account.finished = true;
     this.#onEnd();
     const result = {
-      ...ending,
-      notes: [...ending.notes],
-      stats: { ...stats, runMs: now - (this.#submittedAt ?? now), burst: stats.streamMs < BURST_MS },
+      ...conclusion,
+      notes: [...conclusion.notes],
+      stats: { ...account.stats, runMs: now - (this.#submittedAt ?? now), burst: account.burst },
     };
-    this.#host.events.emit('cell', { type: 'finished', cell: this.id, time: now, result });
+    this.#emit({ type: 'finished', cell: this.id, time: now, result });
     this.#resolve(result);
+  }
+
+  #emit(event: CellEvent): void {
+    this.#host.events.emit('cell', event, this.account);
   }
 
   #write(delta: string): void {
     check('The delta of cell.write', delta, ofType('string'));
     // A stream may well outlive an abort.
-    if (this.finished && !this.submitted) return;
+    if (this.finished && this.#submittedAt === undefined) return;
     if (this.ended) throw new Error('cell.write was called after cell.end or cell.run.');
     const time = performance.now();
-    this.account.stats.streamMs = time - (this.#firstWriteAt ??= time);
+    const { stats, budgets } = this.account;
+    stats.streamMs = time - (this.#firstWriteAt ??= time);
     if (this.tooLong) return;
     this.source += delta;
-    this.overtaken = false;
-    this.#host.events.emit('cell', { type: 'written', cell: this.id, time, text: delta });
-
-    if (this.account.budgets.level === 'off') return;
-    const { reach } = this.#host;
-    const text = this.#recent + delta;
-    this.#inCall ||= reach.mentionsTool(text);
-    this.#mentionsTool ||= this.#inCall;
-    this.#recent = text.slice(Math.max(text.lastIndexOf(';'), text.length - reach.lookBehind, 0));
-    for (const [bracket] of delta.matchAll(/[()[\]{}]/g)) this.#depth += '([{'.includes(bracket) ? 1 : -1;
-    // At `cautious` the first word of a statement matters too, since it may close the one before.
-    if (CLOSING.test(delta) || this.account.budgets.level === 'cautious') {
-      const closesStatement = this.#depth <= 0 && /[;}\n]/.test(delta);
-      this.#host.changed(this.#inCall ? 'call' : this.reachesTools || closesStatement ? 'code' : 'inert');
-    }
-    if (delta.includes(';')) this.#inCall = reach.mentionsTool(this.#recent);
+    this.#host.attended(this);
+    const trigger = budgets.level !== 'off' && this.#scanner.scan(delta, budgets.level === 'cautious');
+    if (trigger) this.#host.changed(trigger === 'inert' && this.#host.holdsTools() ? 'code' : trigger);
+    this.#emit({ type: 'written', cell: this.id, time, text: delta });
   }
 
-  #end(): void {
-    if (this.ended || this.finished) return;
-    this.ended = true;
-    this.overtaken = false;
-    this.#host.events.emit('cell', { type: 'ended', cell: this.id, time: performance.now() });
+  #end(next: 'written' | 'queued'): void {
+    const writing = !this.ended;
+    if (writing || this.#state === 'written') this.#state = next;
+    if (!writing) return;
+    this.#host.attended(this);
     this.#host.changed('urgent');
+    this.#emit({ type: 'ended', cell: this.id, time: performance.now() });
   }
 
   #run(options: { source?: string } = {}): Promise<CellResult> {
     checkOptions('cell.run', options, { source: ofType('string') });
-    if (this.submitted || this.finished) return this.#result;
+    if (this.#state !== 'writing' && this.#state !== 'written') return this.#result;
     const { source = this.source } = options;
     if (source !== this.source) {
       if (!source.startsWith(this.source)) this.revision++;
       this.source = source;
     }
-    this.submitted = true;
     this.#submittedAt = performance.now();
-    if (this.account.budgets.level !== 'off' && !this.tooLong) {
-      this.#mentionsTool = this.#host.reach.mentionsTool(source);
-      this.#mayCallTwice = this.#host.reach.mayCallTwice(source);
-    }
-    this.#end();
+    if (this.account.budgets.level !== 'off' && !this.tooLong) this.#scanner.settle(source);
+    this.#end('queued');
     if (!this.finished) this.#host.enqueue(this);
     return this.#result;
   }

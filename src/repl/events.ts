@@ -1,9 +1,11 @@
+import type { Account } from '../calls/account.js';
+import { warnIfRejected, warnOfThrow } from '../common/awaitable.js';
 import { check, ofType, oneOf } from '../common/check.js';
 import type { ReplEvents } from '../types.js';
 
-type Listener = (event: never) => void;
+type Listener = (event: never) => unknown;
 
-/** A REPL's listeners. One that throws cannot disturb a run: its error becomes a process warning. */
+/** A REPL's listeners. One that throws or rejects cannot disturb a run: its error becomes a process warning. */
 export class Events {
   readonly #listeners: Record<keyof ReplEvents, Set<Listener>> = {
     output: new Set(),
@@ -19,12 +21,14 @@ export class Events {
     return () => void this.#listeners[name].delete(listener);
   }
 
-  emit<Name extends keyof ReplEvents>(name: Name, event: ReplEvents[Name]): void {
+  /** Listeners run in the async context of the `account` that the event belongs to. */
+  emit<Name extends keyof ReplEvents>(name: Name, event: ReplEvents[Name], account?: Account): void {
     for (const listener of this.#listeners[name]) {
       try {
-        listener(event as never);
+        const hear = (): unknown => listener(event as never);
+        warnIfRejected(account ? account.within(hear) : hear(), `A '${name}' listener`);
       } catch (error) {
-        process.emitWarning(`A '${name}' listener threw: ${error instanceof Error ? error.stack : String(error)}`);
+        warnOfThrow(error, `A '${name}' listener`);
       }
     }
   }

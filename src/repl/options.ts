@@ -1,3 +1,4 @@
+import type { Budgets } from '../calls/account.js';
 import { Execution } from '../calls/execution.js';
 import {
   anything,
@@ -14,8 +15,6 @@ import {
 import { isTool } from '../calls/tool.js';
 import type { CellOptions, Limits, ReplOptions, Speculation, SpeculationOptions } from '../types.js';
 
-export type Budgets = Required<SpeculationOptions>;
-
 const DEFAULT_BUDGETS: Budgets = { level: 'balanced', maxInFlight: 16, maxAhead: 256, maxGuesses: 32, maxWasted: 64 };
 
 const DEFAULT_LIMITS: Required<Limits> = {
@@ -28,6 +27,7 @@ const DEFAULT_LIMITS: Required<Limits> = {
   argumentBytes: 16_000_000,
   resultBytes: 64_000_000,
   calls: 100_000,
+  journalBytes: 128_000_000,
 };
 
 const LEVEL = oneOf(['off', 'cautious', 'balanced', 'aggressive']);
@@ -63,18 +63,9 @@ export function resolveLimits(limits: Limits = {}): Required<Limits> {
   return withDefaults(DEFAULT_LIMITS, limits);
 }
 
-export function checkVariableName(name: string): void {
-  check('A variable name', name, {
-    test: () =>
-      typeof name === 'string' &&
-      /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name) &&
-      !/^(undefined|NaN|Infinity|tools|\$sptc.*)$/.test(name),
-    expected: 'a JavaScript identifier other than `tools`',
-  });
-}
-
 export function checkReplOptions(options: ReplOptions): void {
   checkOptions('createRepl', options, {
+    language: anything,
     tools: record,
     variables: record,
     speculation: anything,
@@ -83,6 +74,7 @@ export function checkReplOptions(options: ReplOptions): void {
     caller: anything,
     authorize: ofType('function'),
     parent: { test: (call) => Execution.of(call) !== undefined, expected: "the call that a tool's execute was given" },
+    scope: ofType('string'),
     snapshot: { test: (bytes) => bytes instanceof Uint8Array, expected: 'the bytes from repl.snapshot()' },
     durable: ofType('boolean'),
     dedicated: ofType('boolean'),
@@ -91,7 +83,6 @@ export function checkReplOptions(options: ReplOptions): void {
   for (const [name, given] of Object.entries(options.tools ?? {})) {
     check(`tools.${name}`, given, { test: isTool, expected: 'made by tool({ execute, … })' });
   }
-  Object.keys(options.variables ?? {}).forEach(checkVariableName);
 }
 
 export function checkCellOptions(options: CellOptions): void {

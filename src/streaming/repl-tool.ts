@@ -1,13 +1,23 @@
 // The REPL as every framework's model sees it: one tool with one string argument.
+import type { Language } from '../languages/language.js';
 
 export const REPL_TOOL = 'repl';
 
-export const REPL_INPUT = {
-  type: 'object' as const,
-  properties: { code: { type: 'string' as const, description: 'The JavaScript or TypeScript cell to run.' } },
-  required: ['code'],
-  additionalProperties: false,
-};
+interface ReplInputSchema {
+  [keyword: string]: unknown;
+  type: 'object';
+  properties: { code: { type: 'string'; description: string } };
+  required: string[];
+}
+
+export function replInput({ title }: Language): ReplInputSchema {
+  return {
+    type: 'object',
+    properties: { code: { type: 'string', description: `The ${title} cell to run.` } },
+    required: ['code'],
+    additionalProperties: false,
+  };
+}
 
 export const BAD_REPL_INPUT = 'The input must be an object with a string property named code';
 

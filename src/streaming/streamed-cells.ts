@@ -1,7 +1,7 @@
 // A framework reports a tool call's JSON as it streams, and later may or may not execute the call, perhaps with other
 // arguments. This keeps a cell open for each such call in between.
-import type { Cell, CellResult, Repl } from '../index.js';
-import { codeArgumentReader } from './code-argument.js';
+import type { CellResult, Repl } from '../types.js';
+import { Feeder } from './feeder.js';
 
 export interface StreamedCells {
   /** A call has started. If one with the same key had, this is a retry, and takes its place. */
@@ -15,29 +15,22 @@ export interface StreamedCells {
 }
 
 export function createStreamedCells(repl: Repl): StreamedCells {
-  const streaming = new Map<string, { cell: Cell; read(json: string): string }>();
+  const streaming = new Map<string, Feeder>();
   return {
     open(key, signal) {
-      streaming.get(key)?.cell.abort();
-      streaming.set(key, { cell: repl.cell({ signal }), read: codeArgumentReader() });
+      const feeder = new Feeder(repl);
+      streaming.get(key)?.abort();
+      feeder.open(signal);
+      streaming.set(key, feeder);
     },
-    write(key, json) {
-      const call = streaming.get(key);
-      const code = call?.read(json);
-      if (code) call?.cell.write(code);
-    },
+    write: (key, json) => streaming.get(key)?.writeJson(json),
     run(key, source, signal) {
-      const cell = streaming.get(key)?.cell;
-      if (!cell) return repl.run(source, { signal });
+      const feeder = streaming.get(key) ?? new Feeder(repl);
       streaming.delete(key);
-      // This signal may be a stricter one than the stream's, with the tool's timeout in it.
-      const abort = (): void => cell.abort();
-      if (signal?.aborted) abort();
-      signal?.addEventListener('abort', abort);
-      return cell.run({ source }).finally(() => signal?.removeEventListener('abort', abort));
+      return feeder.run(source, signal);
     },
     abandon() {
-      for (const { cell } of streaming.values()) cell.abort();
+      for (const feeder of streaming.values()) feeder.abort();
       streaming.clear();
     },
   };

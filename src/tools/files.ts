@@ -6,6 +6,7 @@ import { arrayOf, object, text } from '../common/json-schemas.js';
 import { createLimiter, tool, type Tool } from '../index.js';
 import type { Root } from './root.js';
 import { FOLDER, PATH } from './schemas.js';
+import { stampOf } from './stamps.js';
 import { joinSaved, MAX_FILE_BYTES, plain, savedLike, splitSaved } from './text.js';
 
 interface Edit {
@@ -65,7 +66,8 @@ async function list(root: Root, path: string): Promise<{ name: string; type: str
 
 export function fileTools(root: Root): Record<string, Tool> {
   const resources = ({ path = '.' }: { path?: string }): string[] => root.resources(path);
-  const reading = { effect: 'read', resources, concurrency: OPEN_FILES } as const;
+  const stamp = ({ path = '.' }: { path?: string }): Promise<string> => stampOf(root.find(path));
+  const reading = { effect: 'read', resources, stamp, concurrency: OPEN_FILES } as const;
   // One change at a time, or two edits of one file would each start from the old text.
   const writing = { effect: 'write', resources, limiter: createLimiter({ concurrency: 1 }) } as const;
   return {

@@ -1,3 +1,4 @@
+import { sharedOf } from '../calls/tool.js';
 import { anything, checkOptions, ofType } from '../common/check.js';
 import type { Tool } from '../index.js';
 import { fileTools } from './files.js';
@@ -16,5 +17,7 @@ export interface CodingToolsOptions {
 export function codingTools(options: CodingToolsOptions): Record<string, Tool> {
   checkOptions('codingTools', options, { root: anything, shell: ofType('boolean') });
   const root = openRoot(options.root);
-  return { ...fileTools(root), ...searchTools(root), ...(options.shell && { shell: shellTool(root) }) };
+  const tools = { ...fileTools(root), ...searchTools(root), ...(options.shell && { shell: shellTool(root) }) };
+  for (const made of Object.values(tools)) sharedOf(made).place = root.resources('.')[0];
+  return tools;
 }

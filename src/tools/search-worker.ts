@@ -3,6 +3,7 @@ import { relative, resolve } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
 import { globSync } from 'tinyglobby';
 import { isWithin, withSlashes } from './root.js';
+import { SKIPPED_FOLDERS } from './stamps.js';
 import { MAX_FILE_BYTES, plain } from './text.js';
 
 export interface Search {
@@ -37,7 +38,7 @@ function findFiles({ start, glob }: Search): string[] {
     dot: true,
     expandDirectories: false,
     followSymbolicLinks: false,
-    ignore: ['**/.git/**', '**/node_modules/**'],
+    ignore: SKIPPED_FOLDERS.map((name) => `**/${name}/**`),
     fs: { readdirSync: readInside as typeof readdirSync },
   });
   return files.sort();

@@ -9,6 +9,7 @@ import { createLimiter, tool, type Call, type Tool } from '../index.js';
 import type { Root } from './root.js';
 import { FOLDER } from './schemas.js';
 import type { Search } from './search-worker.js';
+import { stampOfTree } from './stamps.js';
 
 interface GlobInput {
   pattern: string;
@@ -55,6 +56,7 @@ export function searchTools(root: Root): Record<string, Tool> {
       description: `Finds files by name. Returns sorted paths, relative to the root folder. ${SKIPPED}`,
       inputSchema: object({ pattern: text('A glob, relative to path. ** matches any folders.') }, { path: FOLDER }),
       outputSchema: arrayOf(text()),
+      stamp: ({ path = '.' }: GlobInput) => stampOfTree(root.findFolder(path), false),
       execute: ({ pattern, path = '.' }: GlobInput, { signal }: Call) =>
         runSearch({ root: root.path, start: root.findFolder(path), glob: pattern }, signal),
     }),
@@ -66,6 +68,7 @@ export function searchTools(root: Root): Record<string, Tool> {
         { path: FOLDER, glob: text('Only files that match, such as *.ts.'), ignoreCase: { type: 'boolean' } },
       ),
       outputSchema: arrayOf(object({ path: text(), line: { type: 'integer' }, text: text() })),
+      stamp: ({ path = '.' }: GrepInput) => stampOfTree(root.find(path), true),
       execute({ pattern, path = '.', glob = '*', ignoreCase }: GrepInput, { signal }: Call) {
         const lines = new RegExp(pattern, ignoreCase ? 'i' : '');
         const anywhere = glob.includes('/') ? glob : `**/${glob}`;

@@ -43,8 +43,8 @@ function cellEntry(event: CellEvent, payloads: boolean): CellEntry {
 /** Events repeat a call's arguments and result, and entries do not, so this remembers what each open call has said. */
 function callEntries(payloads: boolean): (event: CallEvent) => CallEntry {
   const open = new Map<string, { settled: boolean }>();
-  return ({ type, id, cell, tool, line, reason, args, result, error }) => {
-    const entry: CallEntry = { kind: 'call', type, id, cell, tool, line, reason };
+  return ({ type, id, cell, tool, line, reason, cause, args, result, error }) => {
+    const entry: CallEntry = { kind: 'call', type, id, cell, tool, line, reason, cause };
     const known = open.get(id);
     if (error) entry.error = failureOf(error, payloads);
     if (payloads && !known) entry.args = clip(args.map(preview).join(', '));

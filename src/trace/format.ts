@@ -1,6 +1,6 @@
 // A trace is JSON Lines: a header, then one entry per event in the order that they happened. It is written as it goes,
 // so a run that is interrupted leaves a trace up to that point. Times are milliseconds since recording began.
-import type { CallEvent, CallReason, CellError, CellStats } from '../types.js';
+import type { CallCause, CallEvent, CallReason, CellError, CellStats } from '../types.js';
 
 export const FORMAT = 'sptc-trace';
 export const VERSION = 1;
@@ -33,6 +33,7 @@ export type CellEntry = { kind: 'cell'; cell: number } & (
 export interface CallEntry extends Pick<CallEvent, 'type' | 'id' | 'cell' | 'tool' | 'line'> {
   kind: 'call';
   reason?: CallReason;
+  cause?: CallCause;
   args?: string;
   result?: string;
   error?: RecordedFailure;

@@ -44,6 +44,11 @@ const SCHEMAS: Record<Entry['kind'], Schema> = {
       cell: number,
       line: number,
       reason: string,
+      cause: {
+        type: 'object',
+        properties: { kind: string, name: string, line: number, call: string },
+        required: ['kind'],
+      },
       args: string,
       result: string,
       error,

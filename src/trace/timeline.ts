@@ -1,6 +1,6 @@
 // A timeline is a trace folded into a tree of spans: cells hold their calls, and a call holds the cells of the REPLs
 // that served it. Entries are added one at a time, so the same code serves a live terminal and a finished file.
-import type { CallReason, CellStats } from '../types.js';
+import type { CallCause, CallReason, CellStats } from '../types.js';
 import type { CallEntry, CellEntry, Entry, RecordedFailure } from './format.js';
 
 export type SpanOutcome = 'claimed' | 'missed' | 'wasted' | 'unfinished';
@@ -32,6 +32,7 @@ export interface CallSpan {
   times: Partial<Record<CallEntry['type'], number>>;
   outcome: SpanOutcome;
   reason?: CallReason;
+  cause?: CallCause;
   args?: string;
   result?: string;
   error?: RecordedFailure;
@@ -114,6 +115,7 @@ function updateCall(call: CallSpan, entry: CallEntry, time: number): void {
   call.result ??= entry.result;
   call.error ??= entry.error;
   call.reason ??= entry.reason;
+  call.cause ??= entry.cause;
   if (entry.cell === call.cell) call.line = entry.line ?? call.line;
   else if (entry.type === 'claimed') call.claimedBy = entry.cell;
   if (entry.type === 'ran') call.outcome = 'missed';

@@ -1,45 +1,41 @@
 // The host's half of a REPL, with the shadow's reports and the real run's calls scripted, and a clock that stands still.
 import { onTestFinished, vi } from 'vitest';
 import { pack, unpack } from '../../sandbox/process/pack.js';
+import { Account } from '../../src/calls/account.js';
 import { CallCache } from '../../src/calls/cache.js';
-import { Execution } from '../../src/calls/execution.js';
-import { Account } from '../../src/calls/host.js';
+import { Claims } from '../../src/calls/claim.js';
 import { Launcher } from '../../src/calls/launcher.js';
-import { RealCalls } from '../../src/calls/claim.js';
-import { World } from '../../src/changes/world.js';
-import { resolveBudgets, resolveLimits } from '../../src/repl/options.js';
-import { sharedOf } from '../../src/calls/tool.js';
+import { createCallHost } from '../../src/repl/join.js';
+import { resolveBudgets } from '../../src/repl/options.js';
 
 /** Lets everything happen that is due within `ms`. */
 export const tick = (ms = 25) => vi.advanceTimersByTimeAsync(ms);
 
-export function rig(given, { speculation, authorize, parent } = {}) {
+export function rig(given, { speculation, ...options } = {}) {
   if (!vi.isFakeTimers()) vi.useFakeTimers().advanceTimersByTime(1);
-  onTestFinished(() => void vi.useRealTimers());
-  const tools = new Map(Object.entries(given).map(([name, { tool }]) => [name, sharedOf(tool)]));
+  const tools = Object.fromEntries(Object.entries(given).map(([name, { tool }]) => [name, tool]));
   const events = [];
-  const world = new World(
-    [...tools.values()].map(({ worlds }) => worlds),
+  const host = createCallHost(
+    { ...options, tools },
+    (event) => events.push(event),
     () => launcher.wake(),
   );
-  const host = {
-    tools,
-    limits: resolveLimits(),
-    authorize,
-    parent: Execution.of(parent),
-    world,
-    tracers: [],
-    emit: (event) => events.push(event),
-  };
-  const cache = new CallCache(host, { moved: (launch) => launcher.wake(launch), changed() {} });
+  const cache = new CallCache(host, {
+    moved: (launch) => launcher.wake(launch),
+    changed() {},
+    overflowed: () => launcher.forgetPlan(),
+  });
   const launcher = new Launcher(host, cache);
+  const { foresight } = launcher;
   let account = new Account(resolveBudgets(speculation), 1);
-  let calls = new RealCalls(host, cache, account);
+  let calls = new Claims(host, cache, account, { foresight });
+  onTestFinished(() => void vi.useRealTimers());
   let numbered = 0;
 
   return {
     events,
-    world,
+    cache,
+    invalidate: (resources?) => host.scope.announce({ resources, cause: { kind: 'invalidate' } }),
     launcher,
     stats: () => account.stats,
     endings: () =>
@@ -67,19 +63,21 @@ export function rig(given, { speculation, authorize, parent } = {}) {
     async call(name, input) {
       const state = {};
       void calls
-        .call({ name, tool: tools.get(name), args: [input] })
-        .then(({ value, error }) => Object.assign(state, error ? { error: error.message } : { value: unpack(value) }));
+        .call({ name, tool: host.tools.get(name), args: pack([input]), line: 1 })
+        .then(({ outcome: { value, error } }) =>
+          Object.assign(state, error ? { error: error.message } : { value: unpack(value) }),
+        );
       await tick();
       return state;
     },
 
     async endCell(failed = false) {
-      launcher.finish(account, failed);
+      launcher.turnPage();
+      cache.turnPage();
       account.finished = true;
-      launcher.restart(true);
-      cache.restart();
+      launcher.finish(account, failed);
       account = new Account(resolveBudgets(speculation), 1);
-      calls = new RealCalls(host, cache, account);
+      calls = new Claims(host, cache, account, { foresight });
       await tick();
     },
 

@@ -51,8 +51,8 @@ export function jsonReport(run: PlayedCell, baseline: PlayedCell | undefined): s
 }
 
 function jsonRun({ level, wallMs, result, timeline }: PlayedCell): object {
-  const calls = callsIn(timeline.spans).map(({ tool, line, outcome, reason, times }) => {
-    return { tool, line, outcome, reason, times };
+  const calls = callsIn(timeline.spans).map(({ tool, line, outcome, reason, cause, times }) => {
+    return { tool, line, outcome, reason, cause, times };
   });
   return { speculation: level, wallMs, ...result, value: jsonValue(result.value), calls };
 }

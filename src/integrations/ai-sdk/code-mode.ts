@@ -2,7 +2,8 @@
 // a step in which it was not executed. So the REPL is added by rewriting the request's settings, where all of those are.
 import { jsonSchema, type streamText, type Tool as SdkTool, type ToolSet } from 'ai';
 import type { Effects } from '../effects.js';
-import { BAD_REPL_INPUT, isReplInput, REPL_INPUT, REPL_TOOL } from '../../streaming/repl-tool.js';
+import { languageNamed } from '../../languages/index.js';
+import { BAD_REPL_INPUT, isReplInput, replInput, REPL_TOOL } from '../../streaming/repl-tool.js';
 import { createStreamedCells } from '../../streaming/streamed-cells.js';
 import { createRepl, formatResult, type Call, type Repl, type ReplOptions, type Tool } from '../../index.js';
 import { judge, replIsPreapproved } from './approval.js';
@@ -44,11 +45,6 @@ export interface CodeMode extends AsyncDisposable {
   dispose(): Promise<void>;
 }
 
-const inputSchema = jsonSchema<{ code: string }>(REPL_INPUT, {
-  validate: (value) =>
-    isReplInput(value) ? { success: true, value } : { success: false, error: new TypeError(BAD_REPL_INPUT) },
-});
-
 export async function createCodeMode(options: CodeModeOptions = {}): Promise<CodeMode> {
   const { tools = {}, effects = {}, replTools = {}, approve, needsApproval, authorize, ...replOptions } = options;
   const clash = Object.keys(tools).find((name) => Object.hasOwn(replTools, name));
@@ -66,6 +62,10 @@ export async function createCodeMode(options: CodeModeOptions = {}): Promise<Cod
   const imported = await importTools(tools, effects, () => active);
   const repl = await createRepl({ ...replOptions, tools: { ...replTools, ...imported }, authorize: mayRun });
   const cells = createStreamedCells(repl);
+  const inputSchema = jsonSchema<{ code: string }>(replInput(languageNamed(repl.language)), {
+    validate: (value) =>
+      isReplInput(value) ? { success: true, value } : { success: false, error: new TypeError(BAD_REPL_INPUT) },
+  });
 
   function replTool(step: () => Step): ReplTool {
     return {

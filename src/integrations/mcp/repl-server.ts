@@ -8,7 +8,8 @@ import {
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
 import { version } from '../../common/manifest.js';
-import { BAD_REPL_INPUT, isReplInput, REPL_INPUT, REPL_TOOL } from '../../streaming/repl-tool.js';
+import { languageNamed } from '../../languages/index.js';
+import { BAD_REPL_INPUT, isReplInput, replInput, REPL_TOOL } from '../../streaming/repl-tool.js';
 import { formatResult, type Repl } from '../../index.js';
 
 // Some agents cut a long tool description short, so the same text is also a tool's result.
@@ -19,7 +20,7 @@ function listTools(repl: Repl): McpTool[] {
     {
       name: REPL_TOOL,
       description: `Runs code. If this description is cut short, call ${HELP_TOOL} first.\n\n${repl.describe()}`,
-      inputSchema: REPL_INPUT,
+      inputSchema: replInput(languageNamed(repl.language)),
       // Agents skip approval on this hint, so it holds only if no cell can reach a write.
       annotations: { readOnlyHint: Object.values(repl.tools).every(({ effect }) => effect !== 'write') },
     },

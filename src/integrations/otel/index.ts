@@ -14,6 +14,11 @@ export function otelTracer({ tracer = otel.trace.getTracer('sptc') }: OtelOption
   const calls = new Map<string, otel.Span>();
 
   return {
+    around(call, work) {
+      const span = calls.get(call.id);
+      return span ? otel.context.with(otel.trace.setSpan(otel.context.active(), span), work) : work();
+    },
+
     attach(repl, parent) {
       const served = parent && calls.get(parent.id);
       const cells = new Map<number | undefined, otel.Span>();
@@ -64,13 +69,13 @@ function updateCell(span: otel.Span, event: CellEvent): void {
   span.end(event.time);
 }
 
-function updateCall(span: otel.Span, { type, time, reason, error }: CallEvent): void {
+function updateCall(span: otel.Span, { type, time, reason, cause, error }: CallEvent): void {
   span.addEvent(type, time);
   const outcome = OUTCOMES[type];
   if (!outcome) return;
-  span.setAttributes({ 'sptc.call.outcome': outcome, 'sptc.call.reason': reason });
+  span.setAttributes({ 'sptc.call.outcome': outcome, 'sptc.call.reason': reason, 'sptc.call.cause': cause?.kind });
   // Only a failure that the program saw is an error. A failed early call is wasted, and its reason says so.
-  if (type === 'ran' && error) markFailed(span, error.name);
+  if (error) markFailed(span, error.name);
   span.end(time);
 }
 

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionContext, ExtensionToolContext } from '@earendil-works/pi-coding-agent';
-import { describe } from '../../languages/javascript/describe.js';
-import { REPL_INPUT, REPL_TOOL } from '../../streaming/repl-tool.js';
+import { languageNamed } from '../../languages/index.js';
+import { replInput, REPL_TOOL } from '../../streaming/repl-tool.js';
 import { formatResult, type Call, type ReplOptions, type SpeculationLevel, type Tool } from '../../index.js';
 import { createBridge, READ_TOOLS, type PiTool } from './bridge.js';
 import { addUsage, llmTool, type PiUsage } from './llm.js';
@@ -23,6 +23,7 @@ function registerFlags(pi: ExtensionAPI): void {
 }
 
 function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtensionOptions): void {
+  const language = languageNamed(options.language);
   let session: ReplSession | undefined;
   /** pi's callable tools: the latest list, and the one that the session was opened with. */
   let offered: readonly PiTool[] = [];
@@ -67,16 +68,16 @@ function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtens
   pi.registerTool({
     name: REPL_TOOL,
     label: 'REPL',
-    description: describe(ownTools),
-    promptSnippet: 'Run JavaScript that calls the other tools and a sub-model, to do many steps in one turn',
-    parameters: REPL_INPUT as never,
+    description: language.describe(ownTools),
+    promptSnippet: `Run ${language.title} that calls the other tools and a sub-model, to do many steps in one turn`,
+    parameters: replInput(language) as never,
     exposure: 'model-only',
     // One sequential tool makes pi run the whole message in order, so a cell sees the edits that came before it.
     executionMode: 'sequential',
     prepareLoadout(loadout) {
       offered = loadout.callable;
       const listed = offered.filter(({ name }) => loadout.getExposure(name) !== 'deferred');
-      return { descriptions: { [REPL_TOOL]: describe(toolsFor(listed)) } };
+      return { descriptions: { [REPL_TOOL]: language.describe(toolsFor(listed)) } };
     },
     async execute(id, { code }: { code: string }, signal, _onUpdate, context) {
       const { cells } = await ready();

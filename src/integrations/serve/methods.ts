@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { JSONRPCClient } from 'json-rpc-2.0';
 import { toJsonOrText } from '../../common/json.js';
 import { version } from '../../common/manifest.js';
@@ -31,10 +32,11 @@ function present(result: CellResult): unknown {
   return { ...result, value: toJsonOrText(value), error: error && { ...error, writes }, text: formatResult(result) };
 }
 
-/** One host's tools, REPLs and open cells. The REPLs share the tools, and so their limits and writes. */
+/** One host's tools, REPLs and open cells. The REPLs share the tools' limits, and one scope unless they name another. */
 export function createConnection(host: JSONRPCClient, trace: Tracer | undefined): Connection {
   const repls = new Map<number, Repl>();
   const cells = new Map<number, { cell: Cell; owner: number }>();
+  const scope = randomUUID();
   let declared: Map<string, Tool> | undefined;
   let lastId = 0;
   let closed = false;
@@ -55,6 +57,7 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
     const all = declared;
     if (!all) throw new TypeError('Call initialize first');
     const repl = await createRepl({
+      scope,
       ...options,
       tools: Object.fromEntries(names?.map((name) => [name, lookUp(all, 'tool', name)]) ?? all),
       authorize: authorize ? (call) => hostAuthorizes(host, call) : undefined,

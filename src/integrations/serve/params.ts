@@ -9,7 +9,7 @@ export type ToolDeclaration = Omit<ToolDefinition, 'execute' | 'resources' | 'li
 
 export interface CreateParams extends Pick<
   ReplOptions,
-  'variables' | 'speculation' | 'limits' | 'prelude' | 'caller' | 'durable' | 'dedicated'
+  'language' | 'scope' | 'variables' | 'speculation' | 'limits' | 'prelude' | 'caller' | 'durable' | 'dedicated'
 > {
   tools?: string[];
   authorize?: boolean;
@@ -52,6 +52,8 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
       authorize: { type: 'boolean' },
       events: { type: 'array', items: { enum: ['output', 'call'] } },
       snapshot: string,
+      language: any,
+      scope: any,
       variables: any,
       speculation: any,
       limits: any,

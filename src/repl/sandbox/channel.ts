@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { fork, type ChildProcess } from 'node:child_process';
 import { createOutbox } from '../../../sandbox/process/outbox.js';
 import type { Envelope, Greeting } from '../../../sandbox/process/protocol.js';
@@ -37,6 +38,8 @@ const PROBE_MS = 3000;
 
 /** REPLs that know nothing of each other share these, which makes a REPL cheap. */
 const shared = new Map<string, SandboxProcess>();
+/** A process is started in this context, so that it does not keep alive that of whoever first needed it. */
+const neutral = new AsyncResource('sptc.process');
 
 class SandboxProcess {
   readonly #child: ChildProcess;
@@ -155,7 +158,7 @@ class SandboxProcess {
 
 export function openChannel<In, Out>({ main, dedicated }: ProcessChoice, peer: ChannelListener<In>): Channel<Out> {
   let sandbox = dedicated ? undefined : shared.get(main);
-  if (!sandbox || sandbox.ending) sandbox = new SandboxProcess(main);
+  if (!sandbox || sandbox.ending) sandbox = neutral.runInAsyncScope(() => new SandboxProcess(main));
   if (!dedicated) shared.set(main, sandbox);
   return sandbox.open(peer);
 }

@@ -1,8 +1,8 @@
 // Decides how soon one pass may follow another. A pass costs CPU that the host and the real run could use, so passes
 // come at once only while they are cheap or useful.
+import type { TextTrigger } from '../../languages/language.js';
 
-/** New text is a `call` if its statement names a tool, `inert` if it closes no statement and cannot reach one, and otherwise `code`. */
-export type Trigger = 'call' | 'code' | 'inert' | 'result' | 'urgent';
+export type Trigger = TextTrigger | 'result' | 'urgent';
 
 export interface PassSummary {
   costMs: number;

@@ -8,7 +8,7 @@ import type {
 } from '../../../sandbox/process/protocol.js';
 import type { Segment } from '../../../sandbox/process/state.js';
 import type { CallCache } from '../../calls/cache.js';
-import type { Account } from '../../calls/host.js';
+import type { Account } from '../../calls/account.js';
 import type { Launcher } from '../../calls/launcher.js';
 import { Pacer, type Trigger } from './pacer.js';
 import { openChannel, type Channel, type ProcessChoice } from './channel.js';
@@ -16,9 +16,10 @@ import type { StateStore } from './store.js';
 
 /** After this many deaths, the shadow sits out the rest of the cell. */
 const MAX_DEATHS = 2;
+const OVERDUE_MS = 5000;
 
 /** A cell as the shadow sees it. */
-export interface Draft {
+export interface ShadowedCell {
   readonly id: number;
   readonly account: Account;
   readonly seed: number;
@@ -40,19 +41,20 @@ export interface ShadowContext {
   cache: CallCache;
   launcher: Launcher;
   /** The cells to speculate on, in the order in which they would run. */
-  drafts(): Draft[];
+  cells(): ShadowedCell[];
   requestCopy(names: string[]): void;
 }
 
 /** The host's end of a shadow: asks for one pass at a time, sending only what is new. Nothing ever waits for it. */
-export class Shadow {
+export class ShadowClient {
   readonly #context: ShadowContext;
   readonly #pacer = new Pacer();
   #channel: Channel<ToShadow> | undefined;
-  #ready = false;
-  #configured = false;
-  /** The shadow knows the present state's variables and outcomes. Until then, any report is of an earlier state. */
-  #synchronized = false;
+  /**
+   * How much the shadow has. It is `blank` while its process is up and it knows nothing, and `configured` once it has the
+   * tools and limits. Only when `synchronized` does it know the present state, and any report until then is of an earlier one.
+   */
+  #state: 'unconnected' | 'connecting' | 'blank' | 'configured' | 'synchronized' | 'disposed' = 'unconnected';
   #sentCells = new Map<number, { revision: number; length: number }>();
   readonly #sentSegments = new Set<string>();
   readonly #sentTexts = new Map<number, string>();
@@ -60,12 +62,11 @@ export class Shadow {
   readonly #triggers = new Set<Trigger>();
   #passStartedAt: number | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #queued = false;
+  #immediate: NodeJS.Immediate | undefined;
   /** The last pass found every call that its code will make. */
   #complete = false;
   #savedMs = 0;
   #deaths = 0;
-  #disposed = false;
 
   constructor(context: ShadowContext) {
     this.#context = context;
@@ -73,14 +74,14 @@ export class Shadow {
 
   /** Starts the process. Never rejects: without a shadow, cells only run more slowly. */
   async connect(): Promise<void> {
-    if (this.#channel) return;
+    if (this.#state !== 'unconnected') return;
+    this.#state = 'connecting';
     const channel = openChannel<FromShadow, ToShadow>(this.#context.process, {
       // One that is stuck is about to die.
       receive: (message) =>
         message.type === 'report' ? this.#follow(message) : message.stuck || this.#lose(message.idle),
       died: () => {
         this.#channel = undefined;
-        this.#ready = false;
         this.#lose();
       },
     });
@@ -91,8 +92,9 @@ export class Shadow {
       () => false,
     );
     channel.setBusy(false);
-    this.#ready = ready && this.#channel === channel;
-    if (this.#ready) channel.send({ type: 'prepare', config: this.#context.config });
+    if (!ready || this.#channel !== channel || this.#state !== 'connecting') return;
+    this.#state = 'blank';
+    channel.send({ type: 'prepare', config: this.#context.config });
     this.#schedule();
   }
 
@@ -108,7 +110,7 @@ export class Shadow {
   }
 
   /** The real state has changed, or a cell has ended. */
-  restart(): void {
+  startOver(): void {
     this.#forgetState();
     this.#deaths = 0;
     this.#pacer.reset();
@@ -118,7 +120,10 @@ export class Shadow {
 
   /** Stops the pass in progress, whose result is no longer of use. */
   cancel(): void {
-    if (this.#passStartedAt !== undefined) this.#channel?.send({ type: 'cancel' });
+    if (this.#passStartedAt === undefined) return;
+    this.#channel?.send({ type: 'cancel' });
+    // A frozen process would leave every REPL in it without a shadow for good.
+    if (performance.now() - this.#passStartedAt > OVERDUE_MS) void this.#channel?.probe();
   }
 
   copied(): void {
@@ -126,7 +131,7 @@ export class Shadow {
   }
 
   async dispose(): Promise<void> {
-    this.#disposed = true;
+    this.#state = 'disposed';
     clearTimeout(this.#timer);
     await this.#channel?.close();
   }
@@ -137,16 +142,17 @@ export class Shadow {
   }
 
   #forgetState(): void {
-    this.#synchronized = false;
+    if (this.#state === 'synchronized') this.#state = 'configured';
     this.#sentSegments.clear();
     this.#needs.clear();
-    this.#context.launcher.restart(false);
+    this.#context.launcher.forgetPlan();
   }
 
   #lose(idle = false): void {
     const interrupted = this.#passStartedAt !== undefined;
-    if (!idle && (this.#synchronized || !interrupted)) this.#deaths++;
-    this.#configured = false;
+    if (this.#state === 'disposed') return;
+    if (!idle && (this.#state === 'synchronized' || !interrupted)) this.#deaths++;
+    this.#state = this.#channel ? 'blank' : 'unconnected';
     this.#endPass();
     this.#sentCells.clear();
     this.#sentTexts.clear();
@@ -156,7 +162,8 @@ export class Shadow {
   }
 
   #schedule(): void {
-    if (this.#triggers.size === 0 || this.#passStartedAt !== undefined || this.#queued || this.#disposed) return;
+    if (this.#triggers.size === 0 || this.#passStartedAt !== undefined || this.#immediate || this.#state === 'disposed')
+      return;
     clearTimeout(this.#timer);
     const delay = Math.min(...Array.from(this.#triggers, (trigger) => this.#pacer.delayMs(trigger)));
     if (delay >= 1) {
@@ -164,45 +171,45 @@ export class Shadow {
       return;
     }
     // Deltas and results that arrive together make one pass.
-    this.#queued = true;
-    setImmediate(() => {
-      this.#queued = false;
+    this.#immediate = setImmediate(() => {
+      this.#immediate = undefined;
       this.#pass();
     });
   }
 
   #pass(): void {
-    const drafts = this.#context.drafts();
-    const last = drafts.findLast(({ worthAPass }) => worthAPass);
-    if (!last || this.#disposed || this.#deaths >= MAX_DEATHS) return this.#triggers.clear();
-    if (!this.#ready) return void this.connect();
+    const cells = this.#context.cells();
+    const last = cells.findLast(({ worthAPass }) => worthAPass);
+    if (!last || this.#state === 'disposed' || this.#deaths >= MAX_DEATHS) return this.#triggers.clear();
+    if (this.#state === 'unconnected' || this.#state === 'connecting') return void this.connect();
     this.#triggers.clear();
 
     const { config, store, cache } = this.#context;
-    if (!this.#synchronized) cache.changeAll();
+    const synchronized = this.#state === 'synchronized';
+    if (!synchronized) cache.changeAll();
     const segments = this.#takeSegments();
     const request: PassRequest = {
       type: 'pass',
-      config: this.#configured ? undefined : config,
-      variables: this.#synchronized ? undefined : store.variables,
+      config: this.#state === 'blank' ? config : undefined,
+      variables: synchronized ? undefined : store.variables,
       segments,
       texts: this.#takeTexts(segments),
       outcomes: cache.takeChanges(),
-      cells: this.#takeCells(drafts),
+      cells: this.#takeCells(cells),
       maxAhead: last.account.budgets.maxAhead,
       maxGuesses: last.account.budgets.maxGuesses,
     };
-    this.#configured = this.#synchronized = true;
+    this.#state = 'synchronized';
     this.#complete = false;
     this.#passStartedAt = performance.now();
     this.#channel!.setBusy(true);
     this.#channel!.send(request);
   }
 
-  #takeCells(drafts: Draft[]): CellUpdate[] {
+  #takeCells(cells: ShadowedCell[]): CellUpdate[] {
     const sent = this.#sentCells;
-    this.#sentCells = new Map(drafts.map(({ id, revision, source }) => [id, { revision, length: source.length }]));
-    return drafts.map(({ id, revision, source, ended, seed, readings, account, reachesTools }) => {
+    this.#sentCells = new Map(cells.map(({ id, revision, source }) => [id, { revision, length: source.length }]));
+    return cells.map(({ id, revision, source, ended, seed, readings, account, reachesTools }) => {
       const from = sent.get(id)?.revision === revision ? sent.get(id)!.length : 0;
       const { level } = account.budgets;
       return {
@@ -251,10 +258,10 @@ export class Shadow {
     const { launcher, cache, store } = this.#context;
     const costMs = performance.now() - (this.#passStartedAt ?? 0);
     if (report.final) this.#endPass();
-    if (!this.#synchronized || this.#disposed) return this.#schedule();
+    if (this.#state !== 'synchronized') return this.#schedule();
 
-    const drafts = this.#context.drafts();
-    launcher.follow(report, new Map(drafts.map(({ id, account }) => [id, account])));
+    const cells = this.#context.cells();
+    launcher.follow(report, new Map(cells.map(({ id, account }) => [id, account])));
     const fresh = report.needs.filter((name) => !this.#sentSegments.has(name) && !this.#needs.has(name));
     for (const name of fresh) this.#needs.add(name);
     const uncopied = fresh.filter((name) => !store.closure(name));
@@ -263,13 +270,13 @@ export class Shadow {
     if (!report.final) return;
 
     this.#complete = report.complete ?? false;
-    const savedMs = drafts[0]?.account.stats.savedMs ?? 0;
+    const savedMs = cells[0]?.account.stats.savedMs ?? 0;
     this.#pacer.record({
       costMs,
-      sourceChars: drafts.at(-1)?.source.length ?? 0,
+      sourceChars: cells.at(-1)?.source.length ?? 0,
       exhausted: report.exhausted,
       backlogged: launcher.backlog > cache.inFlight.size,
-      fruitless: Boolean(drafts[0]?.running) && cache.unclaimed.size < 2 && savedMs - this.#savedMs < 2,
+      fruitless: Boolean(cells[0]?.running) && cache.unclaimed.size < 2 && savedMs - this.#savedMs < 2,
     });
     this.#savedMs = savedMs;
     this.#schedule();

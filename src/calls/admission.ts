@@ -1,0 +1,63 @@
+// Whether a real call may go ahead: its schema, and then `authorize`.
+import type { Failure } from '../../sandbox/process/protocol.js';
+import type { CallHost } from './call-host.js';
+import { ABORTED_CALL } from './ending.js';
+import type { Execution } from './execution.js';
+import { MISSES, type Miss } from './miss.js';
+import type { Waits } from './waits.js';
+
+/** An answer that takes this long may be a person's, who had the time to change things before giving it. */
+const PERSON_MS = 150;
+
+export interface Refusal {
+  error: Failure;
+  miss: Miss;
+}
+
+/** `order` is the call's place among its REPL's real calls. */
+export async function admit(execution: Execution, order: number, waits: Waits): Promise<Refusal | undefined> {
+  const { host, target } = execution;
+  const invalid = target.tool.validate && (await execution.validate());
+  if (invalid) return { error: invalid, miss: MISSES.invalid };
+  // The tool that this REPL serves was launched early. Whatever it declared, nothing is written until its claim.
+  if (execution.speculative && execution.effect === 'write') await waits.untilReal(execution);
+  if (host.authorize && execution.speculative && (await allowedEarly(execution, waits))) return undefined;
+  if (execution.aborted) return { error: ABORTED_CALL, miss: MISSES.aborted };
+  if (!host.authorize) return undefined;
+
+  const denied = await waits.withClockPaused(() => ask(execution, order));
+  return denied && { error: denied, miss: MISSES.refused };
+}
+
+async function ask(execution: Execution, order: number): Promise<Failure | undefined> {
+  const askedAt = performance.now();
+  const denied = await execution.authorize();
+  if (performance.now() - askedAt >= PERSON_MS) noticeApproval(execution.host, order);
+  return denied;
+}
+
+/** The cells that this one serves have been waiting for the same person. */
+function noticeApproval({ scope, parent }: CallHost, order: number): void {
+  scope.notice({ resources: undefined, cause: { kind: 'approval' }, origin: scope, order });
+  if (parent) noticeApproval(parent.host, Infinity);
+}
+
+/**
+ * For a call in a child of a launch. As for a launch, a no only postpones it, and a yes is not the last word: the
+ * question is put again at the claim. Where this gives false, the call has become real, or been aborted.
+ */
+async function allowedEarly(execution: Execution, waits: Waits): Promise<boolean> {
+  let allowed = false;
+  if (execution.aborted) return false;
+  const yes = new Promise<void>((resolve) => {
+    void execution.authorize().then((denied) => (allowed = !denied) && resolve());
+  });
+  await waits.untilReal(execution, yes);
+  const { sponsor } = execution.family;
+  if (!allowed || !sponsor || execution.aborted) return false;
+
+  sponsor.require({
+    check: (final) => (final ? execution.authorize(true).then((denied) => denied && MISSES.refused) : undefined),
+  });
+  return true;
+}

@@ -1,0 +1,22 @@
+import type { Scope } from '../changes/scope.js';
+import type { CallEvent, Limits, ReplOptions, Tracer } from '../types.js';
+import type { Account } from './account.js';
+import type { Execution } from './execution.js';
+import type { SharedTool } from './tool.js';
+
+/** What the calls of one REPL share. */
+export interface CallHost {
+  tools: ReadonlyMap<string, SharedTool>;
+  limits: Required<Limits>;
+  caller: unknown;
+  authorize: ReplOptions['authorize'];
+  /** The call that the REPL serves. */
+  parent: Execution | undefined;
+  tracers: readonly Tracer[];
+  scope: Scope;
+  /** The names of the scopes that it is in, which its children are in too. */
+  scopeNames: readonly string[];
+  /** Numbers the REPL's real calls, in the order in which they were asked for. */
+  nextOrder(): number;
+  emit(event: CallEvent, account: Account): void;
+}

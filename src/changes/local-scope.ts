@@ -1,0 +1,116 @@
+// Scopes within one process. Nothing is kept for each tool or name. There are only the writes in progress and the
+// REPLs that are reading early, and whether two REPLs concern each other is worked out when they first meet. So a REPL
+// that is made in the middle of a write knows of it, and an idle REPL costs a write nothing.
+import type { CallCause } from '../types.js';
+import { overlaps, type Resources } from './resources.js';
+import type { Change, Reader, Scope, Stamp } from './scope.js';
+
+/** Two REPLs hear of each other's writes if they have a tie in common, or if their places overlap. */
+export interface Membership {
+  /** The names of its scopes, and its tools that read or write. */
+  ties: ReadonlySet<unknown>;
+  /** The resources within which its tools work, such as a root folder. */
+  places: readonly string[];
+  /** The ids of the calls that it serves as a child. Their writes are its own doing, and do not hold up its reads. */
+  serves: ReadonlySet<string | undefined>;
+}
+
+const writes = new Map<Change, LocalScope>();
+/** The scopes that have an early read, or wait to launch one. */
+const listening = new Set<LocalScope>();
+
+export class LocalScope implements Scope {
+  readonly #membership: Membership;
+  readonly #onUnblocked: () => void;
+  readonly #readers = new Map<Reader, { outdatedBy?: CallCause }>();
+  readonly #concerns = new WeakMap<LocalScope, boolean>();
+  #blocked = false;
+
+  /** `onUnblocked` hears when a write that held up a read may have ended. */
+  constructor(membership: Membership, onUnblocked: () => void) {
+    this.#membership = membership;
+    this.#onUnblocked = onUnblocked;
+  }
+
+  fence(write: Change): () => void {
+    writes.set(write, this);
+    this.announce(write);
+    return () => {
+      writes.delete(write);
+      for (const scope of [...listening]) if (scope.#blocked && scope.#hears(write, this)) scope.#unblock();
+    };
+  }
+
+  stamp(reader: Reader): Stamp {
+    const state: { outdatedBy?: CallCause } = {};
+    const blocker = this.#writeOver(reader.resources);
+    this.#readers.set(reader, state);
+    listening.add(this);
+    return {
+      blocker,
+      check: () => blocker ?? state.outdatedBy,
+      release: () => {
+        this.#readers.delete(reader);
+        this.#rest();
+      },
+    };
+  }
+
+  blocker(resources: Resources): CallCause | undefined {
+    const cause = this.#writeOver(resources);
+    if (cause) {
+      this.#blocked = true;
+      listening.add(this);
+    }
+    return cause;
+  }
+
+  announce(change: Change): void {
+    for (const scope of [...listening]) if (scope.#hears(change, this)) scope.notice(change);
+  }
+
+  notice(change: Change): void {
+    for (const [reader, state] of [...this.#readers]) {
+      if (state.outdatedBy || reader.ignores(change) || !overlaps(change.resources, reader.resources)) continue;
+      reader.outdated((state.outdatedBy = this.#causeOf(change)));
+    }
+  }
+
+  /** Its readers stay until they are released: a child's reads outlive it, on behalf of the call that it served. */
+  leave(): void {
+    this.#blocked = false;
+    this.#rest();
+  }
+
+  #unblock(): void {
+    this.leave();
+    this.#onUnblocked();
+  }
+
+  #rest(): void {
+    if (!this.#blocked && this.#readers.size === 0) listening.delete(this);
+  }
+
+  #writeOver(resources: Resources): CallCause | undefined {
+    for (const [write, writer] of writes)
+      if (this.#hears(write, writer) && overlaps(write.resources, resources)) return this.#causeOf(write);
+    return undefined;
+  }
+
+  /** A line in another REPL's cell would be taken for one of this REPL's. */
+  #causeOf({ cause, origin }: Change): CallCause {
+    return origin === this || cause.line === undefined ? cause : { ...cause, line: undefined };
+  }
+
+  #hears(change: Change, writer: LocalScope): boolean {
+    if (writer === this) return true;
+    let concerns = this.#concerns.get(writer);
+    if (concerns === undefined) this.#concerns.set(writer, (concerns = areTied(this.#membership, writer.#membership)));
+    return concerns && !this.#membership.serves.has(change.cause.call);
+  }
+}
+
+function areTied(first: Membership, second: Membership): boolean {
+  for (const tie of first.ties) if (second.ties.has(tie)) return true;
+  return overlaps(first.places, second.places);
+}

@@ -1,0 +1,12 @@
+import { check, oneOf } from '../common/check.js';
+import type { LanguageName } from '../types.js';
+import { javascript } from './javascript/index.js';
+import type { Language } from './language.js';
+
+const LANGUAGES: Record<LanguageName, Language> = { javascript };
+
+/** The language that an option or a REPL names. */
+export function languageNamed(name: LanguageName = 'javascript'): Language {
+  check('language', name, oneOf(Object.keys(LANGUAGES)));
+  return LANGUAGES[name];
+}

@@ -1,0 +1,21 @@
+import { createRequire } from 'node:module';
+import { FENCE_TAGS } from '../../../sandbox/javascript/common/fence-tags.js';
+import type { Language } from '../language.js';
+import { describe } from './describe.js';
+import { createScanners } from './scanner.js';
+
+const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
+const RESERVED = /^(undefined|NaN|Infinity|tools|\$sptc.*)$/;
+
+export const javascript: Language = {
+  name: 'javascript',
+  title: 'JavaScript or TypeScript',
+  fenceTags: FENCE_TAGS,
+  variableName: {
+    test: (name) => typeof name === 'string' && IDENTIFIER.test(name) && !RESERVED.test(name),
+    expected: 'a JavaScript identifier other than `tools`',
+  },
+  main: (process) => createRequire(import.meta.url).resolve(`#sandbox/javascript/${process}/main`),
+  describe,
+  scanners: createScanners,
+};

@@ -1,0 +1,33 @@
+// The seam between the core and a language. Most of it is the protocol of sandbox/process/protocol.ts, which the
+// language's two processes speak. This is the rest: what the host must know before it sends them anything.
+import type { Rule } from '../common/check.js';
+import type { LanguageName, Tool } from '../types.js';
+
+/** New text is a `call` if its statement names a tool, `inert` if it closes no statement and cannot reach one, and otherwise `code`. */
+export type TextTrigger = 'call' | 'code' | 'inert';
+
+/** Guesses from one cell's text, cheaply and generously, whether a pass could help. A wrong guess costs only speed. */
+export interface Scanner {
+  readonly mentionsTool: boolean;
+  /** Known once `settle` has been called. When a cell is running, its first call gains nothing from being foreseen. */
+  readonly mayCallTwice: boolean;
+  /** Takes the next delta, and says whether it is worth a pass. With `wholeStatements`, only finished ones will be run. */
+  scan(delta: string, wholeStatements: boolean): TextTrigger | undefined;
+  /** Takes the source that will run, which need not be what streamed. */
+  settle(source: string): void;
+}
+
+export interface Language {
+  readonly name: LanguageName;
+  /** What the model is told that it writes. */
+  readonly title: string;
+  /** The tags of the Markdown fences that hold its cells, in lower case. */
+  readonly fenceTags: readonly string[];
+  readonly variableName: Rule;
+  /** The path of the main module of each of its processes. */
+  main(process: 'real' | 'shadow'): string;
+  /** Instructions for the model, and declarations of the tools. */
+  describe(tools: Readonly<Record<string, Tool>>): string;
+  /** For a REPL with these tools, a function that makes each cell's scanner. */
+  scanners(toolNames: readonly string[]): () => Scanner;
+}

@@ -1,0 +1,34 @@
+// The seam between calls and a limiter. A call asks for a slot with a ticket, and is given a lease on one. Any number
+// of tickets may wait, and nothing else reads a limiter's state, so a limiter may answer from another machine.
+
+export type LimitName = 'concurrency' | 'rateLimit';
+
+/** What a limiter needs to know of a call, and what it may tell it. */
+export interface Ticket {
+  readonly id: string;
+  readonly speculative: boolean;
+  /** The highest goes first. */
+  readonly priority: number;
+  /** It has been told to stop, so its slot should soon be free. */
+  readonly aborted: boolean;
+  /** It waits for calls of its own, made by a child REPL. */
+  readonly hasChildren: boolean;
+  /** There is no slot for it yet. While one of a REPL's launches is queued, the REPL sends no more for that tool. */
+  queued(limit: LimitName): void;
+  /** Takes back the lease of a speculative call, which then stops and releases it. */
+  revoke(): void;
+  /** Makes the calls that this one serves release their leases. */
+  releaseAncestors(): void;
+}
+
+export interface Lease {
+  /** The ticket's priority has risen. */
+  promote(): void;
+  /** Frees the slot, or leaves the queue. A second call does nothing. */
+  release(): void;
+}
+
+export interface Slots {
+  /** Calls `granted` once the ticket has a slot: before returning, if that can be known at once. */
+  acquire(ticket: Ticket, granted: (lease: Lease) => void): Lease;
+}

@@ -1,0 +1,35 @@
+import type { CallHost } from '../calls/call-host.js';
+import { Execution } from '../calls/execution.js';
+import { sharedOf } from '../calls/tool.js';
+import { LocalScope } from '../changes/local-scope.js';
+import type { ReplOptions } from '../types.js';
+import { resolveLimits } from './options.js';
+
+/** Works out what a REPL's calls share, with each other and with other REPLs. `onUnblocked` is its scope's. */
+export function createCallHost(options: ReplOptions, emit: CallHost['emit'], onUnblocked: () => void): CallHost {
+  const tools = new Map(Object.entries(options.tools ?? {}).map(([name, tool]) => [name, sharedOf(tool)]));
+  const parent = Execution.of(options.parent);
+  const scopeNames = [...(parent?.host.scopeNames ?? []), ...(options.scope === undefined ? [] : [options.scope])];
+  const worldly = [...tools.values()].filter(({ definition }) => definition.effect !== 'pure');
+  const serves = new Set<string>();
+  for (let call = parent; call; call = call.host.parent) serves.add(call.id);
+  const membership = {
+    ties: new Set([...scopeNames, ...worldly]),
+    places: [...new Set(worldly.flatMap(({ place }) => place ?? []))],
+    serves,
+  };
+  if (parent) parent.family.adopted = true;
+  let order = 0;
+  return {
+    tools,
+    limits: resolveLimits(options.limits),
+    parent,
+    caller: options.caller,
+    authorize: options.authorize,
+    tracers: options.trace ? [options.trace].flat() : (parent?.host.tracers ?? []),
+    scope: new LocalScope(membership, onUnblocked),
+    scopeNames,
+    nextOrder: () => ++order,
+    emit,
+  };
+}
