@@ -1,10 +1,7 @@
 // A case is a few cells, and everything that happens around them: how they stream, how the tools behave, what aborts.
 import fc from 'fast-check';
-import { createReference, type Outcome } from './expected.js';
-import { printStatements, type Scope, type Variable } from './scope.js';
-import { declaration, ending, statement } from './statements.js';
-
-export const VARIABLES = { topic: 'tides', words: ['one', 'two', 'three'] };
+import { someKinds, type Kind } from './kinds.js';
+import { declaration, ending, featuredStatement, statement } from './statements.js';
 
 const rarely = <Value>(arbitrary: fc.Arbitrary<Value>, oneIn: number) =>
   fc.oneof({ weight: oneIn - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
@@ -18,7 +15,7 @@ const mishap = fc.oneof(
   fc.record({ kind: fc.constant('rewritten') }),
 );
 
-const cell = fc.record({
+const cellParts = {
   redeclares: rarely(fc.nat(5), 4),
   declarations: fc.array(declaration, { maxLength: 3 }),
   statements: fc.array(statement, { maxLength: 5 }),
@@ -38,12 +35,61 @@ const cell = fc.record({
   mishap: rarely(mishap, 5),
   /** Files that change after the cell has streamed. `invalidate` reports them. */
   outsideChanges: rarely(fc.subarray(['dir/0', 'dir/1', 'top'], { minLength: 2 }), 3),
+};
+
+const shortParts = {
+  declarations: fc.array(declaration, { maxLength: 1 }),
+  statements: fc.array(statement, { minLength: 1, maxLength: 1 }),
+  pauses: fc.nat(3),
+};
+
+const victims = fc.constantFrom('real', 'shadow', 'both');
+
+/** A cell of a case that has kinds. Each part counts only in a case of the kind that it serves. */
+const featuredCell = fc.record({
+  ...cellParts,
+  ...shortParts,
+  statements: fc.constant([]),
+  /** Each with its place among the other statements. */
+  featured: fc.array(fc.tuple(fc.nat(5), featuredStatement), { minLength: 1, maxLength: 2 }),
+  /** Long enough for the shadow to launch something, and at times for a child to start. */
+  waitMs: fc.oneof(fc.nat(8), fc.integer({ min: 20, max: 60 })),
+  owner: fc.nat(1),
+  /** The other REPL is in the middle of a write to this file while the cell streams. */
+  duringWrite: rarely(fc.constantFrom('dir/0', 'top'), 3),
+  /** Notes that change after the cell has streamed. Nothing reports them. */
+  unreported: rarely(fc.subarray(['note/0', 'note/1'], { minLength: 1 }), 2),
+  listenerAbort: rarely(
+    fc.record({
+      kind: fc.constant('abort-from-listener'),
+      on: fc.constantFrom(
+        'launched',
+        'launched',
+        'requested',
+        'started',
+        'settled',
+        'claimed',
+        'ran',
+        'wasted',
+        'output',
+      ),
+      nth: fc.integer({ min: 1, max: 3 }),
+    }),
+    2,
+  ),
+  /** The processes that are killed after the cell has streamed. */
+  killed: rarely(victims, 2),
+  killAtWrite: rarely(
+    fc.record({ kind: fc.constant('kill-at-write'), write: fc.constant(1), victims: fc.constantFrom('real', 'both') }),
+    3,
+  ),
+  /** The REPL is replaced by one from its snapshot before the cell opens. */
+  resumes: rarely(fc.constant(true), 2),
 });
 
 const small = fc.integer({ min: 1, max: 4 });
 
-export const cases = fc.record({
-  cells: fc.oneof(fc.tuple(cell), fc.array(cell, { minLength: 1, maxLength: 3 })),
+const caseParts = {
   budgets: rarely(
     fc.record({ maxInFlight: small, maxAhead: small, maxGuesses: small, maxWasted: small }, { requiredKeys: [] }),
     5,
@@ -55,75 +101,55 @@ export const cases = fc.record({
   earlyFailures: rarely(small, 10),
   /** `authorize` refuses every nth early launch. */
   postponements: rarely(small, 8),
-});
-
-export type Case = typeof cases extends fc.Arbitrary<infer Value> ? Value : never;
-export type Step = Omit<
-  Case['cells'][number],
-  'redeclares' | 'declarations' | 'statements' | 'ending' | 'semicolons'
-> & {
-  source: string;
-  expected: Outcome;
+  /** The REPLs have an `authorize` even if the case needs none. Without one, calls launch synchronously. */
+  asks: fc.boolean(),
 };
 
-function readBack({ name, type }: Variable): string {
-  return type === 'box' ? `${name}.text` : type === 'helper' || type === 'formatter' ? `typeof ${name}` : name;
-}
+const cell = fc.record(cellParts);
 
-/**
- * Prints each cell and runs it in plain JavaScript, and adds a last cell that returns the whole state. A cell is
- * printed after the one before it has run, so it uses only the variables whose declarations were reached.
- */
-export async function expectedSteps({ cells, failing }: Case): Promise<Step[]> {
-  const plain = createReference(failing, VARIABLES);
-  let names = 0;
-  let variables: Variable[] = [
-    { name: 'topic', type: 'string' },
-    { name: 'words', type: 'list' },
-  ];
-  const steps: Step[] = [];
+/** One REPL, and long cells. */
+export const plainCases = fc.record({
+  ...caseParts,
+  kinds: fc.constant<Kind[]>([]),
+  cells: fc.oneof(fc.tuple(cell), fc.array(cell, { minLength: 1, maxLength: 3 })),
+});
 
-  for (const { redeclares, declarations, statements, ending, semicolons, ...delivery } of cells) {
-    const scope: Scope = {
-      variables: variables.map((old) => ({ ...old, assignable: true })),
-      freshName: () => `v${++names}`,
-      semicolons,
-      canAwait: true,
-      loops: [],
-    };
-    let source = '';
-    if (redeclares !== undefined) {
-      const strings = scope.variables.filter(({ type }) => type === 'string');
-      source = `let ${strings[redeclares % strings.length].name} = "again";\n`;
-    }
-    source += printStatements([...declarations, ...statements, ending], scope);
+/** One REPL and one short cell, as most real ones are. */
+const shortCases = fc.record({
+  ...caseParts,
+  kinds: fc.constant<Kind[]>([]),
+  cells: fc.tuple(fc.record({ ...cellParts, ...shortParts })),
+});
 
-    const { mishap, outsideChanges = [] } = delivery;
-    for (const path of outsideChanges) plain.files.set(path, `change ${steps.length}`);
-    let expected: Outcome;
-    if (mishap?.kind === 'syntax-error') {
-      source += '\n)';
-      expected = { output: '', error: { name: 'SyntaxError' }, writes: [] };
-    } else if (mishap?.kind === 'abort-while-streaming') {
-      expected = { output: '', error: { name: 'AbortError' }, writes: [] };
-    } else {
-      expected = await plain.run(source, mishap?.kind === 'abort-at-write' ? mishap.write : undefined);
-    }
-    steps.push({ ...delivery, source, expected });
-    // Nobody can say where that abort stops the cell, so the state after it is not compared.
-    if (mishap?.kind === 'abort-while-running') return steps;
-    variables = scope.variables.filter(({ name }) => plain.has(name));
-  }
-
-  const source = `({ ${variables.map((variable) => `${variable.name}: ${readBack(variable)}`).join(', ')} })`;
-  const whole = {
-    chunks: [source.length],
-    pauses: 0,
-    ends: false,
-    waitMs: 0,
-    staysOpen: undefined,
-    mishap: undefined,
-    outsideChanges: undefined,
+/** Short cells, with some kinds, or with exactly those that are `chosen`. */
+export function featuredCases(chosen?: Kind[]) {
+  const inChildren = rarely(fc.integer({ min: 1, max: 2 }), 3);
+  const parts = {
+    ...caseParts,
+    kinds: someKinds(chosen),
+    cells: fc.oneof(
+      fc.array(featuredCell, { minLength: 1, maxLength: 2 }),
+      fc.array(featuredCell, { minLength: 1, maxLength: 3 }),
+    ),
+    /** As `earlyFailures` and `postponements`, for the calls of children. */
+    childFailures: inChildren,
+    childRefusals: inChildren,
   };
-  return [...steps, { ...whole, source, expected: await plain.run(source) }];
+  return fc
+    .record(parts)
+    .map((given) =>
+      given.kinds.includes('children') ? given : { ...given, childFailures: undefined, childRefusals: undefined },
+    );
 }
+
+export const cases = fc.oneof(plainCases, shortCases, featuredCases());
+
+type ValueOf<Arbitrary> = Arbitrary extends fc.Arbitrary<infer Value> ? Value : never;
+
+export type Victims = ValueOf<typeof victims>;
+export type CellPlan = ValueOf<typeof cell> & Partial<ValueOf<typeof featuredCell>>;
+export type Case = Omit<ValueOf<typeof plainCases>, 'cells'> & {
+  cells: CellPlan[];
+  childFailures?: number;
+  childRefusals?: number;
+};

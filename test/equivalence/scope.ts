@@ -1,9 +1,10 @@
 // A generated piece of code is a function from its scope to text. fast-check chooses and shrinks the pieces with no
 // knowledge of names, and each finds its variables as it is printed, so every program is well formed.
 import fc from 'fast-check';
+import type { Kind } from './kinds.js';
 
 /** `record` is `{ name, size, items }`, `helper` is an async function on strings, `box` has `add(text)` and `text`. */
-export type Type = 'string' | 'number' | 'list' | 'record' | 'map' | 'helper' | 'formatter' | 'box';
+export type Type = 'string' | 'number' | 'list' | 'record' | 'map' | 'helper' | 'formatter' | 'box' | 'promise';
 
 export interface Variable {
   name: string;
@@ -20,6 +21,7 @@ export interface Scope {
   racing?: boolean;
   /** The labels of the enclosing loops, innermost last. */
   loops: string[];
+  kinds: Kind[];
 }
 
 export type Code = (scope: Scope) => string;
@@ -60,6 +62,21 @@ export function variable(type: Type, fallback: string, { assignable = false } = 
   return fc.nat(5).map((index) => (scope) => {
     const found = scope.variables.filter((other) => other.type === type && (other.assignable || !assignable));
     return found.reverse()[index % found.length]?.name ?? fallback;
+  });
+}
+
+/** `print` gets a fresh name, which is in scope from the next statement on. */
+export function declare(
+  type: Type,
+  value: Piece,
+  print: (name: string, value: string) => string,
+  assignable = false,
+): Piece {
+  return value.map((part) => (scope) => {
+    const name = scope.freshName();
+    const text = print(name, part(scope));
+    scope.variables.push({ name, type, assignable });
+    return text;
   });
 }
 

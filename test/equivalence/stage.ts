@@ -1,77 +1,106 @@
-// A real REPL whose tools follow the case that is being played: its world, latencies and failures.
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type Call, type Cell, type SpeculationLevel } from '../../src/index.js';
-import { VARIABLES, type Case } from './cases.js';
-import { createWorld } from './world.js';
+// The real REPLs of a lane, whose tools follow the scene that is being played.
+import { randomUUID } from 'node:crypto';
+import { createRepl, tool, type Call, type Repl, type ReplOptions, type SpeculationLevel } from '../../src/index.js';
+import { sandboxPids } from '../support/repl.js';
+import type { Case, Victims } from './cases.js';
+import { Scene } from './scene.js';
+import { createWorld, VARIABLES } from './world.js';
 
-export const pause = (ms: number, signal?: AbortSignal) => (ms ? sleep(ms, undefined, { signal }) : nextTurn());
-
-function everyNth(n: number | undefined) {
-  let count = 0;
-  return () => n !== undefined && ++count % n === 0;
+export interface Setting {
+  level: SpeculationLevel;
+  /** How the REPLs hear of each other's writes: by having the same tools, or by tools of their own and one scope. */
+  sharing: 'tools' | 'scope';
 }
 
-function createScene({ failing, earlyFailures, postponements, latencies }: Case) {
-  let executions = 0;
-  return {
-    world: createWorld(failing),
-    failsEarly: everyNth(earlyFailures),
-    postpones: everyNth(postponements),
-    nextLatency: () => latencies[executions++ % latencies.length],
-    running: undefined as { cell: Cell; writes: unknown[]; abortAtWrite?: number } | undefined,
-    /** Writes that started early, or with no cell running. */
-    strayWrites: [] as string[],
-  };
-}
+export class Stage {
+  scene!: Scene;
+  /** How many cases it has been set for. */
+  played = 0;
+  readonly level: SpeculationLevel;
+  readonly #asks: boolean;
+  readonly #scope: Pick<ReplOptions, 'scope'>;
+  /** By owner: the first REPL, and its neighbour once a case has needed one. */
+  readonly repls: Repl[] = [];
+  /** By owner. Other REPLs have the neighbour's. */
+  readonly #tools: ReplOptions['tools'][];
+  /** Set if the first REPL has processes of its own: all those that were there before it. */
+  readonly #sharedPids: number[] | undefined;
 
-type Scene = ReturnType<typeof createScene>;
-
-/** A read looks as it starts and a write lands as it ends, so a read that overlaps a write comes back stale. */
-async function execute(scene: Scene, { tool: name, args, signal, speculative }: Call) {
-  const { effect, act } = scene.world.tools[name];
-  const latency = () => pause(scene.nextLatency(), signal);
-  if (effect) {
-    const outcome = async () => {
-      if (speculative && scene.failsEarly()) throw new Error('only an early call fails so');
-      return act(...args);
-    };
-    return outcome().finally(latency);
+  /** Only one dedicated stage may exist at a time, or it could not tell which processes are its own. */
+  constructor({ level, sharing }: Setting, { asks = true, dedicated = false }) {
+    this.#asks = asks;
+    this.level = level;
+    this.#scope = sharing === 'scope' ? { scope: randomUUID() } : {};
+    const tools = this.#createTools();
+    this.#tools = [tools, sharing === 'scope' ? this.#createTools() : tools];
+    this.#sharedPids = dedicated ? sandboxPids() : undefined;
   }
-  if (!scene.running || speculative) return void scene.strayWrites.push(name);
-  const { cell, writes, abortAtWrite } = scene.running;
-  if (writes.push([name, args]) === abortAtWrite) return cell.abort();
-  return latency().then(() => act(...args));
-}
 
-export async function createStage(level: SpeculationLevel) {
-  let scene: Scene;
-  const tools = Object.entries(createWorld(0).tools).map(
-    ([name, { effect, resources, deterministic, blocking, concurrency }]) => [
-      name,
-      tool({
-        effect,
-        resources,
-        deterministic,
-        blocking,
-        concurrency,
-        execute: (_input, call) => execute(scene, call),
-      }),
-    ],
-  );
-  const repl = await createRepl({
-    tools: Object.fromEntries(tools),
-    speculation: level,
-    authorize: (call) => !(call.speculative && scene.postpones()),
-    limits: { wallMs: 20_000 },
-  });
-  return {
-    repl,
-    async set(given: Case): Promise<Scene> {
-      scene = createScene(given);
-      for (const [name, value] of Object.entries(VARIABLES)) await repl.set(name, value);
-      return scene;
-    },
-  };
-}
+  async set(given: Case): Promise<Scene> {
+    this.played++;
+    this.scene = new Scene(given, (call, where, source) => this.#runFor(call, where, source));
+    for (const owner of given.kinds.includes('neighbours') ? [0, 1] : [0])
+      this.repls[owner] ??= await this.#open(owner);
+    return this.scene;
+  }
 
-export type Stage = Awaited<ReturnType<typeof createStage>>;
+  /** Replaces a REPL with one that is resumed from its snapshot. */
+  async resume(owner: number) {
+    const snapshot = await this.repls[owner].snapshot();
+    await this.repls[owner].dispose();
+    this.repls[owner] = await this.#open(owner, snapshot);
+    this.scene.seen.add('a resumed snapshot');
+  }
+
+  kill(victims: Victims) {
+    const own = sandboxPids(victims === 'both' ? '' : victims).filter((pid) => !this.#sharedPids!.includes(pid));
+    for (const pid of own) process.kill(pid, 'SIGKILL');
+    if (own.length > 0) this.scene.seen.add('a killed process');
+  }
+
+  async dispose() {
+    await Promise.all(this.repls.splice(0).map((repl) => repl.dispose()));
+  }
+
+  #createTools(): ReplOptions['tools'] {
+    const tools = Object.entries(createWorld(0).tools).map(([name, behaviour]) => {
+      const { effect, resources, deterministic, blocking, concurrency, stamp } = behaviour;
+      const definition = { effect, resources, deterministic, blocking, concurrency };
+      const stamped = stamp && { stamp: (input) => this.scene.world.tools[name].stamp!(input) };
+      const execute = (_input, call: Call) => this.scene.audit.execute(call, () => this.scene.execute(call));
+      return [name, tool({ ...definition, ...stamped, execute })];
+    });
+    return Object.fromEntries(tools);
+  }
+
+  #open(owner: number, snapshot?: Uint8Array): Promise<Repl> {
+    const dedicated = owner === 0 && this.#sharedPids !== undefined;
+    const state = snapshot ? { snapshot } : { variables: VARIABLES };
+    return this.#create({ ...this.#scope, tools: this.#tools[owner], caller: owner, dedicated, ...state });
+  }
+
+  async #create(options: ReplOptions): Promise<Repl> {
+    const authorize = (call: Call) => (this.scene.audit.asked(repl, call), this.scene.authorize(call));
+    const repl: Repl = await createRepl({
+      ...options,
+      speculation: this.level,
+      authorize: this.#asks ? authorize : undefined,
+      limits: { wallMs: 120_000 },
+    });
+    repl.on('call', (event) => this.scene.audit.heard(repl, event));
+    return repl;
+  }
+
+  async #runFor(call: Call, where: string, source: string) {
+    const runIn = (repl: Repl, signal?: AbortSignal) => this.scene.audit.open(repl, { signal }).run({ source });
+    if (where === 'neighbour') return runIn(this.repls[1 - (call.caller as number)], call.signal);
+    // A child is given neither a scope nor a signal, since it has its parent's.
+    const isChild = where === 'child';
+    const repl = await this.#create({
+      tools: this.#tools[1],
+      caller: where,
+      ...(isChild ? { parent: call } : this.#scope),
+    });
+    return runIn(repl, isChild ? undefined : call.signal).finally(() => repl.dispose());
+  }
+}

@@ -1,32 +1,27 @@
 // Statements. Every loop is bounded, and a function calls only those declared before it, or itself on a counter.
 import fc from 'fast-check';
 import { atoms, expressions } from './expressions.js';
-import { code, inner, literal, outside, printStatements, variable, when, within } from './scope.js';
+import { featured } from './featured.js';
+import { restores } from './kinds.js';
+import { code, declare, inner, literal, outside, printStatements, variable, when, within } from './scope.js';
 import type { Code, Piece, Type, Variable } from './scope.js';
 
 const { string, number, boolean, list, record, path } = expressions;
 const DATA = { string, number, list, record, map: code`(new Map([[${string}, ${string}]]))` };
 
-/** Objects with hidden state, some of which no shadow can copy. */
-const box = literal(
+/** Objects with hidden state. */
+const COPIED_BOXES = [
   '(() => { let text = ""; return { add: (more) => (text = (text + more).slice(-9)), get text() { return text; } }; })()',
   'new (class { text = "c"; add(more) { return (this.text = (this.text + more).slice(-9)); } })()',
   'new (class { #text = "p"; add(more) { return (this.#text = more); } get text() { return this.#text; } })()',
   'new (class extends Array { add(more) { return String(this.push(more)); } get text() { return this.at(-1) ?? ""; } })()',
+];
+const UNCOPIED_BOXES = [
   'new Proxy({ text: "x", add(more) { return (this.text = more); } }, { set: (to, key, value) => Reflect.set(to, key, value.slice(-4) + "!") })',
   '({ text: "g", ids: (function* () { for (let n = 0; ; n++) yield n; })(), add() { return (this.text = "id" + this.ids.next().value); } })',
   '((seen) => ({ add(more) { seen.set(this, more); return more; }, get text() { return seen.get(this) ?? "w"; } }))(new WeakMap())',
-);
-
-/** `print` gets a fresh name, which is in scope from the next statement on. */
-function declare(type: Type, value: Piece, print: (name: string, value: string) => string, assignable = false): Piece {
-  return value.map((part) => (scope) => {
-    const name = scope.freshName();
-    const text = print(name, part(scope));
-    scope.variables.push({ name, type, assignable });
-    return text;
-  });
-}
+];
+const box = when(({ kinds }) => restores(kinds), literal(...COPIED_BOXES), literal(...COPIED_BOXES, ...UNCOPIED_BOXES));
 
 function declareData(type: keyof typeof DATA): Piece {
   return fc.oneof(
@@ -90,7 +85,8 @@ const simple = fc.oneof(print, read, declaration, declaration, mutation, mutatio
 
 const named = (name: string, type: Type): Variable[] => [{ name, type }];
 
-function compound(statement: Piece): Piece {
+/** Either a `leaf`, or a statement with `statement`s inside it. */
+function compound(statement: Piece, leaf = simple): Piece {
   const statements = fc.array(statement, { minLength: 1, maxLength: 3 }).map((parts): Code => {
     return (scope) => printStatements(parts, scope);
   });
@@ -153,10 +149,11 @@ function compound(statement: Piece): Piece {
     ),
     awaiting(code`{\nconst later = ask(${string}).catch(() => "failed");\n${body()};\nconsole.log(await later)\n}`),
   );
-  return fc.oneof({ withCrossShrink: true }, simple, simple, simple, simple, loops, branches, handlers, functions);
+  return fc.oneof({ withCrossShrink: true }, leaf, leaf, leaf, leaf, loops, branches, handlers, functions);
 }
 
 export const statement = compound(compound(simple));
+export const featuredStatement = fc.oneof(featured, compound(fc.oneof(featured, simple), featured));
 
 /** A cell's last statement. It is always an expression or a `return`, so the cell's value is beyond doubt. */
 export const ending = fc.oneof(print, code`${literal('', 'return ')}${fc.oneof(string, list, record, atoms.map)}`);

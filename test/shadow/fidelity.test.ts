@@ -2,8 +2,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { callKey } from '../../sandbox/javascript/common/key.js';
-import { VARIABLES, cases, expectedSteps } from '../equivalence/cases.js';
-import { createWorld } from '../equivalence/world.js';
+import { featuredCases, plainCases } from '../equivalence/cases.js';
+import { expectedSteps } from '../equivalence/steps.js';
+import { createWorld, VARIABLES } from '../equivalence/world.js';
 import { createPlainRepl } from '../support/plain-repl.js';
 import { createPasses } from './foresee.js';
 
@@ -35,37 +36,49 @@ async function callsMadeBy(source) {
   return error || threwByItself ? undefined : keys;
 }
 
-test('at cautious, a pass is sure only of calls that the program makes, and with every result it finds them all', async () => {
-  const property = fc.asyncProperty(cases, fc.infiniteStream(fc.boolean()), async (given, coins) => {
-    const cell = { ...given.cells[0], mishap: undefined, redeclares: undefined };
-    const [step] = await expectedSteps({ ...given, failing: 0, cells: [cell] });
-    const source = PRELUDE + step.source.replaceAll('Date.now()', '1');
-    const made = await callsMadeBy(source);
-    fc.pre(made !== undefined);
+const SOURCES = [
+  { what: 'plain code', cases: plainCases },
+  {
+    what: 'pending keys, private fields and promises',
+    cases: featuredCases(['pending-keys', 'private-fields', 'promises']),
+  },
+];
 
-    const pass = createPasses(TOOLS, 'cautious', 1000);
-    const answered = new Map();
-    for (let input = { text: source, ended: true, outcomes: [] }; ;) {
-      const sure = pass(input).wants.filter(({ guess }) => !guess);
-      const keys = sure.map(({ tool, args }) => callKey(tool, args));
-      for (const [index, { occurrence }] of sure.entries()) {
-        expect(made.filter((key) => key === keys[index]).length, `${keys[index]} in\n${source}`).toBeGreaterThan(
-          occurrence,
+test.for(SOURCES)(
+  'at cautious, a pass is sure only of calls that the program makes, and with every result it finds them all: $what',
+  { timeout: 600_000 },
+  async ({ cases }) => {
+    const property = fc.asyncProperty(cases, fc.infiniteStream(fc.boolean()), async (given, coins) => {
+      const cell = { ...given.cells[0], mishap: undefined, redeclares: undefined };
+      const [step] = await expectedSteps({ ...given, failing: 0, cells: [cell] });
+      const source = PRELUDE + step.source.replaceAll('Date.now()', '1');
+      const made = await callsMadeBy(source);
+      fc.pre(made !== undefined);
+
+      const pass = createPasses(TOOLS, 'cautious', 1000);
+      const answered = new Map();
+      for (let input = { text: source, ended: true, outcomes: [] }; ;) {
+        const sure = pass(input).wants.filter(({ guess }) => !guess);
+        const keys = sure.map(({ tool, args }) => callKey(tool, args));
+        for (const [index, { occurrence }] of sure.entries()) {
+          expect(made.filter((key) => key === keys[index]).length, `${keys[index]} in\n${source}`).toBeGreaterThan(
+            occurrence,
+          );
+        }
+        const open = sure.flatMap((want, index) =>
+          want.occurrence < (answered.get(keys[index]) ?? 0) ? [] : [{ ...want, key: keys[index] }],
         );
+        if (open.length === 0) return void expect(keys.sort(), source).toEqual(made.sort());
+        const outcomes = open
+          .filter((_, index) => index === open.length - 1 || coins.next().value)
+          .map(({ key, number, tool, args }) => {
+            const from = answered.get(key) ?? 0;
+            answered.set(key, from + 1);
+            return { call: number, from, outcomes: [{ value: answer(tool, args) }] };
+          });
+        input = { text: '', ended: true, outcomes };
       }
-      const open = sure.flatMap((want, index) =>
-        want.occurrence < (answered.get(keys[index]) ?? 0) ? [] : [{ ...want, key: keys[index] }],
-      );
-      if (open.length === 0) return void expect(keys.sort(), source).toEqual(made.sort());
-      const outcomes = open
-        .filter((_, index) => index === open.length - 1 || coins.next().value)
-        .map(({ key, number, tool, args }) => {
-          const from = answered.get(key) ?? 0;
-          answered.set(key, from + 1);
-          return { call: number, from, outcomes: [{ value: answer(tool, args) }] };
-        });
-      input = { text: '', ended: true, outcomes };
-    }
-  });
-  await fc.assert(property, { seed: 1, numRuns: RUNS });
-}, 600_000);
+    });
+    await fc.assert(property, { seed: 1, numRuns: RUNS });
+  },
+);
