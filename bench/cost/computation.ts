@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { createRepl } from 'sptc';
 import { echo, succeeded, withSandboxOpen } from '../harness/cells.js';
-import { elapsedMs, median, repeat } from '../harness/numbers.js';
+import { elapsedMs, inTurn, median, repeat } from '../harness/numbers.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';
 
 const SCRIPTS = [
@@ -91,5 +91,5 @@ async function compare({ what, bound, source }: (typeof SCRIPTS)[number]): Promi
 
 export const computation: Measurement = {
   name: 'computation',
-  measure: () => withSandboxOpen(() => repeat(SCRIPTS.length, (index) => compare(SCRIPTS[index]!))),
+  measure: () => withSandboxOpen(() => inTurn(SCRIPTS, compare)),
 };

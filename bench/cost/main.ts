@@ -4,12 +4,14 @@ import { once } from 'node:events';
 import { Option } from 'commander';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
 import { computation } from './computation.js';
+import { growth } from './growth.js';
 import type { Figure, Measurement } from './measurement.js';
 import { overhead } from './overhead.js';
+import { payloads } from './payloads.js';
 import { scale } from './scale.js';
 import { streaming } from './streaming.js';
 
-const MEASUREMENTS = [...streaming, ...overhead, computation, ...scale];
+const MEASUREMENTS = [...streaming, ...overhead, computation, ...growth, ...payloads, ...scale];
 const TIMEOUT_MS = 300_000;
 
 /** Each measurement has a process of its own, so none inherits another's memory, warm code or sandboxes. */
@@ -23,7 +25,7 @@ async function measureApart(name: string): Promise<Figure[]> {
 }
 
 async function report(measurements: Measurement[], json: boolean): Promise<void> {
-  const print = json ? () => {} : table([-11, -42, -38, -24, -4]);
+  const print = json ? () => {} : table([-11, -44, -38, -24, -4]);
   const rows: (Figure & { name: string })[] = [];
   const take = async ({ name }: Measurement): Promise<void> => {
     for (const figure of await measureApart(name)) {

@@ -1,3 +1,8 @@
+import type { SpeculationLevel } from 'sptc';
+
+/** For a cost that speculation may change. */
+export const OFF_AND_ON: SpeculationLevel[] = ['off', 'balanced'];
+
 /** One measured number beside its target. */
 export interface Figure {
   what: string;

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createRepl, tool } from 'sptc';
 import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
-import { mean, median, repeat } from '../harness/numbers.js';
+import { inTurn, mean, median, repeat } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';
 import { cpuMsDuring } from './usage.js';
@@ -82,8 +82,7 @@ async function scaling([shape, wrap]: [string, (body: string) => string]): Promi
 }
 
 function forEachShape(measure: typeof scaling): () => Promise<Figure[]> {
-  const shapes = Object.entries(SHAPES);
-  return () => repeat(shapes.length, (index) => measure(shapes[index]!));
+  return () => inTurn(Object.entries(SHAPES), measure);
 }
 
 export const streaming: Measurement[] = [

@@ -1,5 +1,7 @@
-// The memory and CPU time of this process and its sandbox processes together, from Linux's /proc.
+// The memory and time that work takes. Figures that include the sandbox processes come from Linux's /proc.
 import { readFileSync, readlinkSync } from 'node:fs';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from '../harness/numbers.js';
 
 const TICK_MS = 10;
@@ -47,4 +49,24 @@ export async function cpuMsDuring(work: () => Promise<unknown>): Promise<number>
   const before = cpuMs();
   await work();
   return cpuMs() - before;
+}
+
+/** The CPU time that this process alone spends while `work` runs. */
+export async function hostCpuMsDuring(work: () => Promise<unknown>): Promise<number> {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
+/** The longest that this process's event loop is held up while `work` runs. */
+export async function longestStallMs(work: () => Promise<unknown>): Promise<number> {
+  const delays = monitorEventLoopDelay({ resolution: 1 });
+  delays.enable();
+  // A delay is the gap between two samples, so there must be one before the work and one after it.
+  await sleep(5);
+  await work();
+  await sleep(5);
+  delays.disable();
+  return delays.max / 1e6;
 }

@@ -27,3 +27,13 @@ export async function elapsedMs(work: () => Promise<unknown>): Promise<number> {
   await work();
   return performance.now() - start;
 }
+
+/** The least of `count` samples, which is the one that other work disturbed least. */
+export async function leastOf(count: number, take: () => Promise<number>): Promise<number> {
+  return Math.min(...(await repeat(count, take)));
+}
+
+/** Takes a sample for each item, one after another. */
+export function inTurn<Item, Sample>(items: readonly Item[], take: (item: Item) => Promise<Sample>): Promise<Sample[]> {
+  return repeat(items.length, (index) => take(items[index]!));
+}
