@@ -8,7 +8,7 @@ test('a page shows one or two traces', () => {
   expect(() => renderTracePage([])).toThrow('A page shows 1 or 2 traces, not 0');
 });
 
-describe.skipIf(!executablePath)('in Chromium', () => {
+describe.runIf(executablePath || process.env.REQUIRE_BROWSER)('in Chromium', () => {
   let browser;
   beforeAll(async () => {
     browser = await launchChromium();
