@@ -93,6 +93,17 @@ test('unfinished code is a source', () => {
   expect(sourcesOfG(lines, { ended: false })).toBe('unfinished@2');
 });
 
+test('a long cell has sources for its first lines while it streams, and for all once it has ended', () => {
+  const pass = createPasses(TOOLS, 'balanced', 500);
+  const pair = (n) => `const r${n} = await f(${n});\nawait g(r${n});\n`;
+  let blocked;
+  for (let n = 0; n < 60; n++) ({ blocked } = pass({ text: pair(n), ended: false, outcomes: [] }));
+  expect(spell(blocked[0].sources)).toBe('f@1');
+  for (const { line, sources } of blocked) expect(['', `f@${line - 1}`]).toContain(spell(sources));
+  ({ blocked } = pass({ text: '', ended: true, outcomes: [] }));
+  expect(blocked.map(({ sources }) => spell(sources))).toEqual(Array.from({ length: 60 }, (_, n) => `f@${2 * n + 1}`));
+});
+
 test('a function that is itself unknown is a place without a tool', () => {
   expect(run(['const name = await f(1);', 'await [() => 1][name]();']).blocked).toEqual([
     { cell: 1, line: 2, sources: [{ kind: 'call', tool: 'f', line: 1 }] },

@@ -16,7 +16,9 @@ import type { Lanes } from '../../process/lanes.js';
 
 /** How long a pass may compute on one cell. Honest code before a call can take a good part of this. */
 const PASS_MS = 2000;
-/** Natives do not look at that clock. Past this the isolate is interrupted, and if that fails, the process is killed. */
+/**
+ * Natives do not look at that clock. Past this the isolate is interrupted, and if that fails, the process is killed.
+ */
 const INTERRUPT_MS = 2000;
 const STUCK_MS = 1000;
 /** A shadow that has had no pass for this long gives back its memory. */

@@ -191,7 +191,9 @@ export class Aliases {
     return [...parts, ...this.#storedIn(container)].filter(isObject);
   }
 
-  /** Every hidden object, and what the program can have reached from one: its elements, and the keys that it has read. */
+  /**
+   * Every hidden object, and what the program can have reached from one: its elements, and the keys that it has read.
+   */
   #allHidden(): Set<unknown> {
     const keys = this.#keys;
     const found = new Set(this.#hidden.list);

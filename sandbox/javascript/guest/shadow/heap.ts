@@ -5,7 +5,7 @@ import { UNKNOWN, isObject } from './unknown.js';
 
 type Properties = Record<PropertyKey, unknown>;
 
-/** Yielded by a generator that has lost its place. */
+/** Yielded by a generator after a `yield` that only might have run, since what comes next is then unknown. */
 export const REST = Symbol('rest');
 
 const ORDER = Symbol('order');
@@ -81,7 +81,7 @@ export class Heap {
     this.#aliases = aliases;
   }
 
-  /** Whether its properties cannot simply be read. */
+  /** Whether a value is unknown or tainted, so that its properties cannot simply be read. */
   anyUnknown(value: unknown): boolean {
     return value === UNKNOWN || (this.#log.tainted && this.#log.taints.has(value));
   }

@@ -1,7 +1,9 @@
 // How the shadow calls a native function.
 //
-// Natives swallow unknowns: `[unknown].includes(1)` would be false. A list of the ones that do never ends, so the rule
-// is the other way round. A native that is given an unknown, at any depth, returns unknown, unless its model says that
+// A native takes an unknown for an ordinary object: `[unknown].includes(1)` would be false. Too many do so to list
+// them, so the rule is the other way round.
+//
+// A native that is given an unknown, at any depth, returns unknown, unless its model says that
 // it only stores or moves values. A model also says whether the native changes an object, which must then be logged.
 import type { Globals } from '../environment.js';
 import { ANY_HIDDEN } from './aliases.js';

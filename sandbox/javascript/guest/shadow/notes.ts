@@ -1,5 +1,5 @@
-// What a pass notes about its unknowns: the lines where they arise, and the calls that they hold up. Which of the former
-// lead to which of the latter is worked out afterwards, from the code (see shadow/sources).
+// What a pass notes about its unknowns: the lines where they arise, and the calls that they hold up. Which of the
+// former lead to which of the latter is worked out afterwards, from the code (see shadow/sources).
 import { LoggedSet } from './logged-set.js';
 
 export interface Note {

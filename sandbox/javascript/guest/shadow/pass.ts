@@ -64,14 +64,14 @@ export class Passes implements PassState {
   wants: Wants;
   maxGuesses = 0;
   calls = 0;
-  novelCalls = 0;
+  newCalls = 0;
   unfinished = false;
   dependsOnResults = false;
   openLoop = false;
   stateful = false;
   readonly #ports: PassPorts;
   readonly #texts = new Map<number, string>();
-  /** How often the cell has drawn a random number or read the clock. In boxes, so that doubt makes later ones unknown. */
+  /** Counts of random numbers and clock readings. They are boxes, so a draw under a doubt makes later ones unknown. */
   readonly #draws: Box = { value: 0, epoch: 0 };
   readonly #readings: Box = { value: 0, epoch: 0 };
   readonly #notes = new Notes(this.runtime.log);
@@ -176,7 +176,7 @@ export class Passes implements PassState {
       else this.#texts.set(id, text);
     }
 
-    // A reading of the clock is worth starting over for only if a call is waiting for something, and for no result.
+    // A new reading of the clock is a reason to start over only if some call has unknown arguments and none is pending.
     const stuck = this.wants.blocked && this.wants.unanswered === 0;
     outdated ||= stuck && this.#bookmark?.readings !== this.#bookmark?.cell.settings.readings.length;
     if (outdated || this.#bookmark?.cell !== this.#cells.values().next().value) this.#bookmark = undefined;

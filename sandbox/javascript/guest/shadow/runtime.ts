@@ -11,14 +11,14 @@ import { Awaiting, Tasks, type Coroutine, type Future } from './tasks.js';
 import { MODEL, UNKNOWN, isObject, type Callable } from './unknown.js';
 import type { Variable } from './copied-variables.js';
 
-/** Where a loop stands whose further rounds are in doubt. */
-interface Laps {
+/** The progress of a loop whose further rounds only might run. */
+interface DoubtfulRounds {
   guessed: number;
-  barren: number;
+  withoutCalls: number;
   blurred: number;
   done: boolean;
   calls: number;
-  novelCalls: number;
+  newCalls: number;
 }
 
 /** A place in the code that writes a `#private` field, with the object that it logged last, and when. */
@@ -32,13 +32,14 @@ export interface PassState {
   maxGuesses: number;
   /** Calls made so far, and those of them that were the first of their key. */
   calls: number;
-  novelCalls: number;
+  newCalls: number;
   /** Something was made unknown only because the code is not finished. */
   unfinished: boolean;
-  /** An open loop has come round. It is `stateful` if it reads an object whose fields it may go on to change. */
+  /** A loop that is still being written has finished its first round. */
   openLoop: boolean;
+  /** That loop reads an object whose fields the rest of its body may change. */
   stateful: boolean;
-  /** Which calls are made may hinge on a result: there was a guess, a write, an unknown callee or an error handler. */
+  /** Which calls are made may depend on a result: there was a guess, a write, an unknown callee or an error handler. */
   dependsOnResults: boolean;
   /** A later pass will resume from a point in this one. */
   resumable: boolean;
@@ -52,13 +53,16 @@ export interface PassState {
 
 const HALT = Symbol('halt');
 const TICKS_PER_POLL = 2000;
-/** A loop is guessed at for this many rounds in a row without a call. Then two blurred rounds find what it may change. */
-const MAX_BARREN_LAPS = 8;
-const BLURRED_LAPS = 2;
-/** Recursion on unknown values has no base case, so deep in doubt only so many calls are followed. */
+/**
+ * A loop that only might go on is followed for this many rounds in a row without a call. It then gets two more rounds,
+ * with all that it has changed made unknown, which show what else it may change.
+ */
+const MAX_ROUNDS_WITHOUT_CALLS = 8;
+const BLURRED_ROUNDS = 2;
+/** Recursion on unknown values never reaches its base case. Under many doubts, only so many calls are followed. */
 const SHALLOW_DOUBT = 4;
 const MAX_DOUBT = 300;
-const PATIENCE = 400;
+const MAX_DEEP_CALLS = 400;
 const MAX_GROUPS = 64;
 
 /** How many parts an array, a collection or a plain object has. For anything else it is -1. */
@@ -89,8 +93,8 @@ export class Runtime {
   /** The line of the call that is being made. */
   line = 0;
   readonly pass: PassState;
-  #fuel = TICKS_PER_POLL;
-  #patience = PATIENCE;
+  #ticksLeft = TICKS_PER_POLL;
+  #deepCallsLeft = MAX_DEEP_CALLS;
 
   constructor(pass: PassState) {
     this.pass = pass;
@@ -98,15 +102,15 @@ export class Runtime {
   }
 
   tick(): void {
-    if (--this.#fuel < 0) this.#poll();
+    if (--this.#ticksLeft < 0) this.#poll();
   }
 
   /** At a function's entry: whether to give it up and return unknown. */
   enter(): boolean {
     this.tick();
     const { depth } = this.doubts;
-    if (depth === 0) this.#patience = PATIENCE;
-    return depth > SHALLOW_DOUBT && (--this.#patience < 0 || depth > MAX_DOUBT);
+    if (depth === 0) this.#deepCallsLeft = MAX_DEEP_CALLS;
+    return depth > SHALLOW_DOUBT && (--this.#deepCallsLeft < 0 || depth > MAX_DOUBT);
   }
 
   anyUnknown(value: unknown): boolean {
@@ -114,7 +118,7 @@ export class Runtime {
   }
 
   /** Whether converting it to a primitive could depend on an unknown. */
-  opaque(value: unknown): boolean {
+  convertsUnknown(value: unknown): boolean {
     return (
       typeof value === 'object' &&
       (value === UNKNOWN || (Array.isArray(value) ? this.heap.holdsUnknown(value) : this.#printsUnknown(value)))
@@ -159,7 +163,7 @@ export class Runtime {
   }
 
   /** Whether a write to another function's local must be logged. A fresh pass makes those locals afresh. */
-  careful(): boolean {
+  logsLocals(): boolean {
     return this.doubts.depth > 0 || this.pass.resumable;
   }
 
@@ -226,7 +230,7 @@ export class Runtime {
   exploreCallbacks(args: unknown[]): void {
     for (const callback of args) {
       if (typeof callback !== 'function' || modelOf(callback)) continue;
-      for (let lap = 0; lap < BLURRED_LAPS; lap++)
+      for (let round = 0; round < BLURRED_ROUNDS; round++)
         this.doubts.explore(() => this.aliases.hide(callback(UNKNOWN, UNKNOWN, UNKNOWN)));
     }
   }
@@ -277,17 +281,17 @@ export class Runtime {
   }
 
   /** At the start of a round that only might run. Rounds are guessed at for as long as they find new calls. */
-  lap(previous: Laps | undefined, entry: number): Laps {
-    const { calls, novelCalls, maxGuesses } = this.pass;
-    const laps = previous ?? { guessed: 0, barren: 0, blurred: 0, done: false, calls, novelCalls: novelCalls - 1 };
-    const fruitful = novelCalls > laps.novelCalls;
-    laps.barren = fruitful ? 0 : laps.barren + 1;
-    const patient = calls === laps.calls && entry === 0 && laps.barren <= MAX_BARREN_LAPS;
-    if (laps.blurred > 0 || ++laps.guessed > maxGuesses || !(fruitful || patient)) {
-      laps.done = ++laps.blurred > BLURRED_LAPS;
+  doubtfulRound(previous: DoubtfulRounds | undefined, entry: number): DoubtfulRounds {
+    const { calls, newCalls, maxGuesses } = this.pass;
+    const rounds = previous ?? { guessed: 0, withoutCalls: 0, blurred: 0, done: false, calls, newCalls: newCalls - 1 };
+    const foundNewCall = newCalls > rounds.newCalls;
+    rounds.withoutCalls = foundNewCall ? 0 : rounds.withoutCalls + 1;
+    const mayFindOneYet = calls === rounds.calls && entry === 0 && rounds.withoutCalls <= MAX_ROUNDS_WITHOUT_CALLS;
+    if (rounds.blurred > 0 || ++rounds.guessed > maxGuesses || !(foundNewCall || mayFindOneYet)) {
+      rounds.done = ++rounds.blurred > BLURRED_ROUNDS;
       this.doubts.blurSince(entry);
     }
-    return Object.assign(laps, { calls, novelCalls });
+    return Object.assign(rounds, { calls, newCalls });
   }
 
   awaiting(value: unknown): Awaiting {
@@ -322,7 +326,7 @@ export class Runtime {
     else if (!variable.builtIn || variable.epoch !== 0) this.mayGrow(() => variable.value, grows);
   }
 
-  /** A container that is empty, or that the open code already adds to, is there to be filled. */
+  /** Open code is expected to add to a container that is empty, or that it already adds to. */
   mayGrow(read: () => unknown, grows: boolean): void {
     const value = read();
     if (typeof value !== 'object' || value === null || this.anyUnknown(value)) return;
@@ -338,7 +342,7 @@ export class Runtime {
 
   halt(): never {
     this.doubts.halted = true;
-    this.#fuel = -1;
+    this.#ticksLeft = -1;
     throw HALT;
   }
 
@@ -348,7 +352,7 @@ export class Runtime {
 
   #poll(): void {
     this.checkHalt();
-    this.#fuel = TICKS_PER_POLL;
+    this.#ticksLeft = TICKS_PER_POLL;
     this.pass.poll();
   }
 

@@ -34,7 +34,7 @@ interface Timer {
   fire(): void;
 }
 
-/** As in the real REPL, once a cell has ended. */
+/** Timers fire for this long after a cell's last statement, as they do in the real REPL. */
 const GRACE_MS = 1000;
 const MAX_INTERVAL_ROUNDS = 64;
 
@@ -212,7 +212,7 @@ export class Tasks {
   #settle(future: Future, state: Future['state'], result: unknown): void {
     future.state = state;
     future.result = result;
-    // Those who wait were there before the doubt, and go on after it.
+    // These reactions were added before the doubt opened, so they are queued to run after it has closed.
     const outer = this.#doubts.depth > future.depth;
     for (const reaction of future.reactions.splice(0)) {
       if (outer) this.#queue.push(reaction);

@@ -8,7 +8,9 @@ function refuse(): never {
   throw INSPECTED;
 }
 
-/** The value of whatever the shadow cannot know yet. It can be stored and passed on. It is an object, so it is truthy. */
+/**
+ * The value of whatever the shadow cannot know yet. It can be stored and passed on. It is an object, so it is truthy.
+ */
 export const UNKNOWN: object = Object.freeze(
   Object.assign(Object.create(null), { [MODEL]: 'unknown', [Symbol.toPrimitive]: refuse, toJSON: refuse }),
 );

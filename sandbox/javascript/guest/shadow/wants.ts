@@ -122,13 +122,13 @@ export class Wants {
     const [call] = described;
     const number = (call.number ??= this.#define(tool, described));
 
-    // A call under a doubt takes no occurrence from the calls that come after the doubt.
+    // A call under a doubt may never be made, so the count goes back when the doubt closes.
     const occurrence = call.count;
     const restore = (): void => void (call.count = Math.min(call.count, occurrence));
     runtime.log.add({ undo: restore, blur: restore });
     if (!tool.deterministic) call.count++;
     pass.calls++;
-    if (occurrence === 0 && this.list.at(-1)?.[0] !== number) pass.novelCalls++;
+    if (occurrence === 0 && this.list.at(-1)?.[0] !== number) pass.newCalls++;
 
     // A round that repeats the last one's call is probably missing the line that moves a cursor on.
     const repeated = pass.stateful && occurrence > 0;

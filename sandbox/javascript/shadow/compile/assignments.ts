@@ -1,5 +1,9 @@
 // Assignments and patterns. Every write that could outlive a pass goes through the undo log: to a top-level variable,
 // to a property, or to a local of an enclosing function. Patterns become plain reads and writes.
+//
+//     total = x          R.put(g_total, x)
+//     o.k = x            o === U ? A.write(candidates, "k", x) : R.heap.writable(o, "k", x) && (o.k = x)
+//     let { a } = o      let a; a = R.get(o, "a")
 import type {
   AnyNode,
   ArrayPattern,
@@ -14,7 +18,7 @@ import type {
 import { boundNames } from '../../syntax/nodes.js';
 import { goesOn, maybe } from './branches.js';
 import { candidatesBound, candidatesOf, hideUnevaluated } from './candidates.js';
-import { A, D, L, R, U, anyUnknown, opaque, type Context } from './context.js';
+import { A, D, L, R, U, anyUnknown, convertsUnknown, type Context } from './context.js';
 import { compileExpression, compileIdentifier, compileKey, readProperty } from './expressions.js';
 
 /** Something that can be assigned. `setup` evaluates its parts, once, and ends in a comma. */
@@ -34,7 +38,9 @@ function variablePlace(context: Context, node: Identifier): Place {
       const box = context.box(name, false);
       return `(${box}.epoch===${L}.epoch?${box}.value=${value}:${R}.put(${box},${value}))`;
     }
-    const remember = context.isCaptured(node) ? `${R}.careful()&&${R}.remember(()=>${name},($$v)=>${name}=$$v),` : '';
+    const remember = context.isCaptured(node)
+      ? `${R}.logsLocals()&&${R}.remember(()=>${name},($$v)=>${name}=$$v),`
+      : '';
     return `(${remember}${name}=${value})`;
   };
   // Under a doubt the variable will be blurred, and may then still stand for what it held before.
@@ -65,7 +71,7 @@ function propertyPlace(context: Context, node: MemberExpression): Place {
   }
   return {
     setup: `${setup}${key}=${compileKey(context, node.property, node.computed)},`,
-    read: () => `(${opaque(key)}||${anyUnknown(object)}?${R}.get(${object},${key}):${object}[${key}])`,
+    read: () => `(${convertsUnknown(key)}||${anyUnknown(object)}?${R}.get(${object},${key}):${object}[${key}])`,
     write: (value) =>
       `((${object}===${L}.lastList&&typeof ${key}==="number"||(${object}===${U}?${A}.write(${candidatesOf(context, node.object)},${key},${value}):${R}.heap.writable(${object},${key},${value})))&&(${object}[${key}]=${value}))`,
   };
@@ -125,7 +131,7 @@ export function compileAssignment(context: Context, node: AssignmentExpression):
     const arm = `(${operand},${place.replacing ?? ''}${place.write(value)},${value})`;
     return `(${start},${maybe(context, old, goesOn(operator, old), arm, node, old)})`;
   }
-  const result = `${opaque(old)}||${opaque(value)}?${U}:${old}${operator.slice(0, -1)}${value}`;
+  const result = `${convertsUnknown(old)}||${convertsUnknown(value)}?${U}:${old}${operator.slice(0, -1)}${value}`;
   return `(${start},${operand},${value}=${result},${place.write(value)},${value})`;
 }
 

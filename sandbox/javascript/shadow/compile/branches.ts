@@ -1,5 +1,10 @@
 // Branches. When the test is unknown, each arm runs in turn under a doubt (see guest/shadow/doubts.ts): its calls are
 // only guesses, and whatever it changed is unknown afterwards. The arms are written once, for both uses.
+//
+//     if (test) work();
+//
+//     let c = test, depth = D.depth;
+//     if (c) try { if (c === U) D.open(1); work() } finally { if (D.depth > depth) D.rejoin(depth, 1) }
 import type {
   AnyNode,
   ConditionalExpression,
@@ -48,7 +53,7 @@ export function compileTest(context: Context, node: AnyNode): string {
     return compileExpression(context, node);
   }
   const [left, right] = [compileTest(context, node.left), compileTest(context, node.right)];
-  // Unknown is truthy. The right side is evaluated although the left may have been its guard.
+  // The unknown value is truthy, so the right side is evaluated after an unknown left, even one that was its guard.
   if (node.operator === '&&') return `((${a}=${left})&&(${b}=${right},${a}===${U}&&${b}?${U}:${b}))`;
   return `((${a}=${left})&&${a}!==${U}?${a}:(${b}=${right},${a}===${U}&&!${b}?${U}:${b}))`;
 }
@@ -125,7 +130,7 @@ export function compileSwitch(context: Context, node: SwitchStatement, labels: s
     test ? `(${other}=${compileExpression(context, test)})===${U}?${U}:${other}===${value}?${i}:` : '',
   );
   const choice = `${value}===${U}?${U}:${choices.join('')}${node.cases.findIndex(({ test }) => !test)}`;
-  const lap = context.inFrame((frame) => {
+  const attempt = context.inFrame((frame) => {
     context.body.targets.push({ labels, breakable: true, onBreak: frame });
     const cases = node.cases.map(({ consequent }, i) => `case ${i}:${compileStatements(context, consequent)}`).join('');
     context.body.targets.pop();
@@ -135,7 +140,7 @@ export function compileSwitch(context: Context, node: SwitchStatement, labels: s
       context.blur(node, node),
     );
   });
-  return `{const ${value}=${discriminant},${chosen}=${choice};let ${index}=${chosen}===${U}?0:${chosen};do${lap}while(${chosen}===${U}&&++${index}<${node.cases.length})}`;
+  return `{const ${value}=${discriminant},${chosen}=${choice};let ${index}=${chosen}===${U}?0:${chosen};do${attempt}while(${chosen}===${U}&&++${index}<${node.cases.length})}`;
 }
 
 export function compileTry(context: Context, node: TryStatement): string {

@@ -1,4 +1,7 @@
 // What the parts of the shadow transform share while they work on one top-level statement.
+//
+//     total          g_total.value      a top-level variable lives in a box
+//     a + b          t0 + t1            a temp holds a value within one expression
 import type { Identifier, Node } from 'acorn';
 import { identifierOf, within, type Scopes, type Variable } from '../../syntax/scopes.js';
 
@@ -13,11 +16,15 @@ export const L = '$$L';
 /** What follows changes that are made through an unknown (guest/shadow/aliases.ts). */
 export const A = `${R}.aliases`;
 
-// These are on every hot path, so their common case is written out in place. Each takes temps.
-export const opaque = (value: string): string => `(typeof ${value}==="object"&&${R}.opaque(${value}))`;
+// These two checks are on every hot path, so their common case is written out in place. Each names its argument several
+// times, which must therefore be a temp.
+export const convertsUnknown = (value: string): string =>
+  `(typeof ${value}==="object"&&${R}.convertsUnknown(${value}))`;
 export const anyUnknown = (value: string): string => `(${value}===${U}||${L}.tainted&&${R}.anyUnknown(${value}))`;
 
-/** A place that a jump can go to. `level` is its nesting within the function; `entry` holds the depth of doubt there. */
+/**
+ * A place that a jump can go to. `level` is its nesting within the function; `entry` holds the depth of doubt there.
+ */
 export interface Frame {
   level: number;
   entry: string;

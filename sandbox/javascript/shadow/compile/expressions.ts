@@ -1,7 +1,7 @@
 // Expressions that pass unknown on. An operand that is unknown, or that holds an unknown, makes the result unknown,
 // but every operand is still evaluated, so that the calls in it are made.
 //
-//     a + b          (t0 = a, t1 = b, opaque(t0) || opaque(t1) ? U : t0 + t1)
+//     a + b          (t0 = a, t1 = b, convertsUnknown(t0) || convertsUnknown(t1) ? U : t0 + t1)
 //     o.k            (anyUnknown(t0 = o) ? get(t0, "k") : t0.k)
 import type {
   AnyNode,
@@ -18,7 +18,7 @@ import type {
 import { compileAssignment, compileDelete, compileUpdate } from './assignments.js';
 import { compileConditional, compileLogical, compileTest } from './branches.js';
 import { compileCall, compileChain, compileNew, compileTagged } from './invocations.js';
-import { A, L, R, U, anyUnknown, opaque, type Context } from './context.js';
+import { A, L, R, U, anyUnknown, convertsUnknown, type Context } from './context.js';
 import { compileClass, compileFunction, compileMethod, compileYield } from './functions.js';
 
 const IDENTITY = new Set(['===', '!==']);
@@ -27,7 +27,7 @@ const CONSTANTS = new Set(['undefined', 'NaN', 'Infinity']);
 
 export function compileExpression(context: Context, node: AnyNode): string {
   const code = compileNode(context, node);
-  // What ends at the cut may go on, so only its calls are certain.
+  // An expression that ends where the text does may yet go on. Its calls are made, but its value is unknown.
   const unfinished = node.end >= context.cut && !/Function|Class/.test(node.type);
   return unfinished ? `(${code},${U})` : code;
 }
@@ -100,11 +100,11 @@ export function compileIdentifier(context: Context, node: Identifier): string {
   return '$$arguments';
 }
 
-/** Evaluates each part in turn, then gives `result` unless one of them is opaque. */
-function unlessOpaque(context: Context, parts: string[], result: (temps: string[]) => string): string {
+/** Evaluates each part in turn, then gives `result` unless one of them is unknown, or would print an unknown. */
+function unlessUnknown(context: Context, parts: string[], result: (temps: string[]) => string): string {
   const temps = parts.map(() => context.temp());
   const assignments = parts.map((part, index) => `${temps[index]}=${part},`).join('');
-  return `(${assignments}${temps.map((temp) => `${opaque(temp)}`).join('||')}?${U}:${result(temps)})`;
+  return `(${assignments}${temps.map((temp) => `${convertsUnknown(temp)}`).join('||')}?${U}:${result(temps)})`;
 }
 
 function compileTemplate(context: Context, { quasis, expressions }: TemplateLiteral): string {
@@ -112,7 +112,7 @@ function compileTemplate(context: Context, { quasis, expressions }: TemplateLite
     `\`${quasis.map(({ value }, index) => value.raw + (temps[index] ? `\${${temps[index]}}` : '')).join('')}\``;
   return expressions.length === 0
     ? text([])
-    : unlessOpaque(
+    : unlessUnknown(
         context,
         expressions.map((part) => compileExpression(context, part)),
         text,
@@ -145,7 +145,7 @@ function compileObject(context: Context, { properties }: ObjectExpression): stri
     if (property.type === 'SpreadElement')
       return `...${guarded(compileExpression(context, property.argument), 'anyUnknown')}`;
     const name = compileKey(context, property.key, property.computed);
-    const key = property.computed ? `[${guarded(name, 'opaque')}]` : name;
+    const key = property.computed ? `[${guarded(name, 'convertsUnknown')}]` : name;
     if (property.method || property.kind !== 'init') return compileMethod(context, key, property.kind, property.value);
     return `${key}:${compileExpression(context, property.value)}`;
   };
@@ -162,7 +162,7 @@ export function readProperty(context: Context, { property, computed }: MemberExp
   const name = compileKey(context, property, computed);
   if (!computed) return `(${anyUnknown(object)}?${R}.get(${object},${name}):${object}[${name}])`;
   const key = context.temp();
-  return `(${key}=${name},${opaque(key)}||${anyUnknown(object)}?${R}.get(${object},${key}):${object}[${key}])`;
+  return `(${key}=${name},${convertsUnknown(key)}||${anyUnknown(object)}?${R}.get(${object},${key}):${object}[${key}])`;
 }
 
 /** Leaves the object in the temp `object`. */
@@ -180,7 +180,7 @@ function compileUnary(context: Context, node: UnaryExpression): string {
   const value = context.temp();
   if (operator === '!') return `((${value}=${compileTest(context, argument)})===${U}?${U}:!${value})`;
   if (operator !== 'typeof')
-    return unlessOpaque(context, [compileExpression(context, argument)], ([temp]) => `${operator} ${temp}`);
+    return unlessUnknown(context, [compileExpression(context, argument)], ([temp]) => `${operator} ${temp}`);
   const isTopLevel = argument.type === 'Identifier' && !context.scopes.local(argument) && !CONSTANTS.has(argument.name);
   return isTopLevel
     ? `${R}.typeOf(${context.box(argument.name)})`
@@ -216,7 +216,7 @@ function compileBinary(context: Context, { operator, left, right }: BinaryExpres
   const byIdentity = IDENTITY.has(operator) || operator === 'instanceof' || (nullish && COMPARISON.has(operator));
   const unknown = (temp: string, node: AnyNode): string => {
     if (node.type === 'Literal') return 'false';
-    return byIdentity ? `${temp}===${U}` : (operator === 'in' && node === right ? anyUnknown : opaque)(temp);
+    return byIdentity ? `${temp}===${U}` : (operator === 'in' && node === right ? anyUnknown : convertsUnknown)(temp);
   };
   return `(${a}=${first},${b}=${second},${unknown(a, left)}||${unknown(b, right)}?${otherwise}:${a} ${operator} ${b})`;
 }

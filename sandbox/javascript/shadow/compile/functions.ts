@@ -1,5 +1,9 @@
 // Functions and classes. An async function becomes a generator that the shadow's own scheduler drives, so that a whole
 // pass is one synchronous call, and a doubtful path can run to its end without another task cutting in.
+//
+//     async (x) => await f(x)
+//
+//     (x) => R.async(function* () { return yield R.awaiting(f(x)) }.call(this))
 import type { AnyNode, Class, Expression, Function as FunctionNode, Pattern, YieldExpression } from 'acorn';
 import { compilePattern, declareLocals } from './assignments.js';
 import { A, Body, D, R, U, type Context } from './context.js';
@@ -40,7 +44,7 @@ function compileSignatureAndBody(context: Context, node: FunctionNode): string {
       node.body.type === 'BlockStatement'
         ? compileStatements(context, node.body.body, true)
         : `return ${compileExpression(context, node.body)};`;
-    // A function that reaches a supplied `}` has not returned undefined.
+    // If the parser supplied the closing brace, a `return` may still come, so the result is unknown.
     if (context.isOpen(node)) code += `${unfinishedBody(context, node as AnyNode, node.body)}return ${U};`;
     if (body.yields) code = `let $$lost=false;${code};if($$lost)return ${U};`;
     if (body.returnsEarly)

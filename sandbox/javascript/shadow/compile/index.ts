@@ -1,4 +1,12 @@
-// The shadow transform: makes a statement into code that runs on, past values that it does not know.
+// The shadow transform: makes a statement into code that runs on, past values that it does not know. The examples in
+// this folder leave out the `$$` that starts each generated name, and the checks that are not their point.
+//
+//     const n = size;
+//
+//     (function (R, D, U, link) {
+//       const g_n = link("n"), g_size = link("size");
+//       return function* () { R.put(g_n, g_size.value) };
+//     })
 import type { AnyNode, ExpressionStatement, Program } from 'acorn';
 import type { UnitCode } from '../../guest/shadow/units.js';
 import { entryFunction, isFunction, unexported } from '../../syntax/nodes.js';
@@ -53,7 +61,9 @@ function compileBody(context: Context, statement: Statement, node: AnyNode, alon
     : `${compileExpression(context, node)};`;
 }
 
-/** `alone` says that the statement is the whole cell so far. One that cannot be compiled ends the pass over its cell. */
+/**
+ * `alone` says that the statement is the whole cell so far. One that cannot be compiled ends the pass over its cell.
+ */
 export function compileUnit(statement: Statement, alone: boolean): UnitCode {
   const { code, line, cut } = statement;
   const unit: UnitCode = { code: '', line, reads: [], evaluates: [], hoisted: false, defines: undefined };

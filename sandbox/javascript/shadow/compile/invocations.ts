@@ -1,5 +1,7 @@
 // Calls. A function of the program's own is called directly. A native goes through its model (guest/shadow/natives.ts),
-// since it would swallow an unknown, or change an object behind the undo log's back.
+// since it would take an unknown for an ordinary object, or change something without logging it.
+//
+//     list.push(x)       (t0 = list.push, R.direct(t0, list, x) ? t0.call(list, x) : R.apply(t0, list, [x]))
 import type {
   AnyNode,
   CallExpression,

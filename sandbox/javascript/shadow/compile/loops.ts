@@ -1,5 +1,14 @@
 // Loops. Every kind becomes a `for` with its test inside. An unknown test, or an undecided exit, puts the rest of the
-// loop under a doubt, and `lap` then decides how many more rounds are worth running.
+// loop under a doubt, and `doubtfulRound` then decides how many more rounds are worth running.
+//
+//     while (test) work();
+//
+//     for (;;) {
+//       if (D.depth > depth && (rounds = R.doubtfulRound(rounds, depth)).done) break;
+//       const c = test;
+//       if (c === U) D.open(1); else if (!c) break;
+//       work();
+//     }
 import type { DoWhileStatement, ForInStatement, ForOfStatement, ForStatement, Pattern, WhileStatement } from 'acorn';
 import { compileDeclaration, compilePattern, declareLocals } from './assignments.js';
 import { compileTest, framed } from './branches.js';
@@ -52,7 +61,7 @@ function compileHeader(context: Context, node: Loop): Header {
 }
 
 export function compileLoop(context: Context, node: Loop, labels: string[]): string {
-  // While the header is open, the body is the parser's.
+  // If the header is still open, the parser has supplied the whole body.
   const open = context.isOpen(node.body);
   return context.inFrame((loop) => {
     const { start, update, test, binding } = compileHeader(context, node);
@@ -65,14 +74,14 @@ export function compileLoop(context: Context, node: Loop, labels: string[]): str
       return context.body.yields ? `let ${frame.entry};${body}` : body;
     });
 
-    const [laps, decision] = [context.name('k'), context.name('c')];
+    const [rounds, decision] = [context.name('k'), context.name('c')];
     const blurInside = context.blur(
       node.body,
       node.body,
       'update' in node ? node.update : undefined,
       'test' in node ? node.test : undefined,
     );
-    const lap = `if(${D}.depth>${loop.entry}&&(${laps}=${R}.lap(${laps},${loop.entry})).blurred){if(${laps}.done)break;${blurInside}}`;
+    const guess = `if(${D}.depth>${loop.entry}&&(${rounds}=${R}.doubtfulRound(${rounds},${loop.entry})).blurred){if(${rounds}.done)break;${blurInside}}`;
     const check = `const ${decision}=${test};if(${decision}===${U})${D}.open(${loop.level});else if(!${decision})break;`;
     const parts = node.type === 'WhileStatement' ? [node.test, node.body] : [node.body];
     const end = !open
@@ -82,7 +91,7 @@ export function compileLoop(context: Context, node: Loop, labels: string[]): str
         : `${node.body.type === 'BlockStatement' ? `${R}.pass.openLoop=true;` : ''}${unfinishedBody(context, node, ...parts)}`;
     return framed(
       loop,
-      `let ${laps};for(${start};;${update}){${R}.tick();${lap}${check}{${binding}{${round}}${end}}}`,
+      `let ${rounds};for(${start};;${update}){${R}.tick();${guess}${check}{${binding}{${round}}${end}}}`,
       context.blur(node, node),
     );
   });

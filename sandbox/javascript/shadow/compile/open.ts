@@ -1,5 +1,7 @@
 // A loop or callback that is still being written may yet change what it has read. Its first round is run as it
 // stands. Before the next, whatever the rest of it is likely to change becomes unknown.
+//
+//     for (const x of xs) { f(x + last);       for (const x of xs) { f(x + last); R.mayChange(g_last) }
 import type { AnyNode, Identifier, Node } from 'acorn';
 import { simple } from 'acorn-walk';
 import { holds } from '../../syntax/nodes.js';
@@ -23,7 +25,7 @@ function grownNames(body: Node): Set<string> {
 /** Code for the end of the open `holder`, concerning the outer variables that `parts` of it read. */
 export function unfinishedBody(context: Context, holder: AnyNode, ...parts: Node[]): string {
   const { scopes } = context;
-  // What is assigned already has shown how it changes.
+  // A variable that the open code already assigns is taken to change in that way only.
   const assigned = new Set(
     scopes
       .inside(holder)

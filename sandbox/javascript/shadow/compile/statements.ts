@@ -1,3 +1,7 @@
+// Statements. A jump first tells the doubts where it is going, since under a doubt it only might be taken.
+//
+//     return x;          { D.leave(m, 0); return x }
+//     continue;          { D.leave(m1, 2); break L2 }
 import type { AnyNode, BreakStatement, ContinueStatement, LabeledStatement } from 'acorn';
 import { compileDeclaration } from './assignments.js';
 import { compileIf, compileSwitch, compileTry, framed } from './branches.js';

@@ -1,5 +1,5 @@
-// A *flow* says where a value in a cell comes from. It names the places at which an unknown could arise, and not whether
-// one did, so it holds for every pass over the same text.
+// A *flow* says where a value in a cell comes from. It names the places at which an unknown could arise, and not
+// whether one did, so it holds for every pass over the same text.
 
 export type Flow = Origin | Mixture | Choice | Container | Routine;
 
@@ -61,8 +61,6 @@ export interface Slot {
 
 export const KNOWN: Flow = { kind: 'mixture', parts: [] };
 
-export class TooMuchWork extends Error {}
-
 /** Whether a flow leads to no container and no function. */
 export function isFlat(flow: Flow): boolean {
   return flow.kind === 'choice' ? flow.flat : flow.kind !== 'container' && flow.kind !== 'routine';
@@ -89,7 +87,7 @@ export class Flows {
   }
 
   spend(): void {
-    if (--this.#work < 0) throw new TooMuchWork();
+    if (--this.#work < 0) throw new RangeError('The cell is too tangled to trace');
   }
 
   assume(test: Flow, loop = false): void {
@@ -104,7 +102,9 @@ export class Flows {
     return result;
   }
 
-  /** A value that was given under `given`, as code under `seen` finds it. A loop whose test is known is taken to run. */
+  /**
+   * A value that was given under `given`, as code under `seen` finds it. A loop whose test is known is taken to run.
+   */
   guarded(value: Flow, given: Conditions, seen: Conditions, otherwise: () => Flow): Flow {
     const tests: Flow[] = [];
     let certain = true;
@@ -134,7 +134,9 @@ export class Flows {
     return { kind: 'container', fields: new Map(), loose, shape, keys: [], made: this.conditions };
   }
 
-  /** Applies `work` to each container or function that a flow may be. Any other value only passes on what it came from. */
+  /**
+   * Applies `work` to each container or function that a flow may be. Any other value only passes on what it came from.
+   */
   each(flow: Flow, work: (target: Container | Routine) => Flow): Flow {
     this.spend();
     if (flow.kind === 'container' || flow.kind === 'routine') return work(flow);

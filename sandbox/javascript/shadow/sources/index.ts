@@ -1,7 +1,7 @@
 // Says what held up each call that a pass could not name, or could only guess at.
 //
-// There is only one unknown, so a pass cannot tell where one came from. It notes the lines where unknowns arose. The code
-// shows which of those lines a call depends on, and is read for that only when some call was held up.
+// There is only one unknown, so a pass cannot tell where one came from. It notes the lines where unknowns arose. The
+// code shows which of those lines a call depends on, and is read for that only when some call was held up.
 import type { Blocked, Source } from '../../../process/protocol.js';
 import type { Note } from '../../guest/shadow/notes.js';
 import type { Statement } from '../../syntax/stream.js';
@@ -25,7 +25,10 @@ interface Found {
 const NOTHING: Found = { sure: [], possible: [] };
 
 function distinct(lists: (readonly Note[])[]): Note[] {
-  return [...new Set(lists.flat())].slice(0, MAX_SOURCES);
+  const notes: Note[] = [];
+  for (const list of lists)
+    for (const note of list) if (notes.length < MAX_SOURCES && !notes.includes(note)) notes.push(note);
+  return notes;
 }
 
 function merge(all: Found[]): Found {

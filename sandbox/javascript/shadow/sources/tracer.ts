@@ -219,7 +219,10 @@ export class Tracer {
     }
   }
 
-  /** Reads code that runs if `test` allows. A jump in it that is not among `caught` also decides whether what follows runs. */
+  /**
+   * Reads code that runs if `test` allows. A jump in it that is not among `caught` also decides whether what follows
+   * runs.
+   */
   #region(test: Flow, loop: boolean, caught: Exit['type'][], read: () => void): Flow[] {
     const first = this.#exits.length;
     this.#flows.under(test, read, loop);
