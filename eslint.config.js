@@ -2,6 +2,14 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
+const CORE = ['common', 'limits', 'changes', 'calls', 'languages', 'repl'];
+const OUTER = ['streaming', 'providers', 'agent', 'tools', 'trace', 'integrations', 'cli'];
+
+function forbid(files, folders) {
+  const patterns = [{ regex: `/(${folders.join('|')})/`, message: 'See the folders in docs/architecture.md.' }];
+  return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
+
 export default defineConfig(
   { ignores: ['dist', 'examples/cells'] },
   js.configs.recommended,
@@ -16,20 +24,13 @@ export default defineConfig(
     files: ['src/**/*.ts', 'sandbox/**/*.ts', 'bench/**/*.ts', 'viewer/**/*.ts'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
-  {
-    files: ['src/core/**', 'sandbox/**'],
-    rules: {
-      'no-restricted-imports': [
-        'error',
-        {
-          patterns: [
-            {
-              regex: '/(agent|ai-sdk|cli|mcp|otel|pi|providers|serve|tools|trace)/',
-              message: 'The core knows no provider, framework or CLI.',
-            },
-          ],
-        },
-      ],
-    },
-  },
+  // Imports point one way: each folder of the core knows only those before it in this list.
+  ...CORE.map((folder, index) =>
+    forbid(
+      [`src/${folder}/**`],
+      [...CORE.slice(index + 1), ...OUTER, ...(folder === 'languages' ? [] : ['javascript'])],
+    ),
+  ),
+  forbid(['sandbox/process/**'], ['src', 'javascript']),
+  forbid(['sandbox/javascript/**'], ['src']),
 );

@@ -4,32 +4,54 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-const CALLS = 'src/core/calls';
-
 /** What is broken, where, the text, and what replaces it. */
 const BREAKS = [
-  ['a write launches', 'launcher', 'if (call.isWrite) {', 'if (false) {'],
-  ["a child's write does not wait", 'real', 'await execution.untilReal();', ';'],
-  ['a launch is not authorized', 'launch', 'execution.host.authorize &&', 'false &&'],
-  ['a claim is not authorized', 'real', 'if (!this.#host.authorize)', 'if (!this.#host.authorize || pending.launch)'],
-  ['a read is never dropped', 'launch', "drop: () => this.drop('stale')", 'drop() {}'],
-  ["another REPL's write is missed", 'world', '...this.#groups.flatMap((group) => [...group])', ''],
-  ['invalidate does nothing', 'world', 'this.#announce({ resources });', ''],
-  ['a timer drops no read', 'world', 'order: Infinity });', 'resources: [] });'],
-  ['a read starts during a write', 'launch', 'if (world.isChanging(this.#read.resources))', 'if (false)'],
-  ['a result is claimed twice', 'cache', 'slot.live.shift()', 'slot.live[0]'],
-  ['keys lose types', '../../../sandbox/common/key', '`${value.length}"${value}`', 'value'],
-  ['an early failure is delivered', 'launch', "if (ending.error) this.drop('failed', false);", ''],
-  ['there is no back-off', 'back-off', "if (how === 'failed') this.#slowDown();", ''],
-  ['a crowded real call is not retried', 'real', 'if (drained)', 'if (false)'],
-  ['real calls do not go first', 'execution', 'REAL_PRIORITY = 1_000_000', 'REAL_PRIORITY = 0'],
-  ['real calls do not preempt', 'queue', 'other.preempt();', ';'],
-  ['a claim does not promote children', 'execution', 'child.#raise();', ';'],
-  ['a dropped call is not aborted', 'launch', 'execution.abort();', ';'],
-  ["a failed cell's calls are not kept", 'launcher', 'launch.kept = keep;', 'launch.kept = false;'],
-  ['abort leaves real calls running', 'real', 'pending.execution.abort();', ''],
-  ['guesses launch at every level', 'launcher', "budgets.level !== 'aggressive' || guesses", 'guesses'],
-  ['cautious passes a throw', '../../../sandbox/guest/shadow/doubts', 'if (this.cautious) this.open(HANDLER);', ''],
+  ['a write launches', 'calls/launcher', "if (call.effect === 'write') {", 'if (false) {'],
+  [
+    "a child's write does not wait",
+    'calls/admission',
+    "execution.speculative && execution.effect === 'write'",
+    'false',
+  ],
+  ['a launch is not authorized', 'calls/launch', 'execution.host.authorize &&', 'false &&'],
+  ['a claim is not authorized', 'calls/claim', 'if (refusal) {', 'if (refusal && !pending.launch) {'],
+  ['a read is never dropped', 'changes/local-scope', 'reader.ignores(change)', 'true'],
+  ["another REPL's write is missed", 'changes/local-scope', 'if (second.ties.has(tie))', 'if (false)'],
+  ['a scope ties nothing', 'repl/join', '[...scopeNames, ...worldly]', 'worldly'],
+  ['a stamp is not compared', 'calls/early-read', 'isDeepStrictEqual(now, this.#version)', 'true'],
+  ['an approval drops no read', 'calls/admission', 'PERSON_MS = 150', 'PERSON_MS = Infinity'],
+  ['a timer drops no read', 'calls/launcher', 'order: Infinity', 'resources: []'],
+  ['a read starts during a write', 'calls/early-read', 'if (stamp.blocker)', 'if (false)'],
+  ["a child's read is not watched", 'calls/normal-run', "execution.effect === 'read' ?", 'false ?'],
+  ['a result is claimed twice', 'calls/cache', 'slot?.live.shift()', 'slot?.live[0]'],
+  ['keys lose types', 'calls/call-key', 'this.#text += `${text.length}"`;', ''],
+  ['an early failure is delivered', 'calls/launch', 'if (ending.error && !family.wrote)', 'if (false)'],
+  [
+    "a child's early failure is delivered",
+    'calls/normal-run',
+    'if (!mayRetry(call, ending)) return ending;',
+    'return ending;',
+  ],
+  ["a child's write is repeated", 'calls/normal-run', 'family.noteWrite();', ''],
+  ["a child's early yes is final", 'calls/admission', 'execution.authorize(true)', 'Promise.resolve()'],
+  ['an abandoned child is claimed', 'calls/launch', 'family.stalled > 0', 'false'],
+  ['there is no back-off', 'limits/back-off', "if (how === 'failed') this.#slowDown();", ''],
+  ['a crowded real call is not retried', 'calls/normal-run', 'if (!drained)', 'if (true)'],
+  ['real calls do not go first', 'calls/execution', 'REAL_PRIORITY = 1_000_000', 'REAL_PRIORITY = 0'],
+  ['real calls do not preempt', 'limits/local-queue', 'other.revoke();', ';'],
+  ['a claim does not promote children', 'calls/execution', 'family.lease?.promote()', '0'],
+  ['a dropped call is not aborted', 'calls/launch', 'execution.abort();', ';'],
+  ["a failed cell's calls are not kept", 'calls/launcher', 'own && failed &&', 'false &&'],
+  ['a finished pure call is paid for twice', 'calls/launcher', "launch.shelved ??= 'spare';", ';'],
+  ['the journal has no cap', 'calls/journal', 'this.bytes > this.#capBytes', 'false'],
+  ['abort leaves real calls running', 'calls/claim', 'pending.execution.abort();', ''],
+  ['guesses launch at every level', 'calls/launcher', "planned.guess && budgets.level !== 'aggressive'", 'false'],
+  [
+    'cautious passes a throw',
+    '../sandbox/javascript/guest/shadow/doubts',
+    'if (this.cautious) this.open(HANDLER);',
+    '',
+  ],
 ];
 
 const root = mkdtempSync(join(tmpdir(), 'sptc-'));
@@ -48,7 +70,7 @@ try {
   if (!testsPass()) throw new Error('The tests fail with nothing broken.');
 
   for (const [name, module, text, replacement] of BREAKS) {
-    const file = join(root, CALLS, `${module}.ts`);
+    const file = join(root, 'src', `${module}.ts`);
     const source = readFileSync(file, 'utf8');
     if (!source.includes(text)) throw new Error(`${module}.ts no longer has the text for "${name}".`);
     writeFileSync(file, source.replace(text, replacement));

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { unpack } from '../../sandbox/process/pack.js';
 import type { Outcome } from '../../sandbox/process/protocol.js';
 import { isThenable } from '../common/awaitable.js';
@@ -131,7 +130,7 @@ export class Claims {
 
   /** The gate opens a turn after the check, so that a read which failed it has started afresh by then. */
   async #closeGate(verifying: PromiseLike<void>): Promise<void> {
-    const gate: Promise<void> = Promise.all([this.#gate, verifying.then(() => setImmediate())]).then(() => {
+    const gate: Promise<void> = Promise.all([this.#gate, verifying.then(() => new Promise(setImmediate))]).then(() => {
       if (this.#gate === gate) this.#gate = undefined;
     });
     this.#gate = gate;

@@ -1,15 +1,17 @@
-import { SpanStatusCode } from '@opentelemetry/api';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { context, ROOT_CONTEXT, SpanStatusCode } from '@opentelemetry/api';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import { beforeAll, expect, test } from 'vitest';
-import { createRepl } from '../../src/index.js';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { createRepl, tool } from '../../src/index.js';
 import { otelTracer } from '../../src/integrations/otel/index.js';
 import { runFamily } from '../trace/family.js';
 
 let spans;
 let period;
 const named = (name) => spans.find((span) => span.name === name);
-const parentOf = (span) => spans.find((other) => other.spanContext().spanId === span.parentSpanContext?.spanId);
-const pathOf = (span) => (span ? `${pathOf(parentOf(span))}/${span.name}` : '');
+const parentOf = (span, all = spans) =>
+  all.find((other) => other.spanContext().spanId === span.parentSpanContext?.spanId);
+const pathOf = (span, all = spans) => (span ? `${pathOf(parentOf(span, all), all)}/${span.name}` : '');
 
 beforeAll(async () => {
   const exporter = new InMemorySpanExporter();
@@ -22,7 +24,7 @@ beforeAll(async () => {
 });
 
 test('puts calls under their cell, and a child REPL under its call', () => {
-  expect(spans.map(pathOf).sort()).toEqual([
+  expect(spans.map((span) => pathOf(span)).sort()).toEqual([
     '/sptc.cell',
     '/sptc.cell/execute_tool agent',
     '/sptc.cell/execute_tool agent/sptc.cell',
@@ -66,4 +68,26 @@ test('exports no arguments, results or messages', () => {
 test('works with no provider registered', async () => {
   await using repl = await createRepl({ trace: otelTracer() });
   expect((await repl.run('1 + 1')).value).toBe(2);
+});
+
+test("a cell's span is under its own request, and what a tool starts is under its call", async () => {
+  const storage = new AsyncLocalStorage();
+  context.setGlobalContextManager({
+    active: () => storage.getStore() ?? ROOT_CONTEXT,
+    with: (active, work, self, ...args) => storage.run(active, () => work.apply(self, args)),
+    disable() {},
+  });
+  onTestFinished(() => context.disable());
+  const exporter = new InMemorySpanExporter();
+  const tracer = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).getTracer('test');
+  const get = tool({ effect: 'pure', execute: async (name) => tracer.startSpan(await name).end() });
+  await using repl = await createRepl({ tools: { get }, trace: otelTracer({ tracer }) });
+  for (const name of ['alice', 'bob']) {
+    await tracer.startActiveSpan(name, (span) => repl.run(`await get("for ${name}")`).then(() => span.end()));
+  }
+  const all = exporter.getFinishedSpans();
+  expect(all.filter(({ name }) => name.startsWith('for')).map((span) => pathOf(span, all))).toEqual([
+    '/alice/sptc.cell/execute_tool get/for alice',
+    '/bob/sptc.cell/execute_tool get/for bob',
+  ]);
 });

@@ -186,3 +186,20 @@ test('messages take effect in the order that they were sent, notifications and b
   raw(`${JSON.stringify(messages((await request('cell/open', { repl })).cell))}\n`);
   expect((await take())[0].result.value).toBe(42);
 });
+
+test.each([
+  [undefined, 'new'],
+  ['another', 'old'],
+])('a write reaches the early reads of a REPL with other tools, from the scope %s', async (scope, value) => {
+  const { open, request, send, called } = start();
+  const repl = await open({ load: { effect: 'read' }, save: {} }, { tools: ['load'] });
+  const writer = await request('repl/create', { tools: ['save'], scope });
+  const { cell } = await request('cell/open', { repl });
+  await request('cell/write', { cell, text: 'await load();\n' });
+  send({ id: (await called('tool/execute')).id, result: 'old' });
+  const saved = request('repl/run', { repl: writer.repl, source: 'await save()' });
+  send({ id: (await called('tool/execute')).id, result: null });
+  await saved;
+  if (value === 'new') send({ id: (await called('tool/execute')).id, result: 'new' });
+  expect((await request('cell/run', { cell })).value).toBe(value);
+});

@@ -215,3 +215,42 @@ function isAlive(pid) {
     return false;
   }
 }
+
+describe('an early read is not claimed after the disk has changed', () => {
+  test.each([
+    ['read', { path: 'dir/a' }, 'dir/a'],
+    ['list', { path: 'dir' }, 'dir/new'],
+    ['glob', { pattern: '**' }, 'dir/new'],
+    ['grep', { pattern: '.' }, 'dir/a'],
+  ])('%s', async (name, input, path) => {
+    const { root, repl } = await setUp({ 'dir/a': 'old' });
+    const events = eventsOf(repl);
+    const early = async () => {
+      const before = events('settled').length;
+      const call = repl.call(name, input);
+      await until(() => events('settled').length > before);
+      return call;
+    };
+    const old = await (await early()).run();
+    expect(events('claimed')).toHaveLength(1);
+    const call = await early();
+    writeFileSync(join(root, path), 'new');
+    expect(await call.run()).not.toEqual(old);
+    expect(events('ran')).toMatchObject([{ reason: 'stale', cause: { kind: 'stamp' } }]);
+  });
+});
+
+test("tools on overlapping roots hear of each other's writes, and others do not", async () => {
+  const { root, other, repl } = await setUp({ 'dir/a': 'old' });
+  const events = eventsOf(repl);
+  repl.call('read', { path: 'dir/a' });
+  await until(() => events('settled').length === 1);
+  for (const [folder, wasted] of [
+    [other, 0],
+    [join(root, 'dir'), 1],
+  ]) {
+    await using neighbour = await createRepl({ tools: codingTools({ root: folder, shell: true }) });
+    await neighbour.call('shell', { command: 'true' }).run();
+    expect(events('wasted')).toHaveLength(wasted);
+  }
+});
