@@ -101,6 +101,7 @@ describe.each(['cautious', 'balanced'])('at %s, a change through an unknown', (l
 
 test.each([
   'TABLE[k].join()',
+  'const both = { TABLE, lists }, pick = { name: "lists" }; both[pick.name][k].push(1)',
   'const words = TABLE[k]; lists[k].push(words.length)',
   '{ const words = TABLE[k], list = lists[k]; list.push(1) }',
   'TABLE[k]; const fresh = {}; (fresh[k] ??= []).push(1)',

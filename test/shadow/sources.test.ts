@@ -60,6 +60,8 @@ describe('with a pending on line 1 and b on line 2, g is held up by', () => {
     ['let n = 0; if (a) n++; await g(n)', 'f@1'],
     ['const groups = { x: [] }; groups[b].push(1); await g(groups.x)', 'f@2'],
     ['const groups = {}; (groups[a] ??= []).push(1); for (const k in groups) await g(k)', 'f@1'],
+    ['const m = new Map([[1, { n: 0 }]]); m.get(b).n++; for (const [, { n }] of m) await g(n)', 'f@2'],
+    ['const xs = [{ n: 1, a }, { n: 2, b: 0 }]; xs.sort(() => b); await g(xs[0].n)', 'f@2'],
     ['await g([1, 2].filter((n) => n > a))', 'f@1'],
     ['await g([1, 2].reduce((sum, n) => sum + b, 0))', 'f@2'],
     ['const c = await now(a);\nawait g(c)', 'now@3'],

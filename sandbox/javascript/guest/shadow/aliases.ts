@@ -102,6 +102,13 @@ export class Aliases {
     this.#stored.get(container)!.add(value);
   }
 
+  /** The value of `holder[key]`, if it can be had without running any code. */
+  field(holder: unknown, key: unknown): unknown {
+    return isObject(holder) && !isObject(key) && !this.#runtime.anyUnknown(holder)
+      ? peek(holder, key as string)
+      : UNKNOWN;
+  }
+
   /** The candidates for `holder[key]`. */
   part(holders: Candidates, key: unknown): Candidates {
     const found = new Set<unknown>();

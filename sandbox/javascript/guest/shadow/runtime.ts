@@ -2,6 +2,7 @@
 // the compiler to inline.
 import { ANY_HIDDEN, Aliases, type Candidates } from './aliases.js';
 import { Doubts } from './doubts.js';
+import { hasFields, likelyToGrow } from './growth.js';
 import { Cursor, Heap, REST } from './heap.js';
 import { Log, UNKNOWN_REST, type Box } from './log.js';
 import { callNative, hideInputs, modelOf, type Model } from './natives.js';
@@ -63,21 +64,6 @@ const BLURRED_ROUNDS = 2;
 const SHALLOW_DOUBT = 4;
 const MAX_DOUBT = 300;
 const MAX_DEEP_CALLS = 400;
-const MAX_GROUPS = 64;
-
-/** How many parts an array, a collection or a plain object has. For anything else it is -1. */
-function sizeOf(value: unknown): number {
-  if (Array.isArray(value)) return value.length;
-  if (value instanceof Map || value instanceof Set) return value.size;
-  return isObject(value) && Object.getPrototypeOf(value) === Object.prototype ? Object.keys(value).length : -1;
-}
-
-/** The parts of a table such as `{ bug: [], idea: [] }`, all of which are empty containers. */
-function emptyGroups(table: object, size: number): object[] {
-  if (size > MAX_GROUPS) return [];
-  const parts: unknown[] = table instanceof Map ? [...table.values()] : Object.values(table);
-  return parts.every((part) => sizeOf(part) === 0) ? (parts as object[]) : [];
-}
 
 export class Runtime {
   readonly log = new Log();
@@ -326,15 +312,12 @@ export class Runtime {
     else if (!variable.builtIn || variable.epoch !== 0) this.mayGrow(() => variable.value, grows);
   }
 
-  /** Open code is expected to add to a container that is empty, or that it already adds to. */
+  /** An open loop or callback reads this value. `grows` says that it already adds to it. */
   mayGrow(read: () => unknown, grows: boolean): void {
     const value = read();
     if (typeof value !== 'object' || value === null || this.anyUnknown(value)) return;
-    const isRecord = Object.getPrototypeOf(value) === Object.prototype;
-    const size = sizeOf(value);
-    this.pass.stateful ||= isRecord || size < 0;
-    const growing = size < 0 ? [] : size === 0 || grows ? [value] : emptyGroups(value, size);
-    for (const container of growing) {
+    this.pass.stateful ||= hasFields(value);
+    for (const container of likelyToGrow(value, grows)) {
       this.unfinished();
       this.log.taint(container, UNKNOWN_REST);
     }

@@ -116,7 +116,11 @@ class Finder {
     if (property.type === 'PrivateIdentifier') return U;
     if (!computed) return `"${(property as Identifier).name}"`;
     if (property.type === 'Literal') return `(${property.raw})`;
-    return (property.type === 'Identifier' && this.#read(property)) || U;
+    if (property.type === 'Identifier') return this.#read(property) ?? U;
+    // A field may have changed since a constant was given its value, so it is read again only on the spot.
+    const isField = property.type === 'MemberExpression' && property.object.type === 'Identifier' && !this.#use;
+    const holder = isField && this.#read(property.object as Identifier);
+    return holder ? `${A}.field(${holder},${this.key(property)})` : U;
   }
 
   #call({ callee }: CallExpression): string {

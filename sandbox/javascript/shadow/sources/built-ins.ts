@@ -1,5 +1,5 @@
 // How values flow through built-in functions. One that is not listed gives a mixture of all that it is given.
-import { KNOWN, choose, mix, type Flow, type Flows } from './flows.js';
+import { KNOWN, choose, mix, type Container, type Flow, type Flows } from './flows.js';
 
 export interface BuiltInCall {
   flows: Flows;
@@ -34,22 +34,21 @@ function mapped(call: BuiltInCall, list: Flow, callback: Flow | undefined): Flow
   return call.flows.container([visit(call, list, callback)], [call.flows.shape(list)]);
 }
 
-function record(flows: Flows, fields: Record<string, Flow>): Flow {
-  const made = flows.container();
-  for (const [name, value] of Object.entries(fields)) made.fields.set(name, { value });
-  return made;
-}
-
 function entries({ flows }: BuiltInCall, source: Flow): Flow {
-  const shape = flows.shape(source);
-  return flows.container([record(flows, { 0: shape, 1: flows.element(source) })], [shape]);
+  return flows.container([flows.entry(source)], [flows.shape(source)]);
 }
 
-function fromEntries({ flows, args: [source] }: BuiltInCall): Flow {
+function fromEntries({ flows, args: [source] }: BuiltInCall): Container {
   if (!source) return flows.container();
-  const pair = flows.element(source);
+  const pair = flows.next(source);
   const keys = [flows.shape(source), flows.field(pair, '0')];
   return { ...flows.container([flows.field(pair, '1')], [...keys]), keys };
+}
+
+/** What decides the order that `sort` gives. */
+function order({ flows, receiver, invoke, args: [compare] }: BuiltInCall): Flow {
+  const element = flows.element(receiver);
+  return compare ? invoke(compare, [element, element]) : flows.whole(element);
 }
 
 export const mixed: Rule = ({ flows, receiver, args, invoke }) => {
@@ -80,6 +79,8 @@ export const METHODS = new Map<string, Rule>([
     flows.container([flows.element(receiver, KNOWN)], [flows.shape(receiver), ...args]),
   ),
   ...all('values reverse toReversed', (call) => copy(call, [call.receiver])),
+  ['sort', (call) => (call.flows.store(call.receiver, order(call), call.flows.element(call.receiver)), call.receiver)],
+  ['toSorted', (call) => copy(call, [call.receiver], [order(call)])],
   ['keys', ({ flows, receiver }) => flows.shape(receiver)],
   ['entries', (call) => entries(call, call.receiver)],
   ['concat', (call) => copy(call, [call.receiver, ...call.args])],
@@ -106,7 +107,7 @@ export const FUNCTIONS = new Map<string, Rule>([
   [
     'Promise.allSettled',
     ({ flows, args: [list = KNOWN] }) =>
-      flows.container([record(flows, { value: flows.element(list, KNOWN) })], [flows.shape(list)]),
+      flows.container([flows.record({ value: flows.element(list, KNOWN) })], [flows.shape(list)]),
   ],
   [
     'Promise',
@@ -117,7 +118,8 @@ export const FUNCTIONS = new Map<string, Rule>([
       return choose(KNOWN, values);
     },
   ],
-  ...all('Map Object.fromEntries', fromEntries),
+  ['Object.fromEntries', fromEntries],
+  ['Map', (call) => ({ ...fromEntries(call), paired: true })],
   ...all('Set Object.values', (call) => copy(call, call.args.slice(0, 1))),
   ['Object.keys', ({ flows, args }) => flows.shape(args[0] ?? KNOWN)],
   ['Object.entries', (call) => entries(call, call.args[0] ?? KNOWN)],
@@ -128,5 +130,12 @@ export const FUNCTIONS = new Map<string, Rule>([
       return target;
     },
   ],
-  ['Array.from', (call) => (call.args[1] ? mapped(call, call.args[0]!, call.args[1]) : copy(call, call.args))],
+  [
+    'Array.from',
+    (call) => {
+      const [source = KNOWN, callback] = call.args;
+      const list = call.flows.container([call.flows.next(source)], [call.flows.shape(source)]);
+      return callback ? mapped(call, list, callback) : list;
+    },
+  ],
 ]);

@@ -38,6 +38,8 @@ export interface Container {
   /** What decides which keys it has, and of that, the computed keys under which it was written. */
   shape: Flow[];
   keys: Flow[];
+  /** It is a `Map`, so a loop over it gives pairs. */
+  paired?: boolean;
   /** The conditions under which it was made. */
   made: Conditions;
   /** For something from outside the cell: its variable, and the path to it from there. */
@@ -181,6 +183,22 @@ export class Flows {
       return choose(this.shape(container), this.#parts(container), key === undefined);
     });
     return choose(key ?? KNOWN, [part]);
+  }
+
+  /** What a loop over a value gives. */
+  next(flow: Flow): Flow {
+    return this.#look(flow, (container) => (container.paired ? this.entry(container) : this.element(container)));
+  }
+
+  /** A key and its part, as a pair. */
+  entry(flow: Flow): Flow {
+    return this.record({ 0: this.shape(flow), 1: this.element(flow) });
+  }
+
+  record(fields: Record<string, Flow>): Container {
+    const made = this.container();
+    for (const [name, value] of Object.entries(fields)) made.fields.set(name, { value });
+    return made;
   }
 
   field(flow: Flow, name: string): Flow {

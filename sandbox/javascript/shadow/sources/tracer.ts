@@ -4,7 +4,16 @@
 //     const a = await f(1);       a is the result of f on line 1
 //     const b = await f(2);
 //     await g({ a, b }.a);        the arguments of g on line 3 come from f on line 1
-import type { AnyNode, CallExpression, Class, Function as FunctionNode, Identifier, NewExpression } from 'acorn';
+import type {
+  AnyNode,
+  ArrayExpression,
+  CallExpression,
+  Class,
+  Function as FunctionNode,
+  Identifier,
+  NewExpression,
+  ObjectExpression,
+} from 'acorn';
 import { entryFunction, unexported } from '../../syntax/nodes.js';
 import type { Statement } from '../../syntax/stream.js';
 import { lineCounter } from '../lines.js';
@@ -130,7 +139,7 @@ export class Tracer {
         return this.#part(visit(node.object), this.#key(node.property, node.computed, scope));
       case 'ArrayExpression':
       case 'ObjectExpression':
-        return this.#literal(node.type === 'ArrayExpression' ? node.elements : node.properties, scope);
+        return this.#literal(node, scope);
       case 'SpreadElement': {
         const list = visit(node.argument);
         return choose(flows.shape(list), [flows.element(list)]);
@@ -202,7 +211,7 @@ export class Tracer {
       case 'ForInStatement': {
         const [scope, list, { left }] = [inner(outer), visit(node.right), node];
         const next = (): Flow => {
-          const value = node.type === 'ForOfStatement' ? flows.element(list) : flows.shape(list);
+          const value = node.type === 'ForOfStatement' ? flows.next(list) : flows.shape(list);
           if (left.type === 'VariableDeclaration') this.#assign(left.declarations[0]!.id, value, scope, scope);
           else this.#assign(left, value, scope);
           return flows.shape(list);
@@ -260,14 +269,16 @@ export class Tracer {
     return key === 'length' ? this.#flows.shape(holder) : this.#flows.field(holder, key);
   }
 
-  #literal(parts: (AnyNode | null)[], scope: Scope): Flow {
+  #literal(node: ArrayExpression | ObjectExpression, scope: Scope): Flow {
+    const isList = node.type === 'ArrayExpression';
+    const parts: (AnyNode | null)[] = isList ? node.elements : node.properties;
     const flows = this.#flows;
     const made = flows.container();
     let spread = false;
     for (const [index, part] of parts.entries()) {
       if (part?.type === 'SpreadElement') {
         const source = this.#visit(part.argument, scope);
-        flows.store(made, flows.shape(source), flows.element(source));
+        flows.store(made, flows.shape(source), isList ? flows.next(source) : flows.element(source));
         spread = true;
       } else if (part?.type === 'Property') {
         flows.store(made, this.#key(part.key, part.computed, scope), this.#visit(part.value, scope));
