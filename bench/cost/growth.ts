@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createRepl, tool, type SpeculationLevel, type Tool } from 'sptc';
 import { succeeded, withSandboxOpen } from '../harness/cells.js';
-import { elapsedMs, inTurn, leastOf, repeat } from '../harness/numbers.js';
+import { elapsedMs, inTurn, leastOf, median, repeat } from '../harness/numbers.js';
 import { OFF_AND_ON, round, under, type Figure, type Measurement } from './measurement.js';
 import { cpuMsDuring, hostCpuMsDuring } from './usage.js';
 
@@ -40,9 +40,10 @@ async function cost(f: Tool, speculation: SpeculationLevel, source: string, mete
 
 function growthOf({ what, usual, f, meter, source }: Workload): Promise<Figure[]> {
   return inTurn(OFF_AND_ON, async (level) => {
-    // The first small cells warm the compilers up, which would otherwise flatter the ratio.
-    const small = await leastOf(4, () => cost(f, level, source(usual), meter));
-    const large = await cost(f, level, source(usual * 10), meter);
+    const measure = (count: number): Promise<number> => cost(f, level, source(count), meter);
+    // The large cells go first and warm the compilers up, since cold small ones would flatter the ratio.
+    const large = await leastOf(2, () => measure(usual * 10));
+    const small = median(await repeat(5, () => measure(usual)));
     return under(`${what}, ${level}`, large / small, LINEAR, 'times', `${round(large)} ms, ${round(small)} ms`);
   });
 }
