@@ -1,6 +1,7 @@
 // JSON Schema as TypeScript, for a model to read. What a type cannot say (bounds, formats, defaults) goes in the
 // property's comment. Each `$ref` becomes a named alias, so recursive schemas end and shared parts are written once.
 import type { JsonSchema } from '../../types.js';
+import { constraintsOf, createTypeNamer, follow, isSchema, propertiesOf, typeNamesOf } from '../schemas.js';
 
 export interface TypeWriter {
   /** The type of a whole schema. `hint` names the schema if it refers to itself. */
@@ -10,15 +11,6 @@ export interface TypeWriter {
 }
 
 type Resolve = (reference: string) => string;
-
-const CONSTRAINTS = [
-  ...['default', 'format', 'pattern', 'minimum', 'exclusiveMinimum', 'maximum', 'exclusiveMaximum'],
-  ...['minLength', 'maxLength', 'minItems', 'maxItems'],
-];
-
-function isSchema(value: unknown): value is JsonSchema {
-  return typeof value === 'object' && value !== null;
-}
 
 export function propertyName(name: string): string {
   return /^[A-Za-z_$][\w$]*$/.test(name) ? name : JSON.stringify(name);
@@ -37,11 +29,7 @@ export function comment(parts: readonly unknown[]): string {
 
 function propertyComment(schema: unknown): string {
   if (!isSchema(schema)) return '';
-  // Zod bounds every integer by the safe range, which tells a model nothing.
-  const stated = CONSTRAINTS.filter(
-    (key) => key in schema && Math.abs(Number(schema[key])) !== Number.MAX_SAFE_INTEGER,
-  );
-  const tags = stated.map((key) => `@${key} ${JSON.stringify(schema[key])}`);
+  const tags = constraintsOf(schema).map((key) => `@${key} ${JSON.stringify(schema[key])}`);
   return comment([[schema.description, ...tags].filter(Boolean).join(' ')]);
 }
 
@@ -50,10 +38,9 @@ function union(types: readonly string[]): string {
 }
 
 function objectType(schema: JsonSchema, resolve: Resolve): string {
-  const required = new Set(Array.isArray(schema.required) ? schema.required : []);
-  const members = Object.entries(isSchema(schema.properties) ? schema.properties : {}).map(
-    ([name, field]) =>
-      `${propertyComment(field)}${propertyName(name)}${required.has(name) ? '' : '?'}: ${typeOf(field, resolve)}`,
+  const members = propertiesOf(schema).map(
+    ({ name, schema: field, required }) =>
+      `${propertyComment(field)}${propertyName(name)}${required ? '' : '?'}: ${typeOf(field, resolve)}`,
   );
   const rest = schema.additionalProperties;
   if (members.length === 0) return rest === false ? '{}' : `Record<string, ${typeOf(rest, resolve)}>`;
@@ -82,11 +69,10 @@ function typeOf(schema: unknown, resolve: Resolve): string {
   if (Array.isArray(values)) return union(values.map((value) => JSON.stringify(value)));
 
   const all = (list: unknown): string[] => (Array.isArray(list) ? list.map((item) => typeOf(item, resolve)) : []);
-  const type = schema.type ?? (schema.properties ? 'object' : schema.items ? 'array' : undefined);
   // Each of these must hold.
   const parts = [
     typeof schema.$ref === 'string' ? resolve(schema.$ref) : 'unknown',
-    union([type].flat().map((name) => namedType(name, schema, resolve))),
+    union(typeNamesOf(schema).map((name) => namedType(name, schema, resolve))),
     ...[schema.anyOf, schema.oneOf].filter(Boolean).map((choices) => union(all(choices))),
     ...all(schema.allOf),
   ].filter((part) => part !== 'unknown');
@@ -94,35 +80,20 @@ function typeOf(schema: unknown, resolve: Resolve): string {
   return schema.nullable === true ? `${whole} | null` : whole;
 }
 
-/** The steps of a reference within the same document, such as `#/$defs/Node`. */
-function pointerSteps(reference: string): string[] {
-  const steps = reference.split('/').slice(1);
-  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
-}
-
 export function createTypeWriter(): TypeWriter {
   const aliases: string[] = [];
-  const taken = new Set<string>();
-
-  function freshName(hint: string): string {
-    const words = hint.match(/[A-Za-z][A-Za-z\d]*/g) ?? [];
-    const base = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join('');
-    let name = base;
-    for (let count = 2; taken.has(name); count++) name = `${base}${count}`;
-    taken.add(name);
-    return name;
-  }
+  const freshName = createTypeNamer();
 
   function write(root: JsonSchema, hint: string): string {
     const names = new Map<string, string>();
     const resolve: Resolve = (reference) => {
       const known = names.get(reference);
       if (known) return known;
-      if (!/^#(\/|$)/.test(reference)) return 'unknown';
-      const steps = pointerSteps(reference);
-      const name = freshName(`${hint} ${steps.at(-1) ?? ''}`);
+      const found = follow(root, reference);
+      if (!found) return 'unknown';
+      const { target, label } = found;
+      const name = freshName(`${hint} ${label}`);
       names.set(reference, name);
-      const target = steps.reduce<unknown>((node, step) => (isSchema(node) ? node[step] : undefined), root);
       aliases.push(`${propertyComment(target)}type ${name} = ${typeOf(target, resolve)};`);
       return name;
     };

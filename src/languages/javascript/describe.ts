@@ -3,6 +3,7 @@
 import { comment, createTypeWriter, propertyName, type TypeWriter } from './declarations.js';
 import { toJsonSchema } from '../../common/validation.js';
 import type { Tool } from '../../types.js';
+import { byName, fenced } from '../schemas.js';
 
 const INSTRUCTIONS = `\
 You have a persistent JavaScript REPL. Each piece of code that you send is a cell. TypeScript works too.
@@ -32,13 +33,10 @@ function declareTool(name: string, tool: Tool, types: TypeWriter): string {
 
 /** Instructions for the model, and TypeScript declarations of the tools. */
 export function describe(tools: Readonly<Record<string, Tool>>): string {
-  const sorted = Object.entries(tools).sort(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = byName(tools);
   if (sorted.length === 0) return `${INSTRUCTIONS}\n- This REPL has no tools.`;
   const types = createTypeWriter();
   const members = sorted.map(([name, tool]) => declareTool(name, tool, types)).join('\n');
   const code = [...types.aliases, `declare const tools: {\n${members.replace(/^/gm, '  ')}\n};`].join('\n');
-  // A description may hold a fenced example, which must not close this block.
-  const longest = (code.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${INSTRUCTIONS}\n${TOOL_INSTRUCTIONS}\n\n${fence}ts\n${code}\n${fence}`;
+  return `${INSTRUCTIONS}\n${TOOL_INSTRUCTIONS}\n\n${fenced('ts', code)}`;
 }
