@@ -1,6 +1,6 @@
 // Builds dist/: the host's modules, the sandbox processes, the scripts that run inside isolates, and declarations.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
@@ -11,7 +11,7 @@ rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
-    entryPoints: globSync(['src/**/*.ts', 'sandbox/process/*.ts', 'sandbox/javascript/common/*.ts']),
+    entryPoints: globSync(['src/**/*.ts', 'sandbox/process/*.ts', 'sandbox/*/common/*.ts']),
     format: 'esm',
   }),
   build({
@@ -33,6 +33,7 @@ await Promise.all([
   }),
   build({ ...common, entryPoints: globSync('viewer/main.{ts,css}'), bundle: true, format: 'iife', minify: true }),
 ]);
+for (const source of globSync('sandbox/python/guest/**/*.py')) cpSync(source, `dist/${source}`);
 for (const bin of globSync('dist/src/cli/main.js')) chmodSync(bin, 0o755);
 if (!process.argv.includes('--no-types')) {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');

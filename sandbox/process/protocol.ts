@@ -8,6 +8,7 @@ export interface Failure {
   line?: number;
   column?: number;
   toolName?: string;
+  traceback?: string;
   /** A tool error's `code`, such as `ENOENT`, its HTTP `status`, and the message of its `cause`. */
   details?: Record<string, string | number>;
 }
@@ -20,6 +21,11 @@ export interface ToolShape {
   blocking: boolean;
   deterministic: boolean;
   write: boolean;
+  /** Where the input is an object: the properties that a language's positional arguments fill, in order. */
+  parameters?: string[];
+  /** They fill them even when the only argument is itself an object, and any more of them go in a list, in `rest`. */
+  positional?: boolean;
+  rest?: string;
 }
 
 export interface SandboxLimits {
@@ -37,6 +43,8 @@ export interface SandboxLimits {
 export interface SandboxConfig {
   tools: ToolShape[];
   limits: SandboxLimits;
+  /** The files of the host's packages, by their paths in the language's folder for packages. */
+  packages?: [path: string, bytes: Uint8Array][];
 }
 
 /** A REPL has one request open at a time, and gets one `reply` to it. */

@@ -1,0 +1,2 @@
+export { decodeValue, TooLargeError } from './decode.js';
+export { encodeValue } from './encode.js';

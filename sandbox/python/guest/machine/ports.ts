@@ -1,0 +1,145 @@
+// Python talks to its process by writing to file descriptors that no file has. Unlike Pyodide's proxies, that leaves
+// nothing outside linear memory, so an image can be copied freely. sptc_common/host.py is the other end.
+import type { Emscripten, Imports } from './emscripten.js';
+import { wrap } from './imports.js';
+
+/** The functions of the process. */
+export interface Wires {
+  /** Returns at once. */
+  post(kind: Notice, payload: Uint8Array | number): void;
+  /** As `post`, but waits until the process has taken it, so that notices cannot pile up there. */
+  postAndWait(kind: Notice, payload: Uint8Array | number): void;
+  /** The isolate's thread sleeps until the answer comes. */
+  ask(message: Uint8Array): Uint8Array;
+  random(length: number): Uint8Array;
+}
+
+export type Notice = 'message' | 'output' | 'reading';
+
+const PORT = { post: 5000, ask: 5001, inbox: 5002, result: 5003, clock: 5004, status: 5005 };
+const REAL_TIME = 0;
+/** After so much in one entry, output goes in batches, and all notices wait for the process. */
+const EAGER_BYTES = 256_000;
+const BATCH_BYTES = 64_000;
+/** What a notice counts for, apart from its bytes. */
+const NOTICE_BYTES = 100;
+const MAX_RANDOM_BYTES = 65_536;
+
+export class Ports {
+  /** What Python gave as the result of this entry. */
+  result: Uint8Array | undefined;
+  #module!: Emscripten;
+  readonly #wires: Wires;
+  readonly #status: () => number[];
+  #inbox: Uint8Array = new Uint8Array();
+  #postedBytes = 0;
+  #batch: Uint8Array[] = [];
+  #batchBytes = 0;
+  /** The times that the next readings of the clock give, and how many after those are reported. */
+  #script: number[] = [];
+  #toReport = 0;
+  #unscripted = 0;
+
+  constructor(imports: Imports, wires: Wires, status: () => number[]) {
+    this.#wires = wires;
+    this.#status = status;
+    wrap(imports, 'fd_write', (write, fd: number, vectors: number, count: number, written: number) => {
+      if (fd !== 1 && fd !== 2 && fd < PORT.post) return write(fd, vectors, count, written);
+      const bytes = this.#gather(vectors, count);
+      const answer = this.#write(fd, bytes);
+      this.#module.HEAPU32[written >>> 2] = answer;
+      return 0;
+    });
+    wrap(imports, 'fd_read', (read, fd: number, vectors: number, count: number, taken: number) => {
+      if (fd !== PORT.inbox) return read(fd, vectors, count, taken);
+      const { HEAPU8, HEAPU32 } = this.#module;
+      const bytes = this.#inbox.subarray(0, HEAPU32[(vectors >>> 2) + 1]);
+      HEAPU8.set(bytes, HEAPU32[vectors >>> 2]);
+      HEAPU32[taken >>> 2] = bytes.length;
+      this.#inbox = new Uint8Array();
+      return 0;
+    });
+    wrap(imports, 'clock_time_get', (read, clock: number, precision: bigint, time: number) => {
+      if (clock !== REAL_TIME) return read(clock, precision, time);
+      const nanoseconds = BigInt(this.#readClock()) * 1_000_000n;
+      new DataView(this.#module.HEAPU8.buffer).setBigInt64(time >>> 0, nanoseconds, true);
+      return 0;
+    });
+    wrap(imports, 'random_get', (_, start: number, length: number) => {
+      for (let done = 0; done < length; done += MAX_RANDOM_BYTES)
+        this.#module.HEAPU8.set(wires.random(Math.min(length - done, MAX_RANDOM_BYTES)), (start >>> 0) + done);
+      return 0;
+    });
+  }
+
+  attach(module: Emscripten): void {
+    this.#module = module;
+  }
+
+  begin(message: Uint8Array): void {
+    this.#inbox = message;
+    this.result = undefined;
+    this.#script = [];
+    this.#postedBytes = this.#toReport = this.#unscripted = 0;
+  }
+
+  flush(): void {
+    if (this.#batch.length === 0) return;
+    const output = concatenate(this.#batch);
+    this.#batch = [];
+    this.#batchBytes = 0;
+    this.#post('output', output);
+  }
+
+  /** Returns what `os.write` will: for a port that answers, a number. */
+  #write(fd: number, bytes: Uint8Array): number {
+    if (fd < PORT.post) {
+      this.#batch.push(bytes);
+      this.#batchBytes += bytes.length + 1;
+      if (this.#postedBytes < EAGER_BYTES || this.#batchBytes > BATCH_BYTES) this.flush();
+      return bytes.length;
+    }
+    if (fd === PORT.inbox) return this.#inbox.length;
+    if (fd === PORT.status) return [this.#unscripted, ...this.#status()][bytes[0]!] ?? 0;
+    if (fd === PORT.result) this.result = bytes;
+    else if (fd === PORT.clock) [this.#toReport = 0, ...this.#script] = new Float64Array(bytes.buffer);
+    else this.flush();
+    if (fd === PORT.post) this.#post('message', bytes);
+    if (fd !== PORT.ask) return 0;
+    this.#inbox = this.#wires.ask(bytes);
+    this.#postedBytes = 0;
+    return this.#inbox.length;
+  }
+
+  #post(kind: Notice, payload: Uint8Array | number): void {
+    this.#postedBytes += NOTICE_BYTES + (typeof payload === 'number' ? 0 : payload.length);
+    this.#wires[this.#postedBytes < EAGER_BYTES ? 'post' : 'postAndWait'](kind, payload);
+  }
+
+  #readClock(): number {
+    if (this.#script.length > 0) return Math.round(this.#script.shift()!);
+    const time = Date.now();
+    this.#unscripted++;
+    if (this.#toReport-- > 0) this.#post('reading', time);
+    return time;
+  }
+
+  #gather(vectors: number, count: number): Uint8Array {
+    const { HEAPU8, HEAPU32 } = this.#module;
+    const parts = Array.from({ length: count }, (_, i) => {
+      const start = HEAPU32[(vectors >>> 2) + 2 * i]!;
+      return HEAPU8.subarray(start, start + HEAPU32[(vectors >>> 2) + 2 * i + 1]!);
+    });
+    return concatenate(parts);
+  }
+}
+
+function concatenate(parts: Uint8Array[]): Uint8Array {
+  const whole = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
+  return whole;
+}

@@ -1,0 +1,1 @@
+"""What the real REPL and the shadow share, inside the isolate."""

@@ -1,0 +1,24 @@
+"""Turns a Python that has just started into the image that every interpreter of one role starts from."""
+
+import gc
+import importlib
+import sys
+
+from . import host
+
+# An import takes tens of milliseconds in WebAssembly, and a shadow would repeat it in every pass.
+_COMMON_MODULES = """
+    asyncio base64 bisect collections concurrent.futures.thread copy csv dataclasses datetime enum functools hashlib
+    heapq io itertools json math operator os pathlib pprint random re statistics string textwrap time typing unicodedata
+""".split()
+
+
+def prepare(package: str) -> None:
+    for name in _COMMON_MODULES:
+        importlib.import_module(name)
+    host.handle = importlib.import_module(package).handle
+    vars(sys.modules["__main__"]).pop("sys")
+    vars(sys.modules["__main__"]).pop("image")
+    gc.collect()
+    # The collector need never look at any of this again.
+    gc.freeze()
