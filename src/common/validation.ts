@@ -31,12 +31,20 @@ function standardValidator(schema: StandardSchema): Validate {
   };
 }
 
-/** Programs write `{ limit: undefined }` for an absent option, which JSON Schema has no type for. */
-function withoutUndefined(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutUndefined);
+/**
+ * A value as JSON Schema should see it. Programs write `{ limit: undefined }` for an absent option, a large integer
+ * is a BigInt, and a Python dict or set may be a Map or a Set. Bytes are an object that is not looked into.
+ */
+function asJson(value: unknown): unknown {
+  if (typeof value === 'bigint') return Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, Number(value)));
+  if (Array.isArray(value)) return value.map(asJson);
   if (typeof value !== 'object' || value === null) return value;
-  const present = Object.entries(value).filter(([, field]) => field !== undefined);
-  return Object.fromEntries(present.map(([key, field]) => [key, withoutUndefined(field)]));
+  if (value instanceof Set) return Array.from(value, asJson);
+  if (value instanceof Uint8Array) return {};
+  const present = (value instanceof Map ? [...value] : Object.entries(value)).filter(
+    ([, field]) => field !== undefined,
+  );
+  return Object.fromEntries(present.map(([key, field]) => [key, asJson(field)]));
 }
 
 function jsonValidator(schema: JsonSchema): Validate {
@@ -45,7 +53,7 @@ function jsonValidator(schema: JsonSchema): Validate {
   const validator = new Validator(JSON.parse(JSON.stringify(schema)) as ValidatorSchema, draft ?? '2020-12');
   return async (given) => {
     const input = given === undefined && schema.type === 'object' ? {} : given;
-    const { valid, errors } = validator.validate(withoutUndefined(input) ?? null);
+    const { valid, errors } = validator.validate(asJson(input) ?? null);
     if (valid) return input;
     throw new TypeError(errors.flatMap(({ keyword, error }) => (keyword === 'false' ? [] : [error])).join(' '));
   };

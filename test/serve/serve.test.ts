@@ -1,39 +1,9 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { readLines } from '../../src/integrations/serve/lines.js';
-import { CLI, fromRoot, until } from '../support/embedding.js';
-
-/** A host that speaks the protocol by hand. */
-function start() {
-  const child = spawn(process.execPath, [CLI, 'serve']);
-  onTestFinished(() => void child.kill());
-  const inbox = [];
-  let stderr = '';
-  let lastId = 0;
-  child.stderr.on('data', (chunk) => (stderr += chunk));
-  (async () => {
-    for await (const line of readLines(child.stdout, Infinity)) inbox.push(JSON.parse(line));
-  })();
-
-  const raw = (text) => child.stdin.write(text);
-  const send = (message) => raw(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-  const take = async (matches = () => true) =>
-    inbox.splice(inbox.indexOf(await until(() => inbox.find(matches))), 1)[0];
-  async function request(method, params) {
-    const id = `host-${++lastId}`;
-    send({ id, method, params });
-    const { result, error } = await take((message) => message.id === id);
-    if (error) throw Object.assign(new Error(error.message), error);
-    return result;
-  }
-  async function open(tools = {}, options = {}) {
-    await request('initialize', { protocolVersion: 1, tools });
-    return (await request('repl/create', options)).repl;
-  }
-  const called = (method) => take((message) => message.method === method);
-  return { child, inbox, raw, send, take, request, open, called, stderr: () => stderr };
-}
+import { CLI, fromRoot } from '../support/embedding.js';
+import { start } from './host.js';
 
 test('calls a tool back while the cell streams, and claims its result', async () => {
   const { open, request, send, called } = start();
@@ -121,7 +91,7 @@ test('a malformed message gets an error, and the server goes on', async () => {
   await expect.poll(stderr).toBe('warning: cell/write: There is no open cell 9\n');
 
   await expect(request('repl/create')).rejects.toThrow('Call initialize first');
-  await expect(request('initialize', { protocolVersion: 2 })).rejects.toThrow('speaks protocol version 1, not 2');
+  await expect(request('initialize', { protocolVersion: 3 })).rejects.toThrow('versions 1 and 2, not 3');
   await expect(request('initialize', { protocolVersion: 1, tools: { a: { effect: 'safe' } } })).rejects.toThrow(
     /Tool a: .*effect/,
   );
@@ -202,4 +172,15 @@ test.each([
   await saved;
   if (value === 'new') send({ id: (await called('tool/execute')).id, result: 'new' });
   expect((await request('cell/run', { cell })).value).toBe(value);
+});
+
+test('an answer ends its call however it is written, and is never answered itself', async () => {
+  const { open, request, raw, called, inbox } = start();
+  const repl = await open({ save: {} });
+  for (const rest of [{ jsonrpc: '2.0' }, {}, { result: null }]) {
+    const running = request('repl/run', { repl, source: '[await save()]' });
+    raw(`${JSON.stringify({ id: (await called('tool/execute')).id, ...rest })}\n`);
+    expect((await running).value).toEqual([null]);
+  }
+  expect(inbox).toEqual([]);
 });

@@ -1,23 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import type { JSONRPCClient } from 'json-rpc-2.0';
-import { toJsonOrText } from '../../common/json.js';
 import { version } from '../../common/manifest.js';
-import {
-  createRepl,
-  formatResult,
-  type Cell,
-  type CellResult,
-  type Repl,
-  type Tool,
-  type Tracer,
-} from '../../index.js';
-import { hostAuthorizes, hostTool } from './callbacks.js';
-import { PROTOCOL_VERSION, type CreateParams, type Method, type Params } from './params.js';
+import { createRepl, type Cell, type Repl, type Speculation, type Tool, type Tracer } from '../../index.js';
+import { Callbacks } from './callbacks.js';
+import { codecFor, type Codec } from './codecs.js';
+import type { CreateParams, EventName, Handle, Method, Params } from './params.js';
+import { presentEvent, presentResult } from './present.js';
 
 export interface Connection {
   methods: { [Name in Method]: (params: Params[Name]) => unknown };
   /** Disposes every REPL, including any that is still being created. */
   close(): Promise<void>;
+}
+
+/** What `initialize` settles. */
+interface Terms {
+  codec: Codec;
+  callbacks: Callbacks;
+  declared: Map<string, Tool>;
 }
 
 function lookUp<Key, Value>(map: ReadonlyMap<Key, Value>, kind: string, key: Key): Value {
@@ -26,90 +26,138 @@ function lookUp<Key, Value>(map: ReadonlyMap<Key, Value>, kind: string, key: Key
   return value;
 }
 
-function present(result: CellResult): unknown {
-  const { value, error } = result;
-  const writes = error?.writes?.map(toJsonOrText);
-  return { ...result, value: toJsonOrText(value), error: error && { ...error, writes }, text: formatResult(result) };
+function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }
 
 /** One host's tools, REPLs and open cells. The REPLs share the tools' limits, and one scope unless they name another. */
 export function createConnection(host: JSONRPCClient, trace: Tracer | undefined): Connection {
-  const repls = new Map<number, Repl>();
-  const cells = new Map<number, { cell: Cell; owner: number }>();
+  const repls = new Map<Handle, { repl: Repl; listeners: (() => void)[] }>();
+  /** The REPLs that are being created. One that is taken out of this meanwhile is disposed as soon as it exists. */
+  const starting = new Map<Handle, object>();
+  const cells = new Map<Handle, { cell: Cell; owner: Handle }>();
+  /** The tools that were declared with a REPL, by their keys. */
+  const keyed = new Map<string, Tool>();
   const scope = randomUUID();
-  let declared: Map<string, Tool> | undefined;
+  let settled: Terms | undefined;
   let lastId = 0;
-  let closed = false;
 
-  const replOf = (id: number): Repl => lookUp(repls, 'REPL', id);
-  const cellOf = (id: number): Cell => lookUp(cells, 'open cell', id).cell;
+  const replOf = (id: Handle): Repl => lookUp(repls, 'REPL', id).repl;
+  const cellOf = (id: Handle): Cell => lookUp(cells, 'open cell', id).cell;
+
+  function terms(): Terms {
+    if (!settled) throw new TypeError('Call initialize first');
+    return settled;
+  }
 
   function initialize({ protocolVersion, tools = {} }: Params['initialize']): unknown {
-    if (protocolVersion !== PROTOCOL_VERSION) {
-      throw new TypeError(`This server speaks protocol version ${PROTOCOL_VERSION}, not ${protocolVersion}`);
-    }
-    if (declared) throw new TypeError('initialize has been called already');
-    declared = new Map(Object.entries(tools).map(([name, declaration]) => [name, hostTool(host, name, declaration)]));
+    const codec = codecFor(protocolVersion);
+    if (settled) throw new TypeError('initialize has been called already');
+    const callbacks = new Callbacks(host, codec);
+    const declared = new Map(Object.entries(tools).map(([name, traits]) => [name, callbacks.tool(name, traits)]));
+    settled = { codec, callbacks, declared };
     return { protocolVersion, version };
   }
 
-  async function create({ tools: names, authorize, events, snapshot, ...options }: CreateParams): Promise<unknown> {
-    const all = declared;
-    if (!all) throw new TypeError('Call initialize first');
-    const repl = await createRepl({
-      scope,
-      ...options,
-      tools: Object.fromEntries(names?.map((name) => [name, lookUp(all, 'tool', name)]) ?? all),
-      authorize: authorize ? (call) => hostAuthorizes(host, call) : undefined,
-      snapshot: snapshot === undefined ? undefined : Buffer.from(snapshot, 'base64'),
-      trace,
+  function toolsFor(wanted: CreateParams['tools']): Record<string, Tool> {
+    const { declared, callbacks } = terms();
+    if (!wanted) return Object.fromEntries(declared);
+    if (Array.isArray(wanted)) return Object.fromEntries(wanted.map((name) => [name, lookUp(declared, 'tool', name)]));
+    return mapValues(wanted, ({ key, ...traits }, name) => {
+      if (key === undefined) return callbacks.tool(name, traits);
+      if (!keyed.has(key)) keyed.set(key, callbacks.tool(name, traits));
+      return keyed.get(key)!;
     });
-    if (closed) return repl.dispose();
-    const id = ++lastId;
-    repls.set(id, repl);
-    for (const name of new Set(events)) {
-      repl.on(name, (event) => host.notify('repl/event', { repl: id, name, event: toJsonOrText(event) }));
+  }
+
+  async function create(params: CreateParams): Promise<unknown> {
+    const { repl: id = ++lastId, tools, authorize, events = [], snapshot, parent, variables, ...options } = params;
+    const { codec, callbacks } = terms();
+    if (repls.has(id) || starting.has(id)) throw new TypeError(`There is a REPL ${JSON.stringify(id)} already`);
+    const creating = callbacks.from({ repl: id, language: options.language }, () =>
+      createRepl({
+        // A child is in its parent's scope, which need not be the host's.
+        ...(parent === undefined ? { scope } : { parent: lookUp(callbacks.executing, 'running call', parent) }),
+        ...options,
+        variables: variables && mapValues(variables, (json) => codec.decode(json, options.language)),
+        tools: toolsFor(tools),
+        authorize: authorize ? (call) => callbacks.authorize(call) : undefined,
+        snapshot: snapshot === undefined ? undefined : Buffer.from(snapshot, 'base64'),
+        trace,
+      }),
+    );
+    starting.set(id, creating);
+    let wanted = false;
+    const repl = await creating.finally(() => (wanted = starting.get(id) === creating && starting.delete(id)));
+    if (!wanted) {
+      await repl.dispose();
+      throw new Error('The REPL was disposed while it started');
     }
+    repls.set(id, { repl, listeners: [] });
+    listen(id, events);
     return { repl: id, description: repl.describe() };
   }
 
-  function dispose(id: number): Promise<void> {
+  function listen(id: Handle, events: EventName[]): void {
+    const entry = lookUp(repls, 'REPL', id);
+    for (const remove of entry.listeners) remove();
+    entry.listeners = [...new Set(events)].map((name) =>
+      entry.repl.on(name, (event) => {
+        host.notify('repl/event', { repl: id, name, event: presentEvent(name, event, terms().codec) });
+      }),
+    );
+  }
+
+  function openCell(owner: Handle, id: Handle | undefined, speculation: Speculation | undefined): Cell {
+    const repl = replOf(owner);
+    return terms().callbacks.from({ repl: owner, cell: id, language: repl.language }, () => repl.cell({ speculation }));
+  }
+
+  function open({ repl, cell, speculation }: Params['cell/open']): unknown {
+    const id = cell ?? ++lastId;
+    if (cells.has(id)) throw new TypeError(`There is an open cell ${JSON.stringify(id)} already`);
+    cells.set(id, { cell: openCell(repl, id, speculation), owner: repl });
+    return { cell: id };
+  }
+
+  async function dispose(id: Handle): Promise<void> {
+    if (starting.delete(id)) return;
     const repl = replOf(id);
     repls.delete(id);
     for (const [cell, { owner }] of cells) if (owner === id) cells.delete(cell);
-    return repl.dispose();
+    await repl.dispose();
   }
 
   return {
     methods: {
       initialize,
+      'tool/forget': ({ key }) => void keyed.delete(key),
       'repl/create': create,
-      'repl/run': async ({ repl, source, speculation }) => present(await replOf(repl).run(source, { speculation })),
-      'repl/get': async ({ repl, name }) => toJsonOrText(await replOf(repl).get(name)),
-      'repl/set': ({ repl, name, value }) => replOf(repl).set(name, value),
+      async 'repl/run'({ repl, source, speculation }) {
+        return presentResult(await openCell(repl, undefined, speculation).run({ source }), terms().codec);
+      },
+      'repl/get': async ({ repl, name }) => terms().codec.encodeVariable(await replOf(repl).get(name)),
+      'repl/set': ({ repl, name, value }) => replOf(repl).set(name, terms().codec.decode(value, replOf(repl).language)),
+      'repl/listen': ({ repl, events }) => listen(repl, events),
       'repl/invalidate': ({ repl, resources }) => replOf(repl).invalidate(resources),
       'repl/snapshot': async ({ repl }) => Buffer.from(await replOf(repl).snapshot()).toString('base64'),
       'repl/dispose': ({ repl }) => dispose(repl),
-      'cell/open'({ repl, speculation }) {
-        cells.set(++lastId, { cell: replOf(repl).cell({ speculation }), owner: repl });
-        return { cell: lastId };
-      },
+      'cell/open': open,
       'cell/write': ({ cell, text }) => cellOf(cell).write(text),
       'cell/end': ({ cell }) => cellOf(cell).end(),
       async 'cell/run'({ cell, source }) {
         const result = await cellOf(cell).run({ source });
         cells.delete(cell);
-        return present(result);
+        return presentResult(result, terms().codec);
       },
       // An abort may cross with the cell's result, so one for a cell that is gone is no error.
-      'cell/abort'({ cell }) {
+      'cell/abort'({ cell, keep }) {
         cells.get(cell)?.cell.abort();
-        cells.delete(cell);
+        if (!keep) cells.delete(cell);
       },
     },
     async close() {
-      closed = true;
-      await Promise.all([...repls.keys()].map(dispose));
+      await Promise.all([...starting.keys(), ...repls.keys()].map(dispose));
     },
   };
 }

@@ -2,62 +2,81 @@
 import { object } from '../../common/json-schemas.js';
 import type { JsonSchema, ReplOptions, Speculation, ToolDefinition } from '../../index.js';
 
-export const PROTOCOL_VERSION = 1;
 export const MAX_MESSAGE_BYTES = 128_000_000;
 
-export type ToolDeclaration = Omit<ToolDefinition, 'execute' | 'resources' | 'limiter'> & { resources?: string[] };
+/** The server numbers the REPLs and cells that it names. A host names its own with strings, so the two never clash. */
+export type Handle = number | string;
+
+const EVENT_NAMES = ['output', 'call', 'cell'] as const;
+export type EventName = (typeof EVENT_NAMES)[number];
+
+export interface ToolDeclaration extends Omit<ToolDefinition, 'execute' | 'resources' | 'stamp' | 'limiter'> {
+  resources?: string[];
+  stamp?: boolean;
+}
 
 export interface CreateParams extends Pick<
   ReplOptions,
   'language' | 'scope' | 'variables' | 'speculation' | 'limits' | 'prelude' | 'caller' | 'durable' | 'dedicated'
 > {
-  tools?: string[];
+  repl?: string;
+  tools?: string[] | Record<string, ToolDeclaration & { key?: string }>;
   authorize?: boolean;
-  events?: ('output' | 'call')[];
+  events?: EventName[];
+  parent?: string;
   snapshot?: string;
 }
 
 export interface Params {
   initialize: { protocolVersion: number; tools?: Record<string, ToolDeclaration> };
+  'tool/forget': { key: string };
   'repl/create': CreateParams;
-  'repl/run': { repl: number; source: string; speculation?: Speculation };
-  'repl/get': { repl: number; name: string };
-  'repl/set': { repl: number; name: string; value: unknown };
-  'repl/invalidate': { repl: number; resources?: string[] };
-  'repl/snapshot': { repl: number };
-  'repl/dispose': { repl: number };
-  'cell/open': { repl: number; speculation?: Speculation };
-  'cell/write': { cell: number; text: string };
-  'cell/end': { cell: number };
-  'cell/run': { cell: number; source?: string };
-  'cell/abort': { cell: number };
+  'repl/run': { repl: Handle; source: string; speculation?: Speculation };
+  'repl/get': { repl: Handle; name: string };
+  'repl/set': { repl: Handle; name: string; value: unknown };
+  'repl/listen': { repl: Handle; events: EventName[] };
+  'repl/invalidate': { repl: Handle; resources?: string[] };
+  'repl/snapshot': { repl: Handle };
+  'repl/dispose': { repl: Handle };
+  'cell/open': { repl: Handle; cell?: string; speculation?: Speculation };
+  'cell/write': { cell: Handle; text: string };
+  'cell/end': { cell: Handle };
+  'cell/run': { cell: Handle; source?: string };
+  'cell/abort': { cell: Handle; keep?: boolean };
 }
 
 export type Method = keyof Params;
 
 const any = {};
-const id = { type: 'integer' };
+const id = { type: ['integer', 'string'] };
 const string = { type: 'string' };
 const strings = { type: 'array', items: string };
+const boolean = { type: 'boolean' };
+const events = { type: 'array', items: { enum: EVENT_NAMES } };
+const declaration = { type: 'object', properties: { resources: strings, stamp: boolean, key: string } };
 
 export const SCHEMAS: Record<Method, JsonSchema> = {
   initialize: object(
-    { protocolVersion: id },
-    { tools: { type: 'object', additionalProperties: { type: 'object', properties: { resources: strings } } } },
+    { protocolVersion: { type: 'integer' } },
+    { tools: { type: 'object', additionalProperties: declaration } },
   ),
+  'tool/forget': object({ key: string }),
   'repl/create': object(
     {},
     {
-      tools: strings,
-      authorize: { type: 'boolean' },
-      events: { type: 'array', items: { enum: ['output', 'call'] } },
+      repl: string,
+      tools: { type: ['array', 'object'], items: string, additionalProperties: declaration },
+      authorize: boolean,
+      events,
+      parent: string,
       snapshot: string,
       language: any,
       scope: any,
-      variables: any,
+      variables: { type: 'object' },
       speculation: any,
       limits: any,
       prelude: any,
+      packages: any,
       caller: any,
       durable: any,
       dedicated: any,
@@ -66,12 +85,13 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
   'repl/run': object({ repl: id, source: string }, { speculation: any }),
   'repl/get': object({ repl: id, name: string }),
   'repl/set': object({ repl: id, name: string, value: any }),
+  'repl/listen': object({ repl: id, events }),
   'repl/invalidate': object({ repl: id }, { resources: strings }),
   'repl/snapshot': object({ repl: id }),
   'repl/dispose': object({ repl: id }),
-  'cell/open': object({ repl: id }, { speculation: any }),
+  'cell/open': object({ repl: id }, { cell: string, speculation: any }),
   'cell/write': object({ cell: id, text: string }),
   'cell/end': object({ cell: id }),
   'cell/run': object({ cell: id }, { source: string }),
-  'cell/abort': object({ cell: id }),
+  'cell/abort': object({ cell: id }, { keep: boolean }),
 };

@@ -24,6 +24,8 @@ export interface ServeOptions {
   trace?: Tracer;
 }
 
+type Reply = JSONRPCResponse | JSONRPCResponse[];
+
 const { ParseError, InvalidRequest, InvalidParams } = JSONRPCErrorCode;
 const SERVER_ERROR = -32000;
 
@@ -59,12 +61,27 @@ export async function serve({ input, output, warn, trace }: ServeOptions): Promi
     if (isJSONRPCRequest(fields) && typeof fields.method === 'string' && id === (fields.id ?? null)) {
       return dispatcher.receive(fields);
     }
-    if (!isJSONRPCResponse(fields)) return createJSONRPCErrorResponse(id, InvalidRequest, 'Not a JSON-RPC 2.0 message');
-    host.receive(fields);
+    if (fields.method !== undefined || (id === null && !isJSONRPCResponse(fields))) {
+      return createJSONRPCErrorResponse(id, InvalidRequest, 'Not a JSON-RPC 2.0 message');
+    }
+    // It is an answer, however it is written, and its call must end. An error sent back would go under the server's
+    // own id, which the host would take for one of its own. A tool that returns nothing often leaves `result` out.
+    host.receive({ ...(fields.error === undefined && { result: null }), ...fields } as JSONRPCResponse);
     return null;
   }
 
-  async function receive(line: string): Promise<unknown> {
+  /** An answer may be too long for a string, and its request must still end. */
+  function respond(reply: Reply): void {
+    try {
+      send(reply);
+    } catch (error) {
+      const message = `The answer cannot be sent: ${(error as Error).message}`;
+      const refuse = ({ id }: JSONRPCResponse): unknown => createJSONRPCErrorResponse(id, SERVER_ERROR, message);
+      send(Array.isArray(reply) ? reply.map(refuse) : refuse(reply));
+    }
+  }
+
+  async function receive(line: string): Promise<Reply | null> {
     let message: unknown;
     try {
       message = JSON.parse(line);
@@ -72,7 +89,7 @@ export async function serve({ input, output, warn, trace }: ServeOptions): Promi
       return createJSONRPCErrorResponse(null, ParseError, (error as Error).message);
     }
     if (!Array.isArray(message) || message.length === 0) return answer(message);
-    const answers = (await Promise.all(message.map(answer))).filter(Boolean);
+    const answers = (await Promise.all(message.map(answer))).filter((one) => one !== null);
     return answers.length > 0 ? answers : null;
   }
 
@@ -82,7 +99,7 @@ export async function serve({ input, output, warn, trace }: ServeOptions): Promi
         send(createJSONRPCErrorResponse(null, InvalidRequest, `A message is limited to ${MAX_MESSAGE_BYTES} bytes`));
       } else if (line.trim()) {
         // Not awaited: a running cell needs the host's later messages, which hold its tools' results.
-        void receive(line).then((reply) => reply && send(reply));
+        void receive(line).then((reply) => reply && respond(reply));
       }
     }
   } finally {
