@@ -1,0 +1,201 @@
+"""What the synchronous and the asyncio API share: all of a REPL and a cell but the waiting.
+
+This side names its REPLs and cells, and the server takes messages in order. So nothing has to wait for a handle, and
+whatever is interrupted can always be let go.
+"""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import contextvars
+import logging
+import os
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, cast
+
+from ._callbacks import Origin
+from ._channel import Message, SptcError
+from ._host import Host, Route, shared_host
+from ._tools import by_name
+from ._types import CellResult, EventName, Listener, ReplOptions, Speculation
+
+if TYPE_CHECKING:
+    from typing import Self
+
+logger = logging.getLogger("sptc")
+EVENT_NAMES = ("output", "call", "cell")
+
+
+def present(**params: Any) -> Message:
+    return {name: value for name, value in params.items() if value is not None}
+
+
+class ReplHandle(ABC):
+    description: str
+    """Instructions for the model, and declarations of the tools."""
+
+    def __init__(self, options: ReplOptions) -> None:
+        self.server: Host = options.get("host") or shared_host()
+        self.id = self.server._new_id()
+        self._channel = self.server._channel
+        tools = by_name(options.get("tools") or {})
+        self._route = Route(tools, options.get("authorize"), options.get("caller"), self._origin())
+        self._release = weakref.finalize(self, _release, self.server, self.id)
+        self._release.atexit = False
+
+    def describe(self) -> str:
+        """Instructions for the model, and declarations of the tools. The same text every time."""
+        return self.description
+
+    def on(self, name: EventName, listener: Listener) -> Callable[[], None]:
+        """Calls `listener` with each event of that name, in order. Returns a function that removes it."""
+        if name not in EVENT_NAMES:
+            raise ValueError(f"The name of an event must be one of {', '.join(EVENT_NAMES)}; got {name!r}.")
+        host, channel, route, repl_id, key = self.server, self._channel, self._route, self.id, object()
+        deliver = self._deliverer(listener)
+
+        def hear(event: Message) -> None:
+            try:
+                deliver(_event_from(host, event))
+            except BaseException:
+                logger.exception("A %r listener failed", name)
+
+        def announce() -> None:
+            with host._lock:
+                channel.tell("repl/listen", repl=repl_id, events=[name for name, _ in list(route.listeners.values())])
+
+        def remove() -> None:
+            route.listeners.pop(key, None)
+            announce()
+
+        route.listeners[key] = (name, hear)
+        announce()
+        return remove
+
+    def _origin(self) -> Origin:
+        return Origin(contextvars.copy_context(), self.server._own_loop)
+
+    @abstractmethod
+    def _deliverer(self, listener: Listener) -> Listener:
+        """A function that the reader calls with each event, and that takes it to the listener."""
+
+    def _params(self, options: ReplOptions) -> Message:
+        host, parent, snapshot = self.server, options.get("parent"), options.get("snapshot")
+        variables, packages = options.get("variables") or {}, options.get("packages")
+        return present(
+            **{
+                "language": "python",
+                **options,
+                "tools": {name: host._declare(tool) for name, tool in self._route.tools.items()},
+                "variables": {name: self._encoded(name, value) for name, value in variables.items()},
+                "packages": packages and [os.path.abspath(path) for path in packages],
+                "authorize": self._route.authorize is not None,
+                "parent": parent and parent.id,
+                "snapshot": None if snapshot is None else base64.b64encode(snapshot).decode(),
+                "caller": None,
+                "host": None,
+            }
+        )
+
+    def _create(self, params: Message) -> Future[Any]:
+        self.server._routes[self.id] = self._route
+        return self._request("repl/create", **params)
+
+    def _request(self, method: str, **params: Any) -> Future[Any]:
+        return self._channel.request(method, repl=self.id, **params)
+
+    def _encoded(self, name: str, value: Any) -> Any:
+        try:
+            return self.server._encode(value)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"The variable {name} cannot be copied. {error}") from error
+
+
+def _release(host: Host, repl_id: str) -> Future[None]:
+    """Disposes a REPL. This cannot fail: if the REPL or its server has gone already, there is nothing left to do."""
+    ended: Future[None] = Future()
+    ended.set_running_or_notify_cancel()
+
+    def finish(_: object = None) -> None:
+        host._routes.pop(repl_id, None)
+        ended.set_result(None)
+
+    if request := host._channel.tell("repl/dispose", repl=repl_id):
+        request.add_done_callback(finish)
+    else:
+        finish()
+    return ended
+
+
+class CellHandle:
+    def __init__(self, repl: ReplHandle, speculation: Speculation | None) -> None:
+        self.server = repl.server
+        self.id = self.server._new_id()
+        self._repl = repl
+        self._channel = repl._channel
+        self._aborted = False
+        self._ended = False
+        self._running: Future[Any] | None = None
+        repl._route.cells[self.id] = repl._origin()
+        self._opened = repl._request("cell/open", cell=self.id, **present(speculation=speculation))
+
+    def write(self, text: str) -> None:
+        """Adds source, and returns at once."""
+        if not isinstance(text, str):
+            raise TypeError(f"The text of cell.write must be a str; got {type(text).__name__}.")
+        # A stream may well outlive an abort.
+        if self._aborted:
+            return
+        if self._ended:
+            raise SptcError("cell.write was called after cell.end or cell.run.")
+        self._channel.request("cell/write", cell=self.id, text=text)
+
+    def end(self) -> None:
+        """Says that the source is complete, though the model may still be talking. Optional."""
+        self._ended = True
+        self._channel.tell("cell/end", cell=self.id)
+
+    def abort(self) -> None:
+        """Cancels at any stage, from any thread. `run` then gives a result with an `AbortError`."""
+        if self._aborted or (self._running and self._running.done()):
+            return
+        self._aborted = True
+        # The server forgets an aborted cell, unless it is told that its result will be asked for.
+        self._channel.tell("cell/abort", cell=self.id, keep=True)
+        with contextlib.suppress(SptcError):
+            self._run(None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.abort()
+
+    def _run(self, source: str | None) -> Future[Any]:
+        with self.server._lock:
+            if not self._running:
+                self._ended = True
+                self._running = self._channel.request("cell/run", cell=self.id, **present(source=source))
+                cells, cell_id = self._repl._route.cells, self.id
+                self._running.add_done_callback(lambda _: cells.pop(cell_id, None))
+            return self._running
+
+    def _result(self, data: Message) -> CellResult:
+        return cast(CellResult, _result_from(self.server, data))
+
+
+def _result_from(host: Host, data: Message) -> Message:
+    try:
+        return cast(Message, host._decode(data))
+    except (TypeError, ValueError) as error:
+        return {**data, "value": None, "notes": [*data["notes"], f"The value cannot be copied. {error}"]}
+
+
+def _event_from(host: Host, event: Message) -> Message:
+    if event.get("type") == "finished":
+        return {**event, "result": _result_from(host, event["result"])}
+    return cast(Message, host._decode(event))

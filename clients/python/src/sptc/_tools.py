@@ -1,0 +1,111 @@
+"""Tools, and the calls that cells make to them."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
+
+from ._signatures import Signature, written_function
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._types import ToolOptions
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+@dataclass
+class Call:
+    """One call to a tool. For a function, `input` is a dict of its arguments by name."""
+
+    tool: str
+    input: Any
+    args: list[Any]
+    speculative: bool
+    """No real program had asked for this call when it started."""
+    caller: Any
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    """Set when the result is no longer wanted. An async tool's task is cancelled too."""
+    id: str = ""
+    """The id in this call's events."""
+
+
+CURRENT_CALL: contextvars.ContextVar[Call | None] = contextvars.ContextVar("sptc.call", default=None)
+
+
+def current_call() -> Call | None:
+    """Inside a tool, the call that it serves. Anywhere else, None."""
+    return CURRENT_CALL.get()
+
+
+class Tool:
+    """A tool that takes its input raw, as `execute(input, call)`. REPLs that are given one Tool share its limits."""
+
+    def __init__(self, execute: Callable[[Any, Call], Any], **options: Unpack[ToolOptions]) -> None:
+        self.execute = execute
+        self.options = options
+
+
+class FunctionTool(Tool, Generic[Parameters, Result]):
+    """What `tool` makes. It can still be called as the function was."""
+
+    def __init__(self, function: Callable[Parameters, Result], **options: Unpack[ToolOptions]) -> None:
+        if not callable(function):
+            raise TypeError(f"A tool must be a function; got {type(function).__name__}.")
+        written = written_function(function)
+        signature = Signature(function)
+        functools.update_wrapper(self, function, updated=())
+        self.__name__: str = getattr(self, "__name__", getattr(written, "__name__", type(written).__name__))
+        self._function = function
+        traits: ToolOptions = {"inputSchema": signature.input_schema()}
+        if output := signature.output_schema():
+            traits["outputSchema"] = output
+        if description := inspect.getdoc(written):
+            traits["description"] = description
+        traits.update(options)
+        if stamp := options.get("stamp"):
+            traits["stamp"] = lambda input, _call: signature.call(stamp, input)
+        super().__init__(lambda input, _call: signature.call(function, input), **traits)
+
+    def __call__(self, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        return self._function(*args, **kwargs)
+
+
+@overload
+def tool(
+    function: Callable[Parameters, Result], /, **options: Unpack[ToolOptions]
+) -> FunctionTool[Parameters, Result]: ...
+@overload
+def tool(
+    **options: Unpack[ToolOptions],
+) -> Callable[[Callable[Parameters, Result]], FunctionTool[Parameters, Result]]: ...
+def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
+    """Makes a tool of a plain or async function, from its signature and docstring. It works as a decorator too."""
+    if function is None:
+        return lambda decorated: tool(decorated, **options)
+    first = next(iter(getattr(getattr(function, "__code__", None), "co_varnames", ())), None)
+    if inspect.isfunction(function) and first == "self":
+        raise TypeError(f"{function.__name__} is a method. Make the tool from an instance: tool(instance.method).")
+    return FunctionTool(function, **options)
+
+
+def by_name(tools: Iterable[Callable[..., Any]] | Mapping[str, Tool | Callable[..., Any]]) -> dict[str, Tool]:
+    """A function that was not given to `tool` has declared no effect, so it is a write."""
+    if isinstance(tools, Mapping):
+        return {name: given if isinstance(given, Tool) else tool(given) for name, given in tools.items()}
+    named: dict[str, Tool] = {}
+    for given in tools:
+        made = given if isinstance(given, Tool) else tool(given)
+        name = getattr(made, "__name__", "")
+        if not name.isidentifier() or name in named:
+            problem = f"Two tools are named {name}" if name in named else "A tool has no name"
+            raise ValueError(f"{problem}. Give `tools` as a dict of names and tools.")
+        named[name] = made
+    return named

@@ -1,0 +1,94 @@
+"""The shapes of options and results. Their keys are the protocol's, so the whole manual applies to them as it is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from ._host import Host
+    from ._tools import Call, Tool
+
+Speculation = Literal["off", "cautious", "balanced", "aggressive"] | Mapping[str, Any]
+EventName = Literal["output", "call", "cell"]
+Listener = Callable[[dict[str, Any]], object]
+
+
+class ToolOptions(TypedDict, total=False):
+    """`pure` and `read` tools may run early. The default, `write`, never does."""
+
+    effect: Literal["pure", "read", "write"]
+    description: str
+    concurrency: int
+    rateLimit: Mapping[str, float]
+    deterministic: bool
+    blocking: bool
+    resources: Sequence[str]
+    stamp: Callable[..., object]
+    """For a `read`: takes the tool's arguments, and gives a cheap value that changes whenever the result would."""
+    inputSchema: Mapping[str, Any]
+    outputSchema: Mapping[str, Any]
+
+
+class ReplOptions(TypedDict, total=False):
+    language: Literal["python", "javascript"]
+    """Default: `python`."""
+    tools: Iterable[Callable[..., Any]] | Mapping[str, Tool | Callable[..., Any]]
+    variables: Mapping[str, Any]
+    speculation: Speculation
+    limits: Mapping[str, float]
+    prelude: str
+    packages: Sequence[str | os.PathLike[str]]
+    """Folders or wheels of pure Python, which cells can import."""
+    authorize: Callable[[Call], bool | Awaitable[bool]] | None
+    """Asked before each early launch, and again before each real call. Only `True` is a yes."""
+    caller: Any
+    """Any object, such as a user or a tenant. It becomes `call.caller`, and never leaves this process."""
+    parent: Call | None
+    """The call that this REPL serves, from `current_call()`."""
+    scope: str
+    snapshot: bytes | None
+    durable: bool
+    dedicated: bool
+    host: Host | None
+    """Default: one server that the whole program shares, which starts when it is first needed."""
+
+
+class _Error(TypedDict):
+    name: str
+    message: str
+
+
+class CellError(_Error, total=False):
+    line: int
+    column: int
+    traceback: str
+    toolName: str
+    writes: list[dict[str, Any]]
+
+
+class CellStats(TypedDict):
+    launched: int
+    claimed: int
+    missed: int
+    wasted: int
+    savedMs: float
+    streamMs: float
+    runMs: float
+    burst: bool
+
+
+class _Result(TypedDict):
+    output: str
+    value: Any
+    notes: list[str]
+    stats: CellStats
+    text: str
+    """The output, the value or the error, and the notes, as text for the model."""
+
+
+class CellResult(_Result, total=False):
+    """A cell that fails still gives a result, which then has an `error`."""
+
+    error: CellError
