@@ -68,6 +68,8 @@ export interface Reply {
   /** Set when the state may have changed: the variables that exist now. Earlier copies are out of date. */
   variables?: [name: string, kind: VariableKind][];
   copy?: CopyProgress;
+  /** After a restore: the variables of which a part could not be made again. */
+  damaged?: string[];
   /** The state may hold a tool, or a function that calls one. */
   holdsTools?: boolean;
 }
@@ -79,6 +81,8 @@ export type FromReal =
   /** `after` is the call whose result the program was given last. */
   | { type: 'call'; call: number; tool: string; args: Packed; line?: number; after?: number }
   | { type: 'timer' }
+  /** The program is behind in taking in results, or has caught up. Meanwhile the host holds back further calls. */
+  | { type: 'congested'; congested: boolean }
   /** The cell has read the clock. */
   | { type: 'reading'; time: number }
   | { type: 'copied'; copy: CopyProgress }

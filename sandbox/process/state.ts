@@ -24,6 +24,12 @@ export interface Segment {
 export interface SavedState {
   segments: Segment[];
   texts: [id: number, text: string][];
+  /** The language of the REPL. Version 1 of the format names none, and is JavaScript. */
+  language?: string;
+  /** The properties of built-ins and tools that the program had changed, which the copy does not hold. */
+  changed?: string[];
+  /** What the REPL had yet to say of earlier losses when the snapshot was taken. */
+  notes?: string[];
 }
 
 /** One slice of a copy. A segment or a text may take several. */
@@ -33,6 +39,10 @@ export interface CopyProgress {
   droppedTexts: number[];
   /** Every variable is copied, and no cell has run since the copy began. */
   complete: boolean;
+  /** With `complete`: see `SavedState`. */
+  changed?: string[];
+  /** The copy was given up, and this note says why. */
+  abandoned?: string;
 }
 
 export type Encoded =
@@ -41,7 +51,9 @@ export type Encoded =
   | boolean
   | null
   | [id: number]
-  | [tag: 'undefined' | 'hole' | 'lost']
+  | [tag: 'undefined' | 'lost']
+  /** So many missing elements, or one. */
+  | [tag: 'hole', count?: number]
   | [tag: 'number' | 'bigint', digits: string]
   | [tag: 'text', id: number]
   | [tag: 'builtin', ...path: string[]]
@@ -52,20 +64,26 @@ export type Encoded =
 /**
  * | Kind | `head` | `items` |
  * |---|---|---|
- * | `object`, `error` | prototype | |
+ * | `object`, `error` | prototype, and an error's stack | |
  * | `array` | prototype | elements |
  * | `map`, `set` | prototype | keys and values; values |
- * | `date`, `regexp`, `buffer` | prototype, then time; source, flags; length | bytes, for a buffer |
+ * | `date`, `regexp`, `buffer` | prototype, then time; source, flags; length, any maximum | in version 1, a buffer's bytes |
+ * | `bytes` | an offset in buffer `id`, which is zero elsewhere | base 64 |
+ * | `string`, `bigint` | a string that is used often; hexadecimal digits, whether negative | |
+ * | `promise` | `fulfilled`, `rejected` or `pending` | result |
+ * | `private` | a class that gave record `id` private members | the values of its fields |
+ * | `method` (a private one) | its class, its name, an object that has it | |
+ * | `params` | the URL whose `searchParams` it is | |
  * | `view` | prototype, constructor name, buffer, offset, length | |
- * | `printed` | constructor, text (a URL) | |
+ * | `printed` | constructor, text (a URL), prototype | |
  * | `symbol` | description, whether registered | |
- * | `function` | source, name, then each captured name and its box (`this` and a parent class are unboxed) | |
+ * | `function` | source, name, then each captured name and its box (but see `UNBOXED` in restorer.ts) | |
  * | `box` (a captured variable) | | value |
  * | `bound` | target, `this` | arguments |
  * | `prototype` | its constructor, its own prototype | |
  * | `member` | the class or prototype that declares it, key, `value`, `get` or `set` | |
  * | `more` | the kind | further items and properties of record `id` |
- * | `seal` | | record `id` is not extensible |
+ * | `seal` | `frozen`, `sealed` or `closed`: record `id` is not extensible | |
  */
 export type StateRecord = [id: number, kind: RecordKind, head: Encoded[], items: Encoded[], properties: Encoded[]];
 
@@ -89,5 +107,12 @@ export type RecordKind =
   | 'bound'
   | 'prototype'
   | 'member'
+  | 'bytes'
+  | 'string'
+  | 'bigint'
+  | 'promise'
+  | 'private'
+  | 'method'
+  | 'params'
   | 'more'
   | 'seal';

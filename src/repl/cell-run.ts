@@ -35,6 +35,8 @@ export class CellRun {
   #events: (RunEvent | undefined)[] = [];
   #next = 0;
   #burst = 0;
+  /** Set while the sandbox holds many results that the program has yet to take in. */
+  #congestion: { cleared: Promise<void>; clear(): void } | undefined;
   #output = '';
   #over = false;
 
@@ -69,7 +71,7 @@ export class CellRun {
 
     const error = answer.type === 'lost' ? crashError(answer.message, cache.journal) : answer.error;
     this.#close();
-    if (answer.type === 'lost') return { output: this.#output, value: undefined, error, notes: real.notes };
+    if (answer.type === 'lost') return { output: this.#cutOutput(), value: undefined, error, notes: real.notes };
     // A listener may have aborted the cell by now, and then the notes belong in the next result.
     const notes = [...(this.cell.finished ? [] : real.notes.splice(0)), ...(answer.notes ?? [])];
     const value = answer.value && !error ? unpack(answer.value) : undefined;
@@ -81,7 +83,7 @@ export class CellRun {
     const notes = failedWrites(this.#context.cache.journal);
     if (!this.#over) this.#context.real.send({ type: 'stop' });
     this.#close();
-    return { ...ABORTED_CELL, output: this.#output, notes };
+    return { ...ABORTED_CELL, output: this.#cutOutput(), notes };
   }
 
   #close(): void {
@@ -92,6 +94,7 @@ export class CellRun {
 
   #receive(event: RunEvent): void {
     if (this.#over) return;
+    if (event.type === 'congested') return this.#noteCongestion(event.congested);
     this.#events.push(event);
     if (this.#burst < CALLS_PER_BURST) this.#serveBurst();
   }
@@ -107,9 +110,16 @@ export class CellRun {
     if (this.#next >= this.#events.length) this.#next = this.#events.length = 0;
   }
 
+  #noteCongestion(congested: boolean): void {
+    let clear!: () => void;
+    this.#congestion?.clear();
+    this.#congestion = congested ? { cleared: new Promise((resolve) => (clear = resolve)), clear } : undefined;
+  }
+
   async #catchUp(): Promise<void> {
     await setImmediate();
     await this.#context.real.backlog();
+    await this.#congestion?.cleared;
     this.#burst = 0;
     this.#serveBurst();
   }
@@ -137,6 +147,14 @@ export class CellRun {
         error: { name: 'TypeError', message: `Cannot call ${name}: ${toFailure(error).message}`, toolName: name },
       };
     }
+  }
+
+  /** For a cell that the sandbox did not finish, so that the tail of a long output never came. */
+  #cutOutput(): string {
+    const limit = this.#context.host.limits.outputChars;
+    return this.#output.length < limit
+      ? this.#output
+      : `${this.#output.toWellFormed()}\n[… any more was left out (limits.outputChars is ${limit}) …]`;
   }
 
   #fullOutput({ overflow }: Reply): string {

@@ -88,7 +88,7 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
     describe: () => language.describe(tools),
     async snapshot() {
       supervisor.checkOpen();
-      return encodeSnapshot(await engine.checkpoint());
+      return encodeSnapshot(await engine.checkpoint(), language.name);
     },
     on: (name, listener) => engine.events.on(name, listener),
     dispose,
@@ -104,7 +104,7 @@ export async function createRepl(options: ReplOptions = {}): Promise<Repl> {
   for (const name of names) check('A variable name', name, language.variableName);
   const budgets = resolveBudgets(options.speculation);
   const variables = names.length > 0 ? packVariables(options.variables!) : undefined;
-  const state = options.snapshot && (await decodeSnapshot(options.snapshot));
+  const state = options.snapshot && (await decodeSnapshot(options.snapshot, language.name));
   const engine = new Engine(options, language);
   const supervisor = new Supervisor(options.parent?.signal, () => engine.abortLaunches());
   try {

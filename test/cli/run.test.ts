@@ -159,7 +159,7 @@ describe('sptc run', () => {
     [['--var', 'context'], /Expected name=value or name=@file/],
     [['--var', 'context=@absent.txt'], /Cannot read absent.txt/],
     [['--tools', 'absent.js'], /Cannot load tools from absent.js: there is no such file/],
-    [['--tools', 'dist/src/cli/text.js'], /must export an object of tools/],
+    [['--tools', 'dist/src/cli/read-text.js'], /must export an object of tools/],
     [['--trace', 'absent/run.jsonl'], /absent\/run.jsonl/],
   ])('refuses %j in one line', async (flags, message) => {
     const { code, stderr } = await run('1', ...flags);

@@ -81,7 +81,7 @@ describe.each(['off', 'balanced'])('at %s', (speculation) => {
     ],
     [
       'await uncopyable().catch((e) => e.message)',
-      'The result of uncopyable cannot be copied: It holds a function or a host object.',
+      'The result of uncopyable cannot be copied: It holds a function or a host object. The call itself succeeded.',
     ],
     ['await llm(llm(1)).catch((e) => e.message)', expect.stringMatching(/arguments of llm cannot be copied.*await/)],
     [

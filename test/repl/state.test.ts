@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { createRepl } from '../../src/index.js';
+import { encodeSnapshot } from '../../src/repl/sandbox/snapshot.js';
 import { gated, keepSandbox, logged, open, stream, until } from '../support/repl.js';
 
 keepSandbox();
@@ -80,6 +81,66 @@ const STATES = [
   ],
   ['a class with private fields', 'class C { #n = 1; next() { return this.#n++ } }', 'new C().next()'],
   [
+    'private fields',
+    'let made = 0; class C { #n = ++made; #self = this; open = 1; constructor({ by } = { by: ++made }) { this.by = by } next() { return this.#self.#n++ + this.#double() } #double() { return this.by * 2 } } const c = new C(); c.next(); delete c.open',
+    '[c.next(), c.next(), made, Object.keys(c), new C({ by: 5 }).next()].join()',
+  ],
+  [
+    'private fields of several classes',
+    'let runs = 0; class A extends Map { #a; constructor(a) { super([[1, ++runs]]); this.#a = a } get a() { return this.#a } } class B extends A { constructor() { super(++runs) } } class C extends B { #a = "c"; constructor([x], y = 2)\n{ super(); this.x = x + y } get c() { return this.#a } } const c = new C([1])',
+    '[c.a, c.c, c.get(1), c.x, runs, new C([2]).x].join()',
+  ],
+  [
+    'static private members',
+    'class Ids { static #last = 0; static #all = [Ids]; static #bump() { return ++Ids.#last } static next() { return Ids.#bump() + Ids.#all.length } static peek = () => Ids.#last } Ids.next()',
+    '[Ids.next(), Ids.peek()].join()',
+  ],
+  [
+    'closures over private names',
+    'let early; class C { #n = 1; inc = () => ++this.#n; bound = this.#get.bind(this); #get() { return this.#n } adder(k) { return () => this.#n + Object.values({ k })[0] + k++ } own() { return this.#n } } early = C.prototype.own; const c = new C(), add = c.adder(10)',
+    '[c.inc(), c.bound(), add(), add(), early.call(c), new C().inc()].join()',
+  ],
+  [
+    'a long chain of private links',
+    'class N { #next; constructor(next) { this.#next = next } get next() { return this.#next } } let head; for (let i = 0; i < 5000; i++) head = new N(head)',
+    '(() => { let n = 0; for (let at = head; at; at = at.next) n++; return n })()',
+  ],
+  [
+    'settled promises',
+    'const memo = new Map([["a", (async () => ({ inner: Promise.resolve(2) }))()]]), all = Promise.all([1, memo.get("a")]), failed = Promise.reject(new RangeError("no")); await failed.catch(() => {})',
+    '[await (await memo.get("a")).inner, (await all)[1] === await memo.get("a"), await failed.catch((e) => e.message), all instanceof Promise].join()',
+  ],
+  [
+    'sparse arrays',
+    'const a = [1]; a[2e8] = "x"; a[5] = 2; a.name = "n"; a.length = 3e8; const b = new Array(5000)',
+    '[a.length, a[2e8], a[5], a[0], 1 in a, a.name, b.length].join()',
+  ],
+  [
+    'frozen, sealed and odd arrays',
+    'const f = Object.freeze([1, , 2]), s = Object.seal([1]), g = Object.defineProperty([0, 1, 2], 1, { get: () => 7 }), long = Object.assign(new Array(20000).fill(0), { tag: 1 })',
+    '[Object.isFrozen(f), f[2], Object.isSealed(s), Object.isFrozen(s), g[1], g[2], long.tag].join()',
+  ],
+  [
+    'computed fields',
+    'const S = Symbol("s"); let k = "a"; class A { [S] = 1; [k] = 2 } k = "b"',
+    '[new A()[S], Object.keys(new A())].join()',
+  ],
+  [
+    'repeated strings, long keys and huge numbers',
+    'const s = "ab".repeat(100), list = [s, s, s], o = { [s]: s }, big = [-(7n ** 500n), 7n ** 500n], texts = [0, 1, 2, 1].map((i) => s.repeat(100) + i)',
+    '[list[2] === s, o[s] === s, big[0] === -big[1], big[1] % 1000n, texts.map((t) => t.at(-1))].join()',
+  ],
+  [
+    'buffers',
+    'const z = new Uint8Array(40000); z[39999] = 255; z[13000] = 1; const r = new ArrayBuffer(4, { maxByteLength: 16 })',
+    '[z[39999], z[13000], z[12999], r.resizable, r.maxByteLength].join()',
+  ],
+  [
+    'URLs',
+    'class U extends URL {} const u = new U("http://a.example/?q=1"), params = u.searchParams; let e; try { atob("*") } catch (x) { e = x }',
+    '[u instanceof U, params === u.searchParams, params.get("q"), e.name].join()',
+  ],
+  [
     'generator functions',
     'function* g() { yield 1; yield* [2] } const o = { *[Symbol.iterator]() { yield 3 } }',
     '[...g(), ...o].join()',
@@ -127,8 +188,8 @@ test('what cannot be copied is named, runs no model code, and blocks only what d
   const repl = await open({ tools: { llm: llm.tool } });
   await repl.run(`let trapped = 0;
     const proxy = new Proxy({}, new Proxy({}, { get: () => void trapped++ })), getter = { get x() { trapped++ } };
-    const iterator = [1].values(), weak = new WeakMap(), mixed = { ok: 1, promise: Promise.resolve() };
-    const hidden = new (class { #x })(); 0`);
+    const iterator = [1].values(), weak = new WeakMap(), mixed = { ok: 1, promise: new Promise(() => {}) };
+    const species = new (class extends Promise { static get [Symbol.species]() { trapped++ } })((ok) => ok()); 0`);
   const cell = stream(repl, 'await llm(iterator.next().value); await llm(mixed.ok + 1);');
   await until(() => llm.calls.length > 0);
   expect(llm.inputs()).toEqual([2]);
@@ -137,7 +198,7 @@ test('what cannot be copied is named, runs no model code, and blocks only what d
   const resumed = await open({ snapshot: await repl.snapshot() });
   const { value, notes } = await resumed.run('[trapped, mixed, weak]');
   expect(value).toEqual([0, { ok: 1, promise: undefined }, undefined]);
-  expect(notes).toEqual([expect.stringMatching(/: proxy, iterator, weak, mixed, hidden\.$/)]);
+  expect(notes).toEqual([expect.stringMatching(/: proxy, iterator, weak, mixed, species\.$/)]);
 });
 
 test('a large variable is copied while the real run waits', async () => {
@@ -154,7 +215,59 @@ test('a truncated, foreign or newer snapshot is refused', async () => {
   const bytes = await (await open({ variables: { x: 1 } })).snapshot();
   await expect(createRepl({ snapshot: bytes.subarray(0, -3) })).rejects.toThrow(/truncated or damaged/);
   await expect(createRepl({ snapshot: bytes.subarray(0, 5) })).rejects.toThrow(/truncated, or is not an sptc snapshot/);
-  await expect(createRepl({ snapshot: Buffer.from('sptc snapshot 2\n') })).rejects.toThrow(/version 2, which is newer/);
+  await expect(createRepl({ snapshot: Buffer.from('sptc snapshot 3\n') })).rejects.toThrow(/version 3, which is newer/);
+});
+
+test('a snapshot of another language is refused by name', async () => {
+  const snapshot = await encodeSnapshot({ segments: [], texts: [] }, 'bash');
+  await expect(createRepl({ snapshot })).rejects.toThrow(/of a bash REPL, and cannot be opened in a javascript one/);
+});
+
+test('strict functions and stacks come back as they were', async () => {
+  const repl = await open();
+  await repl.run(
+    'class A { make() { return function () { return this } } } const f = new A().make(), e = new Error("m")',
+  );
+  await repl.run('"use strict"; function g() { return this } const h = () => { undeclared = 1 }');
+  const once = await open({ snapshot: await repl.snapshot() });
+  await once.run('0');
+  const twice = await open({ snapshot: await once.snapshot() });
+  const probe = 'let name; try { h() } catch (x) { name = x.name } [typeof f(), typeof g(), name, e.stack]';
+  const { value } = await repl.run(probe);
+  expect(value.slice(0, 3)).toEqual(['undefined', 'undefined', 'ReferenceError']);
+  expect(await twice.run(probe)).toMatchObject({ value, notes: [] });
+});
+
+test.each(['version-1-rich', 'version-2'])('the stored snapshot %s opens whole', async (name) => {
+  const snapshot = readFileSync(new URL(`fixtures/${name}.snapshot`, import.meta.url));
+  const repl = await open({ snapshot, tools: { echo: logged().tool } });
+  const { value, notes } =
+    await repl.run(`[holes.length, 1 in holes, holes.extra, bytes[2999], view[0], big, url.search,
+    error instanceof Oops, error.code, pair.inc(), pair.n, new Hidden().next(), bound(), await ask(1), map.get(key).has(key),
+    Object.isFrozen(frozen), frozen[symbol], text.length, pattern.lastIndex]`);
+  expect(value).toEqual([
+    3,
+    false,
+    1,
+    183,
+    770,
+    2n ** 300n,
+    '?q=1',
+    true,
+    7,
+    2,
+    2,
+    1,
+    3,
+    '<1>',
+    true,
+    true,
+    1,
+    20_000,
+    2,
+  ]);
+  expect(notes).toEqual([]);
+  if (name === 'version-2') expect((await repl.run('[hidden.next(), await settled]')).value).toEqual([2, 5]);
 });
 
 test('a stored version 1 snapshot opens', async () => {

@@ -10,6 +10,21 @@ export const HOISTED = `${RUNTIME}_`;
 /** Stands for the parent class in the source of a stored class. */
 export const PARENT = `${RUNTIME}Parent`;
 
+/** Stands for the object that holds what a stored function captured. */
+export const CAPTURED = `${RUNTIME}Captured`;
+
+/** Stands for the list of the keys of a stored class's fields, where those were computed. */
+export const FIELD_KEYS = `${RUNTIME}Keys`;
+
+/** How the restorer reaches into a class that has private members. See syntax/privates.ts. */
+export const HATCH = `${RUNTIME}Hatch`;
+
+/** Listed among a function's captured names: it is strict because the code around it was. */
+export const STRICT = '!';
+
+/** Listed among a function's captured names: it uses the private names of a class around it. */
+export const HOME = '#';
+
 /** A variable that is set only while the copier calls a closure to ask what it captured. See real/tag.ts. */
 export const ASK = `${RUNTIME}Ask`;
 

@@ -6,7 +6,7 @@ export type Globals = Record<string, unknown>;
 export interface Services {
   /** The text of a script in sandbox/guest. */
   script(name: 'web' | 'inspect'): string;
-  /** The code that makes a copied function again. */
+  /** Code for a function that takes the restorer's hatch, and returns what makes a copied function again. */
   compile(source: string, captured: string[]): string;
   clone(values: unknown[]): unknown[];
   /** What `console.log` prints for a copy of these values. */

@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { format } from 'node:util';
 import type IsolatedVm from 'isolated-vm';
 import type { Services } from '../guest/environment.js';
+import { HATCH } from '../common/marks.js';
+import { addHatch } from '../syntax/privates.js';
 import type { Ivm } from '../../process/isolated-vm.js';
 
 type ScriptName = 'real' | 'shadow' | 'copy' | 'web' | 'inspect';
@@ -57,7 +59,8 @@ export class Factory {
       script: (name) => this.#source(name),
       compile(source, captured) {
         try {
-          return compile(source, captured);
+          const code = compile(source, captured);
+          return `(${HATCH})=>${/^class\b/.test(source) && source.includes('#') ? addHatch(code) : code}`;
         } catch {
           return 'undefined';
         }

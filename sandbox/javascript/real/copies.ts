@@ -1,6 +1,6 @@
 import type { Reply } from '../../process/protocol.js';
 import type { CopyProgress, VariableKind } from '../../process/state.js';
-import type { SliceResult } from '../guest/copy/index.js';
+import type { Begun, SliceResult } from '../guest/copy/index.js';
 import type { RealIsolate } from './isolate.js';
 
 /** A state up to this size is checkpointed before the cell's result is sent, */
@@ -10,6 +10,8 @@ const SMALL_CHARS = 1_000_000;
 /** How long a slice may keep the isolate from a real run. */
 const SLICE_MS = 2;
 const SLICES_PER_MEMORY_CHECK = 8;
+
+export type Restarted = Pick<Reply, 'variables' | 'copy'> & Pick<Begun, 'hiding' | 'lateRejections'>;
 
 /**
  * Decides when the state is copied. One copy serves both the checkpoint and the shadow: a small state is copied whole
@@ -22,26 +24,39 @@ export class Copies {
   #large = false;
   #pristine = true;
   #wanted = new Set<string>();
+  readonly #memoryMb: number;
+  /** The slices made, and the characters written, since the last look at the isolate's memory. */
   #slices = 0;
-  /** The copy would not fit in the memory that is left. */
+  #written = 0;
+  /** The copy would not fit in the memory that is left, or within its own bound. */
   #abandoned = false;
 
-  constructor(isolate: RealIsolate) {
+  constructor(isolate: RealIsolate, memoryMb: number) {
     this.#isolate = isolate;
+    this.#memoryMb = memoryMb;
+  }
+
+  /** The state has just been restored, so the host has its copy already. */
+  async adopt(declared: [string, VariableKind][]): Promise<Begun> {
+    this.checkpointed = true;
+    return this.#isolate.copier('begin', { declared, patches: false });
   }
 
   /** Starts over after the state has changed. With `whole`, checkpoints it however large it is. */
-  async restart(declared: [string, VariableKind][], whole: boolean): Promise<Pick<Reply, 'variables' | 'copy'>> {
+  async restart(declared: [string, VariableKind][], whole: boolean, patches = false): Promise<Restarted> {
     const first = this.#large && !whole ? undefined : { maxMs: Infinity, maxChars: TINY_CHARS, pristine: true };
-    const { variables, result } = await this.#isolate.copier('begin', { declared, first });
+    const { result, ...begun } = await this.#isolate.copier('begin', { declared, patches, first });
     this.checkpointed = false;
     this.#abandoned = false;
     this.#pristine = true;
     this.#wanted.clear();
-    if (!result) return { variables };
-    const copy = this.#note(result);
-    while (whole && this.#unfinished) merge(copy, await this.#slice(undefined, Infinity, SMALL_CHARS));
-    return { variables, copy };
+    if (!result) return begun;
+    const copy = await this.#follow(result);
+    for (let last = result; this.#unfinished && (whole || (last.waiting && last.chars < TINY_CHARS));) {
+      last = await this.#copy(undefined, Infinity, whole ? SMALL_CHARS : TINY_CHARS - last.chars);
+      merge(copy, await this.#follow(last));
+    }
+    return { ...begun, copy };
   }
 
   /** The checkpoint of a small state is still being made, and no cell may start. */
@@ -65,32 +80,47 @@ export class Copies {
   /** The next slice, if there is anything to copy. */
   next(idle: boolean): Promise<CopyProgress> | undefined {
     if (!this.#unfinished) return undefined;
-    if (this.#wanted.size > 0) return this.#slice([...this.#wanted], SLICE_MS, Infinity);
-    return (idle || this.owed) && this.#pristine ? this.#slice(undefined, SLICE_MS, Infinity) : undefined;
+    if (this.#wanted.size > 0) return this.#slice([...this.#wanted]);
+    return (idle || this.owed) && this.#pristine ? this.#slice(undefined) : undefined;
   }
 
-  async #slice(names: string[] | undefined, maxMs: number, maxChars: number): Promise<CopyProgress> {
-    const result = await this.#isolate.copier('slice', { names, maxMs, maxChars, pristine: this.#pristine });
-    const { finished } = result;
-    if (finished) for (const name of names ?? []) this.#wanted.delete(name);
-    const check = !finished && (maxChars === SMALL_CHARS || ++this.#slices % SLICES_PER_MEMORY_CHECK === 0);
-    if (check && (await this.#isolate.crowded())) {
-      this.#abandoned = true;
-      await this.#isolate.copier('release');
-    }
-    return this.#note(result);
+  async #slice(names: string[] | undefined): Promise<CopyProgress> {
+    const result = await this.#copy(names, SLICE_MS, SMALL_CHARS);
+    if (result.finished) for (const name of names ?? []) this.#wanted.delete(name);
+    return this.#follow(result);
   }
 
-  #note({ progress, chars }: SliceResult): CopyProgress {
+  #copy(names: string[] | undefined, maxMs: number, maxChars: number): Promise<SliceResult> {
+    return this.#isolate.copier('slice', { names, maxMs, maxChars, pristine: this.#pristine });
+  }
+
+  /** Takes note of a slice, and gives the copy up if it has come to a limit. */
+  async #follow({ progress, chars, written, finished, overflow }: SliceResult): Promise<CopyProgress> {
     this.checkpointed = progress.complete;
     this.#large = chars > SMALL_CHARS || (this.#large && !progress.complete);
-    return progress;
+    if (finished || (overflow === undefined && !(await this.#crowded(written)))) return progress;
+    this.#abandoned = true;
+    const droppedTexts = [...progress.droppedTexts, ...(await this.#isolate.copier('abandon'))];
+    const limit = `limits.memoryMb (${this.#memoryMb})`;
+    const abandoned =
+      overflow === undefined
+        ? `The state is too close to ${limit} to be checkpointed.`
+        : `The state is too large to be checkpointed: its copy passed ${limit} at the variable ${overflow}.`;
+    return { pieces: [], textParts: [], droppedTexts, complete: false, abandoned };
+  }
+
+  async #crowded(written: number): Promise<boolean> {
+    this.#written += written;
+    if (++this.#slices < SLICES_PER_MEMORY_CHECK && this.#written < SMALL_CHARS) return false;
+    this.#slices = this.#written = 0;
+    return this.#isolate.crowded();
   }
 }
 
-function merge(into: CopyProgress, { pieces, textParts, droppedTexts, complete }: CopyProgress): void {
-  into.pieces = into.pieces.concat(pieces);
-  into.textParts.push(...textParts);
-  into.droppedTexts = into.droppedTexts.concat(droppedTexts);
-  into.complete = complete;
+function merge(into: CopyProgress, { pieces, textParts, droppedTexts, ...outcome }: CopyProgress): void {
+  if (outcome.abandoned) into.pieces.length = into.textParts.length = 0;
+  for (const piece of pieces) into.pieces.push(piece);
+  for (const part of textParts) into.textParts.push(part);
+  for (const id of droppedTexts) into.droppedTexts.push(id);
+  Object.assign(into, outcome);
 }

@@ -4,15 +4,28 @@
 // that spins after an `await` is stopped like any other, and time spent waiting for tools is not counted.
 import { limitFailure, toFailure } from '../../process/failure.js';
 import { pack, unpack } from '../../process/pack.js';
-import type { Failure, FromReal, Outcome, Reply, SandboxLimits } from '../../process/protocol.js';
+import type { Failure, FromReal, Outcome, Reply, SandboxLimits, ToolShape } from '../../process/protocol.js';
 import type { GuestEvent, Thrown } from '../guest/real/guest-events.js';
 import { Countdown } from '../../process/countdown.js';
 import type { EntryResult, RealIsolate } from './isolate.js';
+import { CallTraffic } from './call-traffic.js';
+import { Rejections, unhandled } from './rejections.js';
 import { CellTimers } from './cell-timers.js';
 import type { CompiledCell } from './transform.js';
 
 type Step = (timeoutMs: number) => Promise<EntryResult>;
 type CallEvent = Extract<GuestEvent, { type: 'call' }>;
+
+type Unblock = (outcome: Outcome<unknown> | undefined) => void;
+
+/** A call that the host has yet to settle. */
+interface OpenCall {
+  tool: string;
+  line: number | undefined;
+  bytes: number;
+  /** For a blocking call, the function that wakes the isolate. */
+  unblock: Unblock | undefined;
+}
 
 const DRAIN_MS = 50;
 const MAX_DRAINS = 10;
@@ -27,9 +40,20 @@ const DEADLOCKED: Failure = {
 export interface LoopContext {
   isolate: RealIsolate;
   limits: SandboxLimits;
+  tools: readonly ToolShape[];
   send(message: FromReal): void;
   /** Work to do while the cell waits. Returns false when there is none. */
   spare(): Promise<boolean>;
+  /** The cell has been stopped in the middle of an entry. If it computes on, its isolate is to be given up. */
+  overran(message: string): void;
+}
+
+function unpackOutcome(packed: Outcome): Outcome<unknown> {
+  try {
+    return packed.error ? packed : { value: unpack(packed.value), error: undefined };
+  } catch (cause) {
+    return { error: { name: 'TypeError', message: `The result cannot be copied: ${toFailure(cause).message}` } };
+  }
 }
 
 export class EventLoop {
@@ -39,16 +63,20 @@ export class EventLoop {
   readonly #frame: RegExp;
   readonly #wall: Countdown;
   readonly #timers = new CellTimers((id) => this.#fire(id));
-  /** Calls that the host has yet to settle. A blocking one has the function that wakes the isolate. */
-  readonly #calls = new Map<number, ((outcome: Outcome<unknown> | undefined) => void) | undefined>();
+  readonly #calls = new Map<number, OpenCall>();
+  readonly #traffic = new CallTraffic((congested) => this.#context.send({ type: 'congested', congested }));
+  readonly #rejections = new Rejections();
   readonly #reply: Reply = { type: 'reply', notes: [] };
-  #steps: Step[] = [];
-  #strays: Failure[] = [];
+  /** The entries to make, from `#nextStep` on. */
+  #steps: (Step | undefined)[] = [];
+  #nextStep = 0;
   #wake: (() => void) | undefined;
   #callCount = 0;
   #lastSettled: number | undefined;
   #cpuLeftMs: number;
   #ended = false;
+  #valueOwed = false;
+  #watching = false;
   #stopped = false;
 
   constructor(context: LoopContext, compiled: CompiledCell, cell: number) {
@@ -79,11 +107,9 @@ export class EventLoop {
     if (this.#stopped) await this.#drain();
     this.#wall.pause();
 
-    for (const stray of this.#strays) {
-      const message = `Unhandled promise rejection: ${stray.message.replace(/^An object was thrown from supplied code.*/, 'an object that is not an Error')}`;
-      if (this.#reply.error) this.#reply.notes!.push(message);
-      else this.#reply.error = { ...stray, message };
-    }
+    const stray = this.#reply.error ? undefined : this.#rejections.takeFirst();
+    if (stray) this.#reply.error = { ...stray, message: unhandled(stray.message) };
+    this.#reply.notes!.push(...this.#rejections.notes());
     return this.#reply;
   }
 
@@ -91,46 +117,61 @@ export class EventLoop {
     if (event.type === 'overflow') this.#reply.overflow = { chars: event.chars, tail: event.tail };
     // Output that was on its way when a limit struck is still the cell's.
     else if (event.type === 'output') this.#context.send({ type: 'output', text: event.text });
+    else if (event.type === 'call-handled') this.#rejections.callHandled(event.call, event.shown);
     else if (this.#stopped) return;
     else if (event.type === 'call') this.#call(event, undefined);
     else if (event.type === 'timer') this.#timers.set(event.id, event.delay, event.repeats);
     else if (event.type === 'reading') this.#context.send({ type: 'reading', time: event.time });
     else if (event.type === 'clear') this.#timers.clear(event.id);
-    else if (event.type === 'caught')
-      this.#strays = this.#strays.filter(({ message }) => event.message !== undefined && message !== event.message);
+    else if (event.type === 'handled') this.#rejections.handled(event.message, event.stack);
     else if (event.type === 'value') this.#keepValue(event.value);
     else if (event.type === 'ended') {
       this.#ended = true;
+      this.#valueOwed ||= Boolean(event.holdsObject);
       this.#timers.bodyEnded();
       if (event.error) this.#reply.error ??= this.#locate(event.error);
     }
   }
 
-  block(event: GuestEvent): Promise<Outcome<unknown> | undefined> {
-    return new Promise((resolve) => (this.#stopped ? resolve(undefined) : this.#call(event as CallEvent, resolve)));
+  async block(event: GuestEvent): Promise<Outcome<unknown> | undefined> {
+    if (this.#stopped) return undefined;
+    this.#traffic.asleep = true;
+    const outcome = await new Promise<Outcome<unknown> | undefined>((wake) => {
+      if (event.type === 'call') this.#call(event, wake);
+      else this.#traffic.whenRoom(() => wake(this.#stopped ? undefined : { value: undefined, error: undefined }));
+    });
+    this.#traffic.asleep = false;
+    return outcome;
   }
 
   settle(call: number, packed: Outcome): void {
-    if (!this.#calls.has(call)) return;
-    const unblock = this.#calls.get(call);
+    const { isolate, limits, tools } = this.#context;
+    const open = this.#calls.get(call);
+    if (!open) return;
     this.#calls.delete(call);
     this.#timers.restartGrace();
-    let outcome: Outcome<unknown>;
-    try {
-      outcome = packed.error ? packed : { value: unpack(packed.value), error: undefined };
-    } catch (cause) {
-      outcome = { error: { name: 'TypeError', message: `The result cannot be copied: ${toFailure(cause).message}` } };
-    }
-    if (unblock) {
+    this.#traffic.countArguments(-open.bytes);
+    if (packed.error && tools.some(({ name, write }) => write && name === open.tool))
+      this.#rejections.writeFailed(call, { ...packed.error, toolName: open.tool }, open.line);
+    if (open.unblock) {
       this.#lastSettled = call;
-      return unblock(outcome);
+      return open.unblock(unpackOutcome(packed));
     }
-    const { isolate } = this.#context;
-    this.#schedule((ms) => {
+
+    const bytes = packed.error ? packed.error.message.length : packed.value.size;
+    this.#traffic.countResults(bytes);
+    // The host cannot hold these back, and they are all on their way into the isolate.
+    if (this.#traffic.asleep && this.#traffic.resultBytes > limits.memoryMb * 2 ** 20)
+      return this.stop(limitFailure('memoryMb', limits));
+    this.#schedule(async (ms) => {
+      const outcome = unpackOutcome(packed);
       this.#lastSettled = call;
-      return outcome.error
-        ? isolate.enter('reject', [call, outcome.error], ms)
-        : isolate.enter('resolve', [call, outcome.value], ms);
+      this.#traffic.countResults(-bytes);
+      if (!outcome.error) return isolate.enter('resolve', [call, outcome.value], ms);
+      const entry = await isolate.enter('reject', [call, outcome.error], ms);
+      if (entry.type !== 'stray' || toFailure(entry.error).message !== outcome.error.message) return entry;
+      this.#noteStray(entry.error, call, open.tool);
+      return { type: 'returned' };
     });
   }
 
@@ -148,9 +189,10 @@ export class EventLoop {
     this.#stopped = true;
     this.#reply.error = failure;
     this.#steps = [];
-    this.#strays = [];
+    this.#rejections.forgetStrays();
+    this.#traffic.release();
     this.#timers.clearAll();
-    for (const unblock of this.#calls.values()) unblock?.(undefined);
+    for (const { unblock } of this.#calls.values()) unblock?.(undefined);
     this.#calls.clear();
     this.wake();
   }
@@ -161,16 +203,28 @@ export class EventLoop {
 
   async #loop(): Promise<void> {
     while (!this.#stopped) {
-      const step = this.#steps.shift();
+      const step = this.#takeStep();
       if (step) await this.#perform(step);
-      else if (this.#calls.size === 0 && this.#ended && !this.#timers.anyDueSoon()) return;
-      else if (this.#calls.size === 0 && this.#timers.size === 0)
-        return void (this.#reply.error ??= this.#strays.shift() ?? DEADLOCKED);
+      else if (this.#calls.size === 0 && this.#ended && !this.#timers.anyDueSoon()) {
+        if (!this.#valueOwed || this.#reply.error) return;
+        // Copying the value runs its getters, whose output and calls are the cell's like any others.
+        this.#valueOwed = false;
+        await this.#perform((ms) => this.#context.isolate.enter('deliver', [], Math.max(ms, MIN_FINISH_MS)));
+      } else if (this.#calls.size === 0 && this.#timers.size === 0)
+        return void (this.#reply.error ??= this.#rejections.takeFirst() ?? DEADLOCKED);
       else {
         const woken = new Promise<void>((resolve) => (this.#wake = resolve));
         if (!(await this.#context.spare())) await woken;
       }
     }
+  }
+
+  /** `shift` would move all the others, and there may be one for every call. */
+  #takeStep(): Step | undefined {
+    const step = this.#steps[this.#nextStep];
+    if (step) this.#steps[this.#nextStep++] = undefined;
+    else this.#nextStep = this.#steps.length = 0;
+    return step;
   }
 
   #schedule(step: Step): void {
@@ -187,12 +241,21 @@ export class EventLoop {
     if (entry.type === 'gone') this.stop(limitFailure('memoryMb', limits));
     else if (entry.type === 'timeout') this.stop(limitFailure(limit, limits));
     else if (this.#cpuLeftMs <= 0 && !this.#ended) this.stop(limitFailure('cpuMs', limits));
-    else if (entry.type === 'stray' && !this.#stopped) {
-      this.#strays.push(
-        this.#locate({ ...toFailure(entry.error), stack: String((entry.error as Error | undefined)?.stack) }),
-      );
-      this.#steps.unshift((ms) => isolate.enter('watchCatches', [], Math.max(ms, MIN_FINISH_MS)));
-    }
+    else if (entry.type === 'stray') this.#noteStray(entry.error);
+  }
+
+  /** `call` is given where the rejection is known to be that call's failure. */
+  #noteStray(error: unknown, call?: number, toolName?: string): void {
+    if (this.#stopped) return;
+    const stack = String((error as Error | undefined)?.stack);
+    const failure = this.#locate({ ...toFailure(error), stack, toolName });
+    if (call === undefined) this.#rejections.strayError(failure, stack);
+    else this.#rejections.strayCall(call, failure);
+    if (call !== undefined && this.#watching) return;
+    this.#watching = true;
+    const watch: Step = (ms) => this.#context.isolate.enter('watchCatches', [], Math.max(ms, MIN_FINISH_MS));
+    if (this.#nextStep > 0) this.#steps[--this.#nextStep] = watch;
+    else this.#steps.unshift(watch);
   }
 
   /** Microtasks that a stopped cell had queued would run in the next entry. They run now, with tools closed. */
@@ -211,19 +274,23 @@ export class EventLoop {
     });
   }
 
-  #call(
-    { id, tool, args, stack }: CallEvent,
-    unblock: ((outcome: Outcome<unknown> | undefined) => void) | undefined,
-  ): void {
+  #call({ id, tool, args, stack }: CallEvent, unblock: Unblock | undefined): void {
     const { limits } = this.#context;
     const line = Number(this.#frame.exec(stack)?.[1]) || undefined;
-    this.#calls.set(id, unblock);
-    if (++this.#callCount > limits.calls) return this.stop({ ...limitFailure('calls', limits), line });
+    const open: OpenCall = { tool, line, bytes: 0, unblock };
+    this.#calls.set(id, open);
+    if (++this.#callCount > limits.calls) {
+      const failure = { ...limitFailure('calls', limits), line };
+      this.stop(failure);
+      return this.#context.overran(failure.message);
+    }
     let error: Failure;
     try {
       const packed = pack(args);
-      if (packed.size <= limits.argumentBytes)
+      if (packed.size <= limits.argumentBytes) {
+        this.#traffic.countArguments((open.bytes = packed.size));
         return this.#context.send({ type: 'call', call: id, tool, args: packed, line, after: this.#lastSettled });
+      }
       error = limitFailure('argumentBytes', limits);
     } catch (cause) {
       error = toFailure(cause);

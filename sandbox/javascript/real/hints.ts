@@ -1,12 +1,12 @@
 // A model that reaches for Node or a shell gets told what it has instead, which saves it a turn of guessing.
 import { ABSENT } from '../common/absent.js';
+import { FENCE_TAGS } from '../common/fence-tags.js';
 import type { Failure, ToolShape } from '../../process/protocol.js';
 import { fenceLanguage, normalize } from '../syntax/normalize.js';
 
 const SHELL =
   /^\s*(\$ |\.{0,2}\/[\w.-]+(\/|\s|$)|(ls|cd|cat|pwd|echo|grep|rg|find|git|npm|npx|node|pip3?|python3?|curl|wget|mkdir|rm|cp|mv|sed|awk|head|tail|wc|make|sudo|bash|sh|touch|chmod|docker|tar)(\s+[^\s=(.]|\s+\.(\s|\/|$)|\s*$))/;
 const PYTHON = /^\s*(def \w+\(.*:|for \w.* in .*:|import \w+|from [\w.]+ import .*)\s*$/m;
-const JAVASCRIPT = /^(|js|jsx|mjs|javascript|ts|tsx|typescript|node|repl)$/i;
 const MAX_TOOLS_NAMED = 40;
 
 function available(tools: readonly ToolShape[]): string {
@@ -20,8 +20,8 @@ export function withHint(failure: Failure, source: string, tools: readonly ToolS
   const { name, message } = failure;
   const unreadable = name === 'SyntaxError' || name === 'ReferenceError';
   const start = normalize(source).slice(0, 500);
-  const foreign =
-    unreadable && (SHELL.test(start) || PYTHON.test(start) || !JAVASCRIPT.test(fenceLanguage(source) ?? ''));
+  const tag = fenceLanguage(source)?.toLowerCase();
+  const foreign = unreadable && (SHELL.test(start) || PYTHON.test(start) || (tag && !FENCE_TAGS.includes(tag)));
   const absent =
     name === 'ReferenceError'
       ? ABSENT.has(message.replace(' is not defined', ''))

@@ -26,7 +26,8 @@ const GUEST_GLUE = `
   globalThis.handover = runtime;
   const enter = (method, a, b, c) => void (typeof a === 'object' ? guest[method](a[0], a[1], a[2]) : guest[method](a, b, c));
   return { enter, subject };`;
-const COPIER_GLUE = 'const copier = new exported.Copier($0); return (method, argument) => copier[method](argument);';
+const COPIER_GLUE =
+  'const copier = new exported.Copier($0, $1); return (method, argument) => copier[method](argument);';
 
 /** Whether a value can enter the isolate as it is, which costs far less than a copy. */
 function entersDirectly(value: unknown): boolean {
@@ -38,7 +39,8 @@ export interface IsolateListener {
   event(event: GuestEvent): void;
   /** A blocking call. `undefined` tells the cell that it was stopped. */
   block(event: GuestEvent): Promise<Outcome<unknown> | undefined>;
-  stuck(): void;
+  /** Only killing the process will free the isolate's thread, which has run past this limit. */
+  stuck(limit: 'cpuMs' | 'memoryMb'): void;
 }
 
 /** How a call into the isolate ended. A rejection that nothing handled surfaces as `stray`. */
@@ -51,7 +53,7 @@ export class RealIsolate {
   readonly #listener: IsolateListener;
   readonly #lexical = new Set<string>();
   readonly #memoryBytes: number;
-  readonly #watchdog = new Watchdog(() => this.#listener.stuck());
+  readonly #watchdog = new Watchdog(() => this.#listener.stuck('cpuMs'));
   #context!: IsolatedVm.Context;
   #guest!: IsolatedVm.Reference;
   #copier!: IsolatedVm.Reference;
@@ -61,7 +63,10 @@ export class RealIsolate {
     this.#factory = factory;
     this.#listener = listener;
     this.#memoryBytes = memoryMb * 2 ** 20;
-    this.#isolate = new factory.ivm.Isolate({ memoryLimit: memoryMb, onCatastrophicError: () => listener.stuck() });
+    this.#isolate = new factory.ivm.Isolate({
+      memoryLimit: memoryMb,
+      onCatastrophicError: (message) => listener.stuck(/memory/.test(message) ? 'memoryMb' : 'cpuMs'),
+    });
   }
 
   async start(config: SandboxConfig): Promise<void> {
@@ -92,7 +97,10 @@ export class RealIsolate {
     this.#guest = await installed.get('enter', { reference: true });
     const subject = await installed.get('subject', { reference: true });
     const context = await isolate.createContext();
-    this.#copier = await factory.load(isolate, context, 'copy', COPIER_GLUE, [subject.derefInto({ release: true })]);
+    this.#copier = await factory.load(isolate, context, 'copy', COPIER_GLUE, [
+      subject.derefInto({ release: true }),
+      this.#memoryBytes,
+    ]);
     context.release();
   }
 
@@ -108,6 +116,10 @@ export class RealIsolate {
   async crowded(): Promise<boolean> {
     const { used_heap_size, externally_allocated_size } = await this.#isolate.getHeapStatistics();
     return used_heap_size + externally_allocated_size > 0.85 * this.#memoryBytes;
+  }
+
+  isLexical(name: string): boolean {
+    return this.#lexical.has(name);
   }
 
   /** Puts names in the global lexical scope, where they are not yet. */

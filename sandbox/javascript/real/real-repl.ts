@@ -5,10 +5,13 @@ import type { SavedState, VariableKind } from '../../process/state.js';
 import type { Globals } from '../guest/environment.js';
 import type { GuestEvent } from '../guest/real/guest-events.js';
 import type { Factory } from '../isolate/factory.js';
+import { normalize } from '../syntax/normalize.js';
 import { Copies } from './copies.js';
+import { HiddenNames } from './hidden-names.js';
 import { withHint } from './hints.js';
 import { RealIsolate } from './isolate.js';
 import { EventLoop } from './event-loop.js';
+import { restoreSteps } from './restoring.js';
 import { compileCell, type CompiledCell } from './transform.js';
 
 /** A REPL that has had no request for this long is idle. */
@@ -27,6 +30,7 @@ export class RealRepl {
   #config!: SandboxConfig;
   #isolate!: RealIsolate;
   #copies!: Copies;
+  #hidden!: HiddenNames;
   #durable = false;
   #holdsTools = false;
   #known = new Set<string>();
@@ -122,10 +126,10 @@ export class RealRepl {
       case 'set': {
         const entry = await this.#isolate.enter('set', [unpack(request.variables) as Globals]);
         if (entry.type === 'stray') return { type: 'reply', error: toFailure(entry.error) };
-        return { type: 'reply', ...(await this.#copies.restart([], true)) };
+        return { type: 'reply', ...(await this.#copyWhole()) };
       }
       case 'checkpoint':
-        return { type: 'reply', ...(!this.#copies.checkpointed && (await this.#copies.restart([], true))) };
+        return { type: 'reply', ...(!this.#copies.checkpointed && (await this.#copyWhole())) };
     }
   }
 
@@ -135,22 +139,38 @@ export class RealRepl {
     this.#isolate = new RealIsolate(this.#factory, config.limits.memoryMb, {
       event: (event) => this.#event(event),
       block: async (event) => this.#run?.block(event),
-      stuck: () =>
-        this.#lose(
-          `${limitFailure('cpuMs', config.limits).message} It would not stop, so its process was killed.`,
-          true,
-        ),
+      stuck: (limit) =>
+        this.#lose(`${limitFailure(limit, config.limits).message} It would not stop, so its process was killed.`, true),
     });
-    this.#copies = new Copies(this.#isolate);
+    this.#copies = new Copies(this.#isolate, config.limits.memoryMb);
+    this.#hidden = new HiddenNames(config.tools, (name) => this.#isolate.isLexical(name));
     await this.#isolate.start(config);
-    const declared = restore?.segments.map(({ name, kind }): [string, VariableKind] => [name, kind]) ?? [];
-    if (restore) {
-      await this.#isolate.declare(lexicalNames(declared));
-      const entry = await this.#isolate.enter('restore', [restore]);
-      if (entry.type === 'stray') throw entry.error;
-      this.#holdsTools = true;
+    return restore ? this.#restore(restore) : { type: 'reply', ...(await this.#copyWhole()) };
+  }
+
+  async #restore(state: SavedState): Promise<Reply> {
+    const declared = state.segments.map(({ name, kind }): [string, VariableKind] => [name, kind]);
+    await this.#isolate.declare(lexicalNames(declared));
+    for (const step of restoreSteps(state)) {
+      const entry = await this.#isolate.enter('restore', [step]);
+      if (entry.type !== 'returned') throw entry.type === 'stray' ? entry.error : new Error('The restore was stopped.');
     }
-    return { type: 'reply', ...(await this.#copies.restart(declared, !restore)) };
+    this.#holdsTools = true;
+    this.#known = new Set(declared.map(([name]) => name));
+    this.#hidden.update((await this.#copies.adopt(declared)).hiding);
+    return { type: 'reply', damaged: this.#takeValue() as string[] };
+  }
+
+  async #copyWhole(): Promise<Pick<Reply, 'variables' | 'copy'>> {
+    const { variables, copy, hiding } = await this.#copies.restart([], true);
+    this.#hidden.update(hiding);
+    return { variables, copy };
+  }
+
+  #takeValue(): unknown {
+    const value = this.#lastValue;
+    this.#lastValue = undefined;
+    return value;
   }
 
   #event(event: GuestEvent): void {
@@ -162,14 +182,15 @@ export class RealRepl {
     const { limits } = this.#config;
     // Copying a value runs its getters.
     const entry = await this.#isolate.enter('get', [name], limits.cpuMs);
-    const value = this.#lastValue;
-    this.#lastValue = undefined;
+    const value = this.#takeValue();
     if (entry.type === 'gone') throw new Error('gone');
     if (entry.type === 'timeout') return { type: 'reply', error: limitFailure('cpuMs', limits) };
     try {
+      if (entry.type === 'stray') throw entry.error;
       return { type: 'reply', value: pack(value) };
     } catch (error) {
-      return { type: 'reply', error: toFailure(error) };
+      const message = `The variable ${name} cannot be copied out of the sandbox: ${toFailure(error).message}`;
+      return { type: 'reply', error: { name: 'TypeError', message } };
     }
   }
 
@@ -203,7 +224,14 @@ export class RealRepl {
 
     this.#copies.taint();
     const run = new EventLoop(
-      { isolate: this.#isolate, limits, send: this.#send, spare: () => this.#copySlice() },
+      {
+        isolate: this.#isolate,
+        limits,
+        tools,
+        send: this.#send,
+        spare: () => this.#copySlice(),
+        overran: (message) => this.#giveUpSoon(message),
+      },
       compiled,
       cell,
     );
@@ -212,22 +240,37 @@ export class RealRepl {
     const reply = await run.execute(seed);
     this.#run = undefined;
     clearTimeout(this.#abortTimer);
-    if (reply.error) reply.error = withHint(reply.error, source, tools);
     if (this.#isolate.gone) this.#lose(reply.error?.message ?? limitFailure('memoryMb', limits).message);
     if (this.#closed) return reply;
-    const copied = await this.#copies.restart(compiled.declared, this.#durable);
-    if (this.#durable && !this.#copies.checkpointed)
-      reply.notes!.push(`The state is too close to limits.memoryMb (${limits.memoryMb}) to be checkpointed.`);
-    return { ...reply, ...copied };
+    const { variables, copy, hiding, lateRejections } = await this.#copies.restart(
+      compiled.declared,
+      this.#durable,
+      compiled.patches,
+    );
+    this.#hidden.update(hiding);
+    const { error } = reply;
+    const explained = error && this.#hidden.withHint(error, normalize(source));
+    if (error) reply.error = explained === error ? withHint(error, source, tools) : explained;
+    for (const message of lateRejections.filter((late) => !error?.message.includes(late)))
+      reply.notes!.push(`A promise that an earlier cell left pending was rejected: ${message}`);
+    // The model does not see the result of the prelude, which is cell 0.
+    if (cell > 0) reply.notes!.push(...this.#hidden.takeNotes());
+    return { ...reply, variables, copy };
   }
 
   #stop(): void {
     this.#stopRequested = true;
     this.#run?.stop();
+    this.#giveUpSoon('The cell was aborted while it was computing.');
+  }
+
+  /** Gives up the isolate if a cell that was stopped is still computing after a short wait. */
+  #giveUpSoon(message: string): void {
     // isolated-vm can interrupt a computation only by its time limit or by disposal. Without a current checkpoint,
     // disposal would lose earlier cells too, so then the limit has to do it.
     if (!this.#run || !this.#copies.checkpointed) return;
-    this.#abortTimer = setTimeout(() => this.#lose('The cell was aborted while it was computing.'), ABORT_GRACE_MS);
+    clearTimeout(this.#abortTimer);
+    this.#abortTimer = setTimeout(() => this.#lose(message), ABORT_GRACE_MS);
   }
 
   #lose(message: string, stuck = false): void {

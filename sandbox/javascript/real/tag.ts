@@ -9,9 +9,11 @@
 // `unmark` takes out again.
 import type { AnyNode, Class, Function as FunctionNode, ObjectExpression, Program, Statement } from 'acorn';
 import { fullAncestor, simple } from 'acorn-walk';
-import { ASK, PLAIN_HEADER, RUNTIME, mark } from '../common/marks.js';
+import { ASK, CAPTURED, HOME, PLAIN_HEADER, RUNTIME, STRICT, mark } from '../common/marks.js';
 import type { Edits } from '../syntax/edits.js';
 import { holds } from '../syntax/nodes.js';
+import { addReader, hasPrivateMembers, usesOuterPrivates } from '../syntax/privates.js';
+import { computedFieldKeys } from '../syntax/stored.js';
 import { identifierOf, type Scopes, type Variable } from '../syntax/scopes.js';
 
 /** Captured names, and whether a closure assigns each. */
@@ -35,10 +37,12 @@ function staticKey(key: AnyNode): string | undefined {
 }
 
 /** `(index, write, value)` reads or writes one variable. With no index, it lists them, `*` before the assignable. */
-function accessor(captures: Captures): string {
+function accessor(captures: Captures, spell: (name: string) => string): string {
   const [index, write, value] = ['I', 'W', 'V'].map((suffix) => RUNTIME + suffix);
-  const cases = [...captures].map(
-    ([name, assigned], i) => `${index}===${i}?${assigned ? `${write}?${name}=${value}:` : ''}${name}:`,
+  const cases = [...captures].map(([name, assigned], i) =>
+    name === STRICT || name === HOME
+      ? ''
+      : `${index}===${i}?${assigned ? `${write}?${spell(name)}=${value}:` : ''}${spell(name)}:`,
   );
   const names = [...captures].map(([name, assigned]) => (assigned ? `*${name}` : name));
   return `(${index},${write},${value})=>${cases.join('')}"${names.join()}"`;
@@ -63,17 +67,28 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
 
   const environment = (...nodes: AnyNode[]): string | undefined => {
     const captures: Captures = new Map();
+    const qualified = new Set<string>();
+    let needsHome = false;
     for (const node of nodes) {
       for (const name of scopes.free(node).map(identifierOf)) {
         const variable = scopes.local(name);
         if (variable && variable.defs.length === 0) return OPAQUE; // `arguments`
         if (variable || outer.includes(name.name)) captures.set(name.name, !variable || isAssigned(variable));
+        if (!variable && outer.includes(HOME)) qualified.add(name.name);
       }
+      const isStrict = outer.includes(STRICT) || scopes.scopeOf(node, false)?.upper?.isStrict;
+      if (isStrict && !node.type.startsWith('Class')) captures.set(STRICT, false);
+      needsHome ||= usesOuterPrivates(node, edits.source);
+      // The class is found through `this`, which only an arrow function shares with it.
+      if (needsHome && node.type !== 'ArrowFunctionExpression') return OPAQUE;
       if (node.type !== 'ArrowFunctionExpression') continue;
       if (holds(node, ['Super', 'MetaProperty'], true)) return OPAQUE;
-      if (holds(node, ['ThisExpression'], true)) captures.set('this', false);
+      if (needsHome || holds(node, ['ThisExpression'], true)) captures.set('this', false);
     }
-    return captures.size > 0 ? accessor(captures) : undefined;
+    if (needsHome) captures.set(HOME, false);
+    return captures.size > 0
+      ? accessor(captures, (name) => (qualified.has(name) ? `${CAPTURED}.${name}` : name))
+      : undefined;
   };
 
   // `new` would take a wrapping call for its own.
@@ -113,11 +128,11 @@ export function tagClosures(program: Program, scopes: Scopes, edits: Edits, oute
   };
 
   const tagClass = (node: AnyNode & Class, parent: AnyNode): void => {
-    const hidden = node.body.body.filter((member) => 'key' in member && member.key.type === 'PrivateIdentifier');
-    const hidesStatics = hidden.some((member) => member.type === 'PropertyDefinition' && member.static);
-    const access = hidesStatics ? OPAQUE : environment(node);
-    if (!access && hidden.length === 0) return;
-    const rest = `${access ?? 'void 0'},${hidden.length > 0}`;
+    const [access, hides, keys] = [environment(node), hasPrivateMembers(node), computedFieldKeys(node, edits.source)];
+    if (!access && !hides && keys.length === 0) return;
+    if (hides) addReader(node, edits);
+    for (const key of keys) edits.wrap(key, mark(`${RUNTIME}.fieldKey((`), mark('))'));
+    const rest = `${access ?? 'void 0'},${keys.length}`;
     if (node.type === 'ClassDeclaration' && node.id)
       edits.insert(node.end, mark(`;${RUNTIME}.tagClass(${node.id.name},${rest});`));
     else wrapExpression(node, parent, 'tagClass', rest);

@@ -7,9 +7,9 @@
 // The names themselves are declared once, by a script of their own (`declarations`). So a later cell can declare them
 // again, functions from earlier cells see the new value, and access is as fast as in any top-level script.
 import type { AnyNode, Program, VariableDeclaration } from 'acorn';
-import { ancestor } from 'acorn-walk';
+import { ancestor, full } from 'acorn-walk';
 import { FailureError } from '../../process/failure.js';
-import { HOISTED, PARENT, RUNTIME, mark } from '../common/marks.js';
+import { CAPTURED, FIELD_KEYS, HOISTED, HOME, PARENT, RUNTIME, STRICT, mark } from '../common/marks.js';
 import type { SandboxLimits } from '../../process/protocol.js';
 import type { VariableKind } from '../../process/state.js';
 import { Edits } from '../syntax/edits.js';
@@ -19,6 +19,8 @@ import { parseCell, placeOf } from '../syntax/parse.js';
 import { Scopes, identifierOf, kindOf, within } from '../syntax/scopes.js';
 import { readStored } from '../syntax/stored.js';
 import { typedColumn } from '../syntax/typescript.js';
+import { watchCatches } from './catches.js';
+import { mayPatch } from './patches.js';
 import { tagClosures } from './tag.js';
 
 export interface CompiledCell {
@@ -27,6 +29,8 @@ export interface CompiledCell {
   declared: [name: string, kind: VariableKind][];
   /** Top-level names that the cell could leave a reference to in the state: all but those it only calls directly. */
   retained: Set<string>;
+  /** The cell might change a built-in or a tool, which is then worth looking for. */
+  patches: boolean;
   /** The model's column for a place in `code`. Both count from 1. */
   column(line: number, column: number): number;
 }
@@ -146,17 +150,6 @@ function guardDeclarations(program: Program, scopes: Scopes, edits: Edits, known
   });
 }
 
-/** Tells the runtime of each caught error: a rejection that is handled late is not one that nothing handles. */
-function watchCatches(program: Program, edits: Edits): void {
-  ancestor(program, {
-    CatchClause({ param, body }) {
-      if (!param) edits.insert(body.start, mark(`(${RUNTIME}Error)`));
-      const error = !param ? `${RUNTIME}Error` : param.type === 'Identifier' ? param.name : '';
-      edits.insert(body.start + 1, mark(`${RUNTIME}.caught(${error});`));
-    },
-  });
-}
-
 function retainedNames(program: Program, scopes: Scopes): Set<string> {
   const names = new Set<string>();
   ancestor(program, {
@@ -205,6 +198,7 @@ export function compileCell(written: string, limits: SandboxLimits, known: Reado
     code: `${head}${body}\n})`,
     declared: scopes.declared.map((variable) => [variable.name, KINDS[kindOf(variable)!] ?? 'global']),
     retained: retainedNames(program, scopes),
+    patches: mayPatch(program, scopes, code, known),
     column(line, column) {
       const lineStart = (head + body).split('\n', line - 1).reduce((offset, text) => offset + text.length + 1, 0);
       const plain = placeOf(code, edits.original(Math.max(0, lineStart + column - 1 - head.length))).column;
@@ -220,11 +214,30 @@ export function declarations(names: readonly string[]): string {
   return names.map(declare).join('');
 }
 
-/** Evaluates to `function (captured, parent)`, which makes a copied function again. */
+/** Makes each use of a captured variable a property of `CAPTURED`. */
+function qualifyCaptured(program: Program, scopes: Scopes, edits: Edits, captured: readonly string[]): void {
+  const shorthands = new Set<number>();
+  full(program, (node) => {
+    const properties = node.type === 'ObjectExpression' || node.type === 'ObjectPattern' ? node.properties : [];
+    for (const part of properties) if (part.type === 'Property' && part.shorthand) shorthands.add(part.start);
+  });
+  for (const use of new Set(scopes.references.map(identifierOf))) {
+    if (scopes.local(use) || !captured.includes(use.name)) continue;
+    edits.wrap(use, mark(`${shorthands.has(use.start) ? `${use.name}:` : ''}${CAPTURED}.`), '');
+  }
+}
+
+/** Evaluates to `function (captured, parent, fieldKeys)`, which makes a copied function again. */
 export function compileStored(source: string, captured: readonly string[]): string {
   const { code, program } = readStored(source);
   const edits = new Edits(code);
-  tagClosures(program, new Scopes(program), edits, captured);
+  const scopes = new Scopes(program);
+  // A function that uses private names is evaluated inside its class, where `with` is not allowed.
+  const inClass = captured.includes(HOME);
+  if (inClass) qualifyCaptured(program, scopes, edits, captured);
+  tagClosures(program, scopes, edits, captured);
   watchCatches(program, edits);
-  return `(function(${RUNTIME}Captured,${PARENT}){${captured.length > 0 ? `with(${RUNTIME}Captured)` : ''}return${edits.toString()}})`;
+  const made = captured.includes(STRICT) ? `(()=>{"use strict";return${edits.toString()}})()` : edits.toString();
+  const scope = !inClass && captured.some((name) => name !== STRICT) ? `with(${CAPTURED})` : '';
+  return `(function(${CAPTURED},${PARENT},${FIELD_KEYS}){${scope}return${made}})`;
 }

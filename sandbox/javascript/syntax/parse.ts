@@ -2,6 +2,7 @@ import { getLineInfo, parse, tokTypes, type Options, type Program, type Token } 
 import { full } from 'acorn-walk';
 import { FailureError, limitFailure } from '../../process/failure.js';
 import type { SandboxLimits } from '../../process/protocol.js';
+import { adviceFor } from './advice.js';
 import { boundNames } from './nodes.js';
 import { stripTypes, typedColumn } from './typescript.js';
 
@@ -36,6 +37,11 @@ export function parseJavaScript(code: string, onToken?: (token: Token) => void):
   return parse(code, { ...ACORN_OPTIONS, onToken });
 }
 
+/** Parses code that was cut from its place, where a class around it may have declared private names. */
+export function parseFragment(code: string, onToken?: (token: Token) => void): Program {
+  return parse(code, { ...ACORN_OPTIONS, checkPrivateFields: false, onToken });
+}
+
 /**
  * Whether valid JavaScript can only have been meant as TypeScript: it compares a bare `new Set` with something, or
  * something with an undeclared `string`, as `new Set<T>(xs)` and `f<string>(x)` do.
@@ -68,13 +74,18 @@ interface Rejection {
   message: string;
   line: number;
   column: number;
+  advice?: () => string | undefined;
 }
 
 function rejection(error: unknown, text: string): Rejection {
   if (error instanceof FailureError) throw error;
   const { message, pos = 0 } = error as { message: string; pos?: number };
   if (message.startsWith('Not enough stack space')) throw new RangeError(message);
-  return { message: message.replace(/ \(\d+:\d+\)$/, ''), ...placeOf(text, pos) };
+  return {
+    message: message.replace(/ \(\d+:\d+\)$/, ''),
+    ...placeOf(text, pos),
+    advice: () => adviceFor(message, text, pos),
+  };
 }
 
 /**
@@ -97,6 +108,13 @@ export function parseCell(source: string, limits: SandboxLimits, known: Readonly
     const typed = rejection(error, code ?? source);
     if (code !== undefined) typed.column = typedColumn(source, typed.line, typed.column - 1) + 1;
     const further = (typed.line - plain.line || typed.column - plain.column) > 0;
-    throw new FailureError({ name: 'SyntaxError', ...(further ? typed : plain) });
+    const { message, line, column, advice } = further ? typed : plain;
+    const remedy = advice?.();
+    throw new FailureError({
+      name: 'SyntaxError',
+      message: remedy ? `${message.replace(/\.?$/, '.')} ${remedy}` : message,
+      line,
+      column,
+    });
   }
 }

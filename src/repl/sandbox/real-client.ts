@@ -1,16 +1,21 @@
 import type { FromReal, RealRequest, Reply, SandboxConfig, ToReal } from '../../../sandbox/process/protocol.js';
 import { Countdown } from '../../../sandbox/process/countdown.js';
 import { limitFailure } from '../../../sandbox/process/failure.js';
-import type { SavedState } from '../../../sandbox/process/state.js';
+import { unpack } from '../../../sandbox/process/pack.js';
+import type { CopyProgress, SavedState } from '../../../sandbox/process/state.js';
 import { openChannel, type Channel, type ProcessChoice } from './channel.js';
-import type { StateStore } from './store.js';
+import { StateStore, charsOf } from './store.js';
 
 /** How often a request is sent again to a sandbox that died before it had any effect. */
 const MAX_ATTEMPTS = 5;
+/** A copy shorter than this share of the memory limit leaves a restore plenty of room. */
+const SAFE_SHARE = 1 / 64;
+/** A restore that the process dies in this often in a row is taken to be the cause. */
+const MAX_RESTORE_DEATHS = 3;
 /** A sandbox keeps to `wallMs` by itself. This long after it, the host checks that the process is not frozen. */
 const OVERDUE_MS = 1500;
 
-export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' | 'reading' }>;
+export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' | 'reading' | 'congested' }>;
 
 export interface Lost {
   type: 'lost';
@@ -49,6 +54,11 @@ export class RealSandbox {
   #open: Open | undefined;
   #started = false;
   #disposed = false;
+  /** The REPL has been handed to its user, who needs it to go on even at the cost of its state. */
+  #opened = false;
+  #restoreDeaths = 0;
+  /** Why there is no checkpoint of the present state, if a copy was given up since the last one. */
+  #abandoned: string | undefined;
 
   constructor(
     config: SandboxConfig,
@@ -59,11 +69,24 @@ export class RealSandbox {
     this.#create = { type: 'create', config, durable: options.durable ?? false };
     this.#process = options.process;
     this.#store = store;
+    store.safeChars = config.limits.memoryMb * 2 ** 20 * SAFE_SHARE;
     this.#listener = listener;
   }
 
   /** Makes sure that there is an isolate, with the state of the last checkpoint. */
   async start(): Promise<Lost | undefined> {
+    for (;;) {
+      const failure = await this.#connect();
+      this.#restoreDeaths = failure ? this.#restoreDeaths + 1 : 0;
+      const hopeless = failure && (failure.final || this.#restoreDeaths >= MAX_RESTORE_DEATHS);
+      if (!hopeless || !this.#opened || this.#disposed || !this.#store.checkpoint?.segments.length) return failure;
+      this.#restoreDeaths = 0;
+      this.#tell(this.#store.fallBack());
+      this.#listener.replaced();
+    }
+  }
+
+  async #connect(): Promise<Lost | undefined> {
     if (this.#disposed) return { type: 'lost', message: 'The REPL was disposed.' };
     if (this.#channel) return undefined;
     const channel: Channel<ToReal> = openChannel<FromReal, ToReal>(this.#process, {
@@ -100,6 +123,13 @@ export class RealSandbox {
     const answer = await this.request(request);
     const message = answer.type === 'lost' ? answer.message : answer.error?.message;
     if (message !== undefined) throw new Error(message);
+    const { doubtful } = this.#store;
+    if (request.type === 'set')
+      for (const name of Object.keys(unpack(request.variables) as object)) doubtful.delete(name);
+    if (request.type === 'get' && doubtful.delete(request.name))
+      throw new Error(
+        `The variable ${request.name} may not be as it was left. ${this.notes.join(' ')} Get it again for what it holds now.`,
+      );
     return answer as Reply;
   }
 
@@ -107,14 +137,29 @@ export class RealSandbox {
   async open(state: SavedState | undefined): Promise<void> {
     if (state) this.notes = this.#store.revert(state);
     await this.demand({ type: 'checkpoint' });
+    this.#opened = true;
   }
 
   /** The state as it is now, for a snapshot. Throws if it cannot be copied. */
   async save(): Promise<SavedState> {
     if (!this.#store.current) await this.demand({ type: 'checkpoint' });
     const { memoryMb } = this.#create.config.limits;
-    if (!this.#store.current) throw new Error(`The state is too large to copy within limits.memoryMb (${memoryMb}).`);
-    return this.#store.checkpoint!;
+    const refusal = `The state is too large to copy within limits.memoryMb (${memoryMb}).`;
+    if (!this.#store.current) throw new Error(`${refusal} ${this.#abandoned ?? ''}`.trim());
+    const state = { ...this.#store.checkpoint!, notes: [...this.notes] };
+    if (charsOf(state) <= this.#store.safeChars) return state;
+
+    // Only a restore can show that a large state fits.
+    const listener = { replaced(): void {}, copied(): void {} };
+    const trial = new RealSandbox(this.#create.config, { process: this.#process }, new StateStore(), listener);
+    try {
+      await trial.open(state);
+    } catch (cause) {
+      throw new Error(`${refusal} A snapshot of it would not open: ${(cause as Error).message}`, { cause });
+    } finally {
+      await trial.dispose();
+    }
+    return state;
   }
 
   /** While the process is behind in reading what it was sent, the promise of its catching up. */
@@ -170,7 +215,7 @@ export class RealSandbox {
     else if (message.type === 'reply') this.#reply(message);
     else if (message.type !== 'copied') this.#open?.onEvent?.(message);
     else {
-      this.#store.add(message.copy);
+      this.#add(message.copy);
       this.#listener.copied();
     }
   }
@@ -178,19 +223,34 @@ export class RealSandbox {
   #reply(reply: Reply): void {
     const request = this.#open?.request;
     this.holdsTools ||= reply.holdsTools ?? false;
-    // A new isolate numbers its texts from the start.
-    if (request?.type === 'create') this.#store.texts = new Map();
+    if (reply.damaged) this.#tell(this.#store.damage(reply.damaged));
+    // This cell's result has the notes.
+    if (request?.type === 'run') this.#store.doubtful.clear();
     if (reply.variables) this.#store.restart(reply.variables, request?.type === 'run' ? request.cell : undefined);
-    if (reply.copy) this.#store.add(reply.copy);
+    if (reply.copy) this.#add(reply.copy);
     if (reply.variables) this.#listener.replaced();
     this.#answer(reply);
+  }
+
+  #add(copy: CopyProgress): void {
+    this.#store.add(copy);
+    // A snapshot that is refused says why in its own error.
+    const fresh = this.#open?.request.type !== 'checkpoint' && (this.#abandoned === undefined || this.#create.durable);
+    if (copy.abandoned && fresh)
+      this.#tell([`${copy.abandoned} Until some of it is freed, a crash would go back to an earlier state.`]);
+    this.#abandoned = copy.complete ? undefined : (copy.abandoned ?? this.#abandoned);
+  }
+
+  #tell(notes: readonly string[]): void {
+    this.notes = [...new Set([...this.notes, ...notes])];
   }
 
   #lose(message: string, final = false): void {
     this.#channel?.setBusy(false);
     this.#stale = this.#channel;
     this.#channel = undefined;
-    if (this.#store.checkpoint) this.notes = [...new Set([...this.notes, ...this.#store.revert()])];
+    if (this.#store.checkpoint) this.#tell(this.#store.revert());
+    this.#abandoned = undefined;
     this.#listener.replaced();
     this.#answer({ type: 'lost', message, final });
   }

@@ -1,27 +1,61 @@
-// A snapshot is the line `sptc snapshot VERSION`, then the gzip of a `SavedState` as JSON. Gzip's checksum and length
-// are what reveal a truncated or damaged one.
+// A snapshot is the line `sptc snapshot VERSION`, then gzipped JSON. Gzip's checksum and length are what reveal a
+// truncated or damaged one.
+//
+// In version 1 the JSON is one `SavedState`. A state can be longer than a string may be, so in version 2 its first line
+// is a `SavedState` with an empty string for each chunk and text, and each of those follows on a line of its own.
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
+import { createGzip, gunzip } from 'node:zlib';
 import type { SavedState } from '../../../sandbox/process/state.js';
 
-const VERSION = 1;
+const VERSION = 2;
+/** Version 1 names no language, and had only this one. */
+const VERSION_1_LANGUAGE = 'javascript';
+const CHARS_PER_WRITE = 65_536;
 const HEADER = /^sptc snapshot (\d+)\n/;
 
-export async function encodeSnapshot({ segments, texts }: SavedState): Promise<Uint8Array> {
-  const plain = segments.map(({ name, kind, root, chunks, dependencies, texts, partial }) => ({
+function* linesOf({ segments, texts, changed, notes }: SavedState, language: string): Iterable<string> {
+  const outlines = segments.map(({ name, kind, root, chunks, dependencies, texts, partial }) => ({
     name,
     kind,
     root,
-    chunks,
+    chunks: chunks.map(() => ''),
     dependencies,
     texts,
     partial,
   }));
-  const body = await promisify(gzip)(JSON.stringify({ segments: plain, texts }), { level: 1 });
+  let lines = `${JSON.stringify({ language, segments: outlines, texts: texts.map(([id]) => [id, '']), changed, notes })}\n`;
+  for (const part of [...segments.flatMap(({ chunks }) => chunks), ...texts.map(([, text]) => text)]) {
+    lines += `${JSON.stringify(part)}\n`;
+    if (lines.length < CHARS_PER_WRITE) continue;
+    yield lines;
+    lines = '';
+  }
+  yield lines;
+}
+
+function readLines(body: Buffer): SavedState {
+  let start = 0;
+  const next = (): unknown => {
+    const end = body.indexOf('\n', start);
+    const line = body.toString('utf8', start, end);
+    start = end + 1;
+    return JSON.parse(line);
+  };
+  const state = next() as SavedState;
+  for (const segment of state.segments) segment.chunks = segment.chunks.map(() => next() as string);
+  state.texts = state.texts.map(([id]) => [id, next() as string]);
+  return state;
+}
+
+export async function encodeSnapshot(state: SavedState, language: string): Promise<Uint8Array> {
+  const gzip = createGzip({ level: 1 });
+  const [body] = await Promise.all([buffer(gzip), pipeline(linesOf(state, language), gzip)]);
   return new Uint8Array(Buffer.concat([Buffer.from(`sptc snapshot ${VERSION}\n`), body]));
 }
 
-export async function decodeSnapshot(bytes: Uint8Array): Promise<SavedState> {
+async function readSnapshot(bytes: Uint8Array): Promise<SavedState> {
   const header = HEADER.exec(Buffer.from(bytes.subarray(0, 32)).toString('latin1'));
   if (!header) throw new TypeError('The snapshot is truncated, or is not an sptc snapshot: its header is missing.');
   if (Number(header[1]) > VERSION) {
@@ -30,8 +64,19 @@ export async function decodeSnapshot(bytes: Uint8Array): Promise<SavedState> {
     );
   }
   try {
-    return JSON.parse((await promisify(gunzip)(bytes.subarray(header[0].length))).toString()) as SavedState;
+    const body = await promisify(gunzip)(bytes.subarray(header[0].length));
+    if (Number(header[1]) === VERSION) return readLines(body);
+    return { ...(JSON.parse(body.toString()) as SavedState), language: VERSION_1_LANGUAGE };
   } catch (cause) {
     throw new TypeError(`The snapshot is truncated or damaged: ${(cause as Error).message}.`, { cause });
   }
+}
+
+/** Throws for a snapshot that is damaged, too new, or of a REPL in another language. */
+export async function decodeSnapshot(bytes: Uint8Array, language: string): Promise<SavedState> {
+  const state = await readSnapshot(bytes);
+  if (state.language === language) return state;
+  throw new TypeError(
+    `The snapshot is of a ${state.language} REPL, and cannot be opened in a ${language} one. Pass language: '${state.language}'.`,
+  );
 }

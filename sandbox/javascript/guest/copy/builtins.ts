@@ -4,9 +4,21 @@ function isReference(value: unknown): value is object | symbol {
   return typeof value === 'function' || typeof value === 'symbol' || (typeof value === 'object' && value !== null);
 }
 
+/** A property as it can be compared: its value, or its getter. */
+function contents(holder: object, key: PropertyKey): unknown {
+  const property = Object.getOwnPropertyDescriptor(holder, key)!;
+  return property.get ?? property.value;
+}
+
+const MAX_CHANGES = 100;
+const MAX_KEY_CHARS = 80;
+/** V8 changes these by itself. */
+const UNWATCHED = new Set<PropertyKey>(['arguments', 'caller']);
+
 /** The path from a root to each built-in: `Math.max`, `Map.prototype`, `tools.search`, `Symbol.iterator`. */
 export class Builtins {
   readonly #paths = new Map<unknown, string[]>();
+  readonly #holders: [path: string[], holder: object, original: Map<PropertyKey, unknown>][] = [];
 
   /** Call it before any program can have changed what is under these roots. */
   add(roots: Globals): void {
@@ -14,21 +26,38 @@ export class Builtins {
     for (let depth = 0; depth < 3; depth++) {
       const next: typeof level = [];
       for (const [path, holder] of level) {
-        for (const key of Object.getOwnPropertyNames(holder)) {
-          const { value } = Object.getOwnPropertyDescriptor(holder, key)!;
-          if (!isReference(value) || this.#paths.has(value)) continue;
+        const original = new Map<PropertyKey, unknown>();
+        if (depth > 0) this.#holders.push([path, holder, original]);
+        for (const key of Reflect.ownKeys(holder)) {
+          const { value, get } = Object.getOwnPropertyDescriptor(holder, key)!;
+          original.set(key, get ?? value);
+          if (typeof key === 'symbol' || !isReference(value) || this.#paths.has(value)) continue;
           this.#paths.set(value, [...path, key]);
           // The global object belongs to another context, and cannot be read from this one.
           if (
             typeof value !== 'symbol' &&
             key !== 'globalThis' &&
-            (depth === 0 || key === 'prototype' || path[0] === 'Intl')
+            (depth === 0 || key === 'prototype' || path[0] === 'Intl' || path[0] === 'tools')
           )
             next.push([[...path, key], value]);
         }
       }
       level = next;
     }
+  }
+
+  /** The properties of built-ins and tools that a program has added, replaced or deleted. A copy does not hold them. */
+  changes(): string[] {
+    const changed: string[] = [];
+    for (const [path, holder, original] of this.#holders) {
+      for (const key of new Set([...original.keys(), ...Reflect.ownKeys(holder)])) {
+        const kept = original.has(key) && Object.hasOwn(holder, key);
+        if (!UNWATCHED.has(key) && !(kept && Object.is(contents(holder, key), original.get(key))))
+          changed.push([...path, String(key).slice(0, MAX_KEY_CHARS)].join('.'));
+        if (changed.length === MAX_CHANGES) return changed;
+      }
+    }
+    return changed;
   }
 
   pathOf(value: unknown): string[] | undefined {

@@ -6,6 +6,7 @@
 import type { CopyProgress, VariableKind } from '../../../process/state.js';
 import type { Subject } from '../real/index.js';
 import { Builtins } from './builtins.js';
+import { Probes } from './promises.js';
 import { Capture, LOST, Shapes } from './shapes.js';
 import { Texts } from './texts.js';
 import { SegmentWriter, type Ledger } from './writer.js';
@@ -25,6 +26,28 @@ export interface SliceResult {
   finished: boolean;
   /** The least that the copy will come to. Texts do not count: the next copy will not send them again. */
   chars: number;
+  /** How much the slice wrote, with texts. */
+  written: number;
+  /** It stopped only to hear from a promise, and the next slice may follow at once. */
+  waiting: boolean;
+  /** The variable at which the copy, with its texts, passed its bound. */
+  overflow?: string;
+}
+
+export interface Beginning {
+  /** The kinds that changed. */
+  declared: [string, VariableKind][];
+  /** The last cell may have changed a built-in or a tool. */
+  patches: boolean;
+  first?: Slice;
+}
+
+export interface Begun {
+  variables: [string, VariableKind][];
+  /** The variables that have the name of a tool or a global. */
+  hiding: string[];
+  lateRejections: string[];
+  result?: SliceResult;
 }
 
 /** What one more variable costs beyond its text. */
@@ -35,44 +58,68 @@ export class Copier {
   readonly #subject: Subject;
   readonly #builtins = new Builtins();
   readonly #texts = new Texts();
-  #hasWeb = false;
+  readonly #probes: Probes;
+  readonly #memoryBytes: number;
+  #patches = false;
+  #changed: string[] = [];
+  #waiting = false;
+  #overflow: string | undefined;
+  /** How much of `#chars` is parts of texts. */
+  #textChars = 0;
   #kinds = new Map<string, VariableKind>();
   #writers = new Map<string, SegmentWriter>();
   #marked: [capture: Capture, saved: unknown][] = [];
   #ledger: Ledger | undefined;
   #chars = 0;
 
-  constructor(subject: Subject) {
+  /** A copy may have as many characters as the isolate may have bytes. */
+  constructor(subject: Subject, memoryBytes: number) {
     this.#subject = subject;
+    this.#memoryBytes = memoryBytes;
+    this.#probes = new Probes(subject);
     this.#builtins.add(subject.roots);
+    subject.onWeb = (web) => this.#builtins.add(web);
   }
 
-  /** Starts a new copy, and makes its `first` slice. `declared` gives the kinds that changed. */
-  begin({ declared, first }: { declared: [string, VariableKind][]; first?: Slice }): {
-    variables: [string, VariableKind][];
-    result?: SliceResult;
-  } {
+  /** Starts a new copy, and makes its `first` slice. */
+  begin({ declared, patches, first }: Beginning): Begun {
+    const { variables, roots } = this.#subject;
     const kinds = new Map([...this.#kinds, ...declared]);
-    this.#kinds = new Map(
-      Object.keys(this.#subject.variables.names()).map((name) => [name, kinds.get(name) ?? 'global']),
-    );
+    this.#kinds = new Map(Object.keys(variables.names()).map((name) => [name, kinds.get(name) ?? 'global']));
+    // A function that an earlier cell declared may do the patching.
+    this.#patches ||= patches;
+    if (this.#patches) this.#changed = this.#builtins.changes();
     this.#texts.begin();
-    this.release();
-    return { variables: [...this.#kinds], result: first && this.slice(first) };
+    this.#release();
+    return {
+      variables: [...this.#kinds],
+      hiding: [...this.#kinds.keys()].filter((name) => name in roots || name in (roots.tools as object)),
+      lateRejections: this.#probes.takeLateRejections(),
+      result: first && this.slice(first),
+    };
+  }
+
+  /** Gives up the copy in progress. Returns the texts that the host can free. */
+  abandon(): number[] {
+    this.#release();
+    this.#texts.abandon();
+    return this.#texts.takeDropped();
   }
 
   /** Frees what the copy in progress holds. */
-  release(): void {
+  #release(): void {
     this.#writers = new Map();
     this.#marked = [];
     this.#ledger = undefined;
-    this.#chars = 0;
+    this.#chars = this.#textChars = 0;
+    this.#overflow = undefined;
   }
 
   slice({ names, maxMs, maxChars, pristine }: Slice): SliceResult {
     const progress: CopyProgress = { pieces: [], textParts: [], droppedTexts: [], complete: false };
-    if (this.#subject.web && !this.#hasWeb) this.#builtins.add(this.#subject.web);
-    this.#hasWeb = Boolean(this.#subject.web);
+    const before = this.#chars;
+    this.#waiting = false;
+    this.#probes.startSlice(pristine);
 
     for (const entry of this.#marked) {
       entry[1] = entry[0].read();
@@ -85,16 +132,17 @@ export class Copier {
       for (const [capture, saved] of this.#marked) capture.write(saved);
     }
 
-    for (const [, part] of progress.textParts) this.#chars -= part.length;
-    let chars = this.#chars;
+    const written = this.#chars - before;
+    let chars = this.#chars - this.#textChars;
     for (const writer of this.#writers.values()) chars += writer.queuedChars;
     progress.complete = finished && !names && pristine;
     if (progress.complete) {
       this.#texts.checkpoint();
-      this.release();
+      progress.changed = this.#changed;
+      this.#release();
     }
     progress.droppedTexts = this.#texts.takeDropped();
-    return { progress, finished, chars };
+    return { progress, finished, chars, written, waiting: this.#waiting, overflow: this.#overflow };
   }
 
   #copy(names: Set<string>, progress: CopyProgress, deadline: number, maxChars: number): boolean {
@@ -104,12 +152,16 @@ export class Copier {
       const writer = this.#writerOf(name);
       const fresh = !writer.done;
       while (!writer.done && this.#chars < maxChars) {
+        const parts = progress.textParts.length;
         const written = writer.step(progress);
         this.#chars += written;
+        if (progress.textParts.length > parts) this.#textChars += written;
+        if (this.#chars - this.#textChars + this.#texts.usedChars > this.#memoryBytes) this.#overflow = name;
+        if ((this.#waiting = writer.waiting) || this.#overflow !== undefined) break;
         if ((written > 1000 || ++steps % STEPS_PER_CLOCK_CHECK === 0) && Date.now() >= deadline) break;
       }
       if (fresh) writer.flush(progress);
-      if (!writer.done) return false;
+      if (!writer.done || this.#overflow !== undefined) return false;
       for (const dependency of writer.dependencies) names.add(dependency);
     }
     return true;
@@ -119,7 +171,9 @@ export class Copier {
     let writer = this.#writers.get(name);
     if (writer) return writer;
     this.#ledger ??= {
-      shapes: new Shapes(this.#subject, this.#builtins),
+      shapes: new Shapes(this.#subject, this.#builtins, this.#probes, this.#memoryBytes),
+      probes: this.#probes,
+      maxString: this.#memoryBytes,
       builtins: this.#builtins,
       texts: this.#texts,
       ids: new Map(),

@@ -2,11 +2,12 @@ import type { Failure, Outcome, SandboxConfig } from '../../../process/protocol.
 import { table, type Globals } from '../environment.js';
 import { toolError } from '../tool-error.js';
 import type { GuestEvent, Post } from './guest-events.js';
+import type { Handlers } from './handlers.js';
 
 type CallEvent = Extract<GuestEvent, { type: 'call' }>;
 
-/** Makes a call and waits for it, with the isolate's thread asleep. */
-export type Block<Stopped = never> = (call: CallEvent) => Outcome<unknown> | Stopped;
+/** Sends a call, or a request for room, and waits for the answer with the isolate's thread asleep. */
+export type Block<Stopped = never> = (event: GuestEvent) => Outcome<unknown> | Stopped;
 
 interface Waiting {
   resolve(value: unknown): void;
@@ -14,25 +15,39 @@ interface Waiting {
   stack: string;
 }
 
+/** The program asks for room after sending this much. A call counts for at least so much, and an object for more. */
+const BYTES_PER_CHECK = 4_000_000;
+const CALL_BYTES = 4000;
+const OBJECT_BYTES = 250_000;
+
 const NativePromise = Promise;
 const NativeError = Error;
 
 /** The tools as the real program sees them. */
 export class Calls {
   readonly tools: Globals = table();
-  /** Whether the present cell has made a call. */
-  madeAny = false;
   readonly #post: Post;
   readonly #block: Block;
+  readonly #handlers: Handlers;
   #waiting: Record<number, Waiting> = table();
   #lastId = 0;
+  #count = 0;
+  #uncheckedBytes = 0;
 
-  constructor({ tools }: SandboxConfig, post: Post, prepare: (args: unknown[]) => unknown[], block: Block) {
+  /** `prepare` may throw, to refuse the call. */
+  constructor(
+    { tools, limits }: SandboxConfig,
+    post: Post,
+    handlers: Handlers,
+    prepare: (args: unknown[]) => unknown[],
+    block: Block,
+  ) {
+    this.#handlers = handlers;
     this.#post = post;
     this.#block = block;
     for (const { name, blocking } of tools) {
       const call = (...args: unknown[]): unknown => {
-        this.madeAny = true;
+        this.#count++;
         const event: CallEvent = {
           type: 'call',
           id: ++this.#lastId,
@@ -40,10 +55,18 @@ export class Calls {
           args: prepare(args),
           stack: currentStack(),
         };
-        return blocking ? this.#callAndWait(event) : this.#call(event);
+        if (blocking) return this.#callAndWait(event);
+        const promise = this.#call(event);
+        this.#pace(event, this.#count > limits.calls);
+        return promise;
       };
       this.tools[name] = Object.defineProperty(call, 'name', { value: name });
     }
+  }
+
+  /** Whether the present cell has made a call. */
+  get madeAny(): boolean {
+    return this.#count > 0;
   }
 
   resolve(id: number, value: unknown): void {
@@ -52,12 +75,12 @@ export class Calls {
 
   reject(id: number, failure: Failure): void {
     const waiting = this.#take(id);
-    waiting?.reject(toolError(failure, waiting.stack));
+    waiting?.reject(this.#handlers.noteFailure(toolError(failure, waiting.stack), id));
   }
 
   /** Leaves the promises of a stopped cell pending for good, so that nothing after them runs. */
   abandon(): void {
-    this.madeAny = false;
+    this.#count = this.#uncheckedBytes = 0;
     this.#waiting = table();
   }
 
@@ -78,6 +101,20 @@ export class Calls {
     });
   }
 
+  /** A loop that never awaits would otherwise not hear of a limit, and could send arguments without end. */
+  #pace({ args, stack }: CallEvent, overLimit: boolean): void {
+    this.#uncheckedBytes += CALL_BYTES;
+    for (let i = 0; i < args.length; i++) {
+      const argument = args[i];
+      this.#uncheckedBytes +=
+        typeof argument === 'string' ? argument.length : typeof argument === 'object' ? OBJECT_BYTES : 0;
+    }
+    if (this.#uncheckedBytes < BYTES_PER_CHECK && !overLimit) return;
+    const { error } = this.#block({ type: 'room' });
+    if (error) throw toolError(error, stack);
+    this.#uncheckedBytes = 0;
+  }
+
   #callAndWait(event: CallEvent): unknown {
     let outcome: Outcome<unknown>;
     try {
@@ -85,7 +122,7 @@ export class Calls {
     } catch (cause) {
       outcome = { error: uncopyable(event, cause) };
     }
-    if (outcome.error) throw toolError(outcome.error, event.stack);
+    if (outcome.error) throw this.#handlers.noteFailure(toolError(outcome.error, event.stack), event.id);
     return outcome.value;
   }
 }

@@ -36,7 +36,7 @@ export class Output {
   }
 
   console(now: () => number): Globals {
-    const log = (...parts: unknown[]): void => this.#write(`${this.#format(parts)}\n`);
+    const log = (...parts: unknown[]): void => this.write(`${this.#format(parts)}\n`);
     const counts = table<number>();
     const starts = table<number>();
     const elapsed = (label = 'default'): void => log(`${label}: ${(now() - (starts[label] ?? NaN)).toFixed(3)}ms`);
@@ -97,7 +97,7 @@ export class Output {
     return text;
   }
 
-  #write(text: string): void {
+  write(text: string): void {
     const room = this.#limit - this.#chars;
     this.#chars += text.length;
     if (room > 0) this.#post({ type: 'output', text: text.length > room ? text.slice(0, room) : text });

@@ -13,10 +13,13 @@ export type GuestEvent =
   | { type: 'timer'; id: number; delay: number; repeats: boolean }
   | { type: 'clear'; id: number }
   | { type: 'reading'; time: number }
-  /** The cell's body has ended, or a timer's callback threw. */
-  | { type: 'ended'; error?: Thrown }
-  /** Without a message, it was not an `Error` or was destructured, and may be any that seemed unhandled. */
-  | { type: 'caught'; message: string | undefined }
+  /** The program waits until there is room for more calls, and so learns whether it has been stopped. */
+  | { type: 'room' }
+  /** The cell's body has ended, or a timer's callback threw. A value that is an object is sent only on request. */
+  | { type: 'ended'; error?: Thrown; holdsObject?: boolean }
+  /** A call's failure has been handled. It is `shown` if the program was given the error. */
+  | { type: 'call-handled'; call: number; shown: boolean }
+  | { type: 'handled'; message: string | undefined; stack: string | undefined }
   | { type: 'value'; value: unknown }
   | { type: 'overflow'; chars: number; tail: string };
 

@@ -1,17 +1,39 @@
 // The runtime inside the real isolate. The process drives it through the `Guest` methods, each under a time limit,
 // and it answers through `post`, because a stray rejection would replace any return value.
 import type { Failure, SandboxConfig } from '../../../process/protocol.js';
-import type { SavedState } from '../../../process/state.js';
-import { define, evaluate, installEnvironment, loadScript, type Globals, type Services } from '../environment.js';
+import {
+  define,
+  evaluate,
+  global,
+  installEnvironment,
+  loadScript,
+  type Globals,
+  type Services,
+} from '../environment.js';
 import { random } from '../random.js';
 import { urlsAsText } from '../urls.js';
 import { Calls, type Block } from './calls.js';
 import { watchClock } from './clock.js';
 import { Output } from './console.js';
-import { describeThrown, strayMessage, watchHandlers } from './errors.js';
+import { describeThrown } from './errors.js';
 import type { Post, Thrown } from './guest-events.js';
-import { restoreInto } from './restore.js';
-import { createAsk, installTagging, tag, tagClass, tagMethods, tagOf, type Accessor, type Tag } from './tags.js';
+import { Handlers } from './handlers.js';
+import { Restoration, type RestoreStep } from './restore.js';
+import {
+  createAsk,
+  installTagging,
+  tag,
+  tagClass,
+  tagMethods,
+  tagOf,
+  fieldKey,
+  hasPrivates,
+  keepReader,
+  readerOf,
+  type PrivateReader,
+  type Accessor,
+  type Tag,
+} from './tags.js';
 import { Timers } from './timers.js';
 import { Variables } from './variables.js';
 
@@ -24,7 +46,11 @@ export interface Subject {
   web?: Globals;
   /** Their own `toString` methods. */
   printers?: Record<string, () => string>;
+  /** Set by the copier, which has to see the web's globals before a program can change them. */
+  onWeb?(web: Globals): void;
   variables: Variables;
+  hasPrivates(): boolean;
+  readerOf(owner: object): PrivateReader | undefined;
   ask(closure: object): Accessor | null;
   tagOf(target: object): Tag | undefined;
 }
@@ -36,11 +62,15 @@ export interface Guest {
   fire(timer: number): void;
   /** Asks to hear of every error caught from now on. */
   watchCatches(): void;
-  /** Ends a cell. One that was stopped has no value, and can do nothing more. */
-  finish(stopped: boolean): void;
+  /** Sends the cell's value, where that is an object. */
+  deliver(): void;
+  /** Ends a cell, which can do nothing more. One that failed has no value. */
+  finish(failed: boolean): void;
+  /** Sends a variable's value, or throws if it cannot be copied. */
   get(name: string): void;
   set(values: Globals): void;
-  restore(state: SavedState): void;
+  /** The last step sends, as a value, the variables of which a part could not be made again. */
+  restore(step: RestoreStep): void;
 }
 
 const { defineProperty, keys } = Object;
@@ -57,24 +87,33 @@ export function install(
   let open = false;
   /** It was stopped while it waited for a blocking tool. */
   let halted = false;
-  let watching = false;
+  /** The host has asked for a variable since the last cell, which runs its getters. */
+  let getting = false;
+  /** What those getters printed. It comes with the next cell. */
+  let unheard = '';
   let seed = 0;
   let draws = 0;
   let readings = 0;
   let value: unknown;
+  let restoration: Restoration | undefined;
 
   const post: Post = (event) => open && send(event);
   const output: Output = new Output(
     () => loadScript(services, roots, 'inspect'),
     services.format,
-    post,
+    (event) => (getting && event.type === 'output' ? (unheard += event.text) : post(event)),
     config.limits.outputChars,
   );
   const timers = new Timers(post);
+  const handlers = new Handlers(post, () => halted);
   const calls: Calls = new Calls(
     config,
     post,
-    (args) => urlsAsText(args, subject.web) as unknown[],
+    handlers,
+    (args) => {
+      if (getting) throw new Error('A getter tried to call a tool, which only a cell can do.');
+      return urlsAsText(args, subject.web) as unknown[];
+    },
     (call) => {
       const outcome = open ? block(call) : undefined;
       if (!outcome) [open, halted] = [false, true];
@@ -84,13 +123,10 @@ export function install(
 
   const describe = (thrown: unknown): Thrown => describeThrown(thrown, (part) => output.print(part));
 
-  const caught = (error: unknown): void => {
-    // It must not carry on in a handler.
-    if (halted) throw error;
-    if (watching) post({ type: 'caught', message: strayMessage(error) });
-  };
-
-  const sendValue = (result: unknown): void => {
+  const deliver = (): void => {
+    const result = value;
+    value = undefined;
+    if (result === undefined) return;
     try {
       send({ type: 'value', value: urlsAsText(result, subject.web) });
     } catch {
@@ -100,7 +136,7 @@ export function install(
 
   watchClock((time) => !calls.madeAny && readings++ < MAX_READINGS && post({ type: 'reading', time }));
   installTagging();
-  watchHandlers(caught);
+  handlers.install();
   define(Math, 'random', { random: () => random(seed, draws++) }.random);
   const extras = {
     ...timers.globals(),
@@ -111,22 +147,36 @@ export function install(
   const roots = installEnvironment(services, calls.tools, extras, (web) => {
     const printer = (name: string): (() => string) => (web[name] as ObjectConstructor).prototype.toString;
     subject.web = web;
+    subject.onWeb?.(web);
     subject.printers = { URL: printer('URL'), URLSearchParams: printer('URLSearchParams') };
   });
   const variables = new Variables();
-  const subject: Subject = { roots, variables, tagOf, ask: createAsk(), web: undefined, printers: undefined };
+  const subject: Subject = {
+    roots,
+    variables,
+    tagOf,
+    hasPrivates,
+    readerOf,
+    ask: createAsk(),
+    onWeb: undefined,
+    web: undefined,
+    printers: undefined,
+  };
 
   const guest: Guest = {
     async run(code, cellSeed, hoisted) {
       open = true;
-      halted = watching = false;
+      halted = getting = false;
+      handlers.watch(false);
       seed = cellSeed;
       draws = readings = 0;
       output.reset();
+      if (unheard) output.write(unheard);
+      unheard = '';
       try {
         for (let i = 0; i < hoisted.length; i++) variables.hoist(hoisted[i]!);
         value = await (evaluate(code) as () => Promise<unknown>)();
-        post({ type: 'ended', error: undefined });
+        post({ type: 'ended', error: undefined, holdsObject: typeof value === 'object' && value !== null });
       } catch (error) {
         if (open) post({ type: 'ended', error: describe(error) });
       }
@@ -140,33 +190,44 @@ export function install(
         post({ type: 'ended', error: describe(error) });
       }
     },
-    watchCatches: () => void (watching = true),
-    finish(stopped) {
-      const result = value;
-      value = undefined;
+    watchCatches: () => handlers.watch(true),
+    deliver,
+    finish(failed) {
+      if (failed) value = undefined;
       calls.abandon();
       timers.abandon();
       open = true;
       output.flush();
       open = false;
-      if (!stopped && result !== undefined) sendValue(result);
+      deliver();
     },
     get(name) {
       halted = false;
-      sendValue(variables.names()[name] && variables.read(name)?.value);
+      getting = true;
+      const property = variables.names()[name] ? variables.read(name) : undefined;
+      const found: unknown = property?.get ? global[name] : property?.value;
+      send({ type: 'value', value: urlsAsText(found, subject.web) });
     },
     set(values) {
       const names = keys(values);
       for (let i = 0; i < names.length; i++) variables.set(names[i]!, values[names[i]!]);
     },
-    restore: (state) => restoreInto(variables, state, roots, services),
+    restore(step) {
+      const damaged = (restoration ??= new Restoration(variables, roots, services)).take(step);
+      if (!damaged) return;
+      restoration = undefined;
+      send({ type: 'value', value: damaged });
+    },
   };
 
   const runtime = {
     tag,
     tagClass,
     tagMethods,
-    caught,
+    fieldKey,
+    reader: keepReader,
+    caught: handlers.caught,
+    handler: handlers.wrap,
     declare: (name: string, access: () => unknown) => variables.declare(name, access),
     name: (declared: object, name: string) => defineProperty(declared, 'name', { value: name }),
     constant(): never {

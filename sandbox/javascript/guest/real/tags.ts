@@ -6,8 +6,12 @@ import { define, evaluate, global } from '../environment.js';
 /** Reads or writes the captured variable at an index. With no index, lists their names. See real/tag.ts. */
 export type Accessor = (index?: number, write?: boolean, value?: unknown) => unknown;
 
-/** `null` marks what cannot be copied. */
-export type Tag = Accessor | null | { accessor?: Accessor | null; hidesFields?: boolean; bound?: unknown[] };
+/** A class's private members on an instance, or on itself. False if it has none there. See syntax/privates.ts. */
+export type PrivateReader = (target: object, isStatic: boolean) => [unknown[], Record<string, unknown>] | false;
+
+/** `home` is the class or prototype that declares a method. `null` marks what cannot be copied. */
+export type Tag =
+  Accessor | null | { accessor?: Accessor | null; fieldKeys?: unknown[]; home?: object; bound?: unknown[] };
 
 const { apply, construct, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { bind, toString } = Function.prototype;
@@ -36,6 +40,42 @@ class Tagged extends Adopter {
 
 export const tagOf = Tagged.read;
 
+let anyReader = false;
+
+class Readable extends Adopter {
+  readonly #reader: PrivateReader;
+
+  constructor(target: object, reader: PrivateReader) {
+    super(target);
+    this.#reader = reader;
+  }
+
+  static read(target: object): PrivateReader | undefined {
+    return #reader in target ? target.#reader : undefined;
+  }
+}
+
+export const readerOf = Readable.read;
+
+export function keepReader(owner: object, reader: PrivateReader): void {
+  anyReader = true;
+  new Readable(owner, reader);
+}
+
+/** Whether any class has private members. */
+export function hasPrivates(): boolean {
+  return anyReader;
+}
+
+/** The computed keys of the fields of the classes that are being defined, last first. */
+let pendingKeys: { key: unknown; earlier: typeof pendingKeys } | undefined;
+
+export function fieldKey(given: unknown): PropertyKey {
+  const key = ownKeys({ [given as string]: 0 })[0]!;
+  pendingKeys = { key, earlier: pendingKeys };
+  return key;
+}
+
 export function tag<Target extends object>(target: Target, value: Tag): Target {
   // A function that is declared twice is tagged twice, and the later declaration is the one that counts.
   if (!Tagged.replace(target, value)) new Tagged(target, value);
@@ -43,11 +83,7 @@ export function tag<Target extends object>(target: Target, value: Tag): Target {
 }
 
 /** Tags the functions that `holder` has under `keys`, or under all of its keys. */
-export function tagMethods<Holder extends object>(
-  holder: Holder,
-  accessor: Accessor | null,
-  keys = ownKeys(holder),
-): Holder {
+export function tagMethods<Holder extends object>(holder: Holder, accessor: Tag, keys = ownKeys(holder)): Holder {
   for (let i = 0; i < keys.length; i++) {
     const { value, get, set } = getOwnPropertyDescriptor(holder, keys[i]!) ?? {};
     if (typeof value === 'function' && tagOf(value) === undefined) tag(value, accessor);
@@ -60,10 +96,18 @@ export function tagMethods<Holder extends object>(
 export function tagClass<Class extends new () => object>(
   made: Class,
   accessor: Accessor | null | undefined,
-  hidesFields: boolean,
+  keyCount: number,
 ): Class {
-  tag(made, { accessor, hidesFields });
-  if (accessor) tagMethods(made.prototype, accessor);
+  const fieldKeys = { __proto__: null, length: keyCount } as unknown as unknown[];
+  for (let i = keyCount - 1; i >= 0; i--, pendingKeys = pendingKeys?.earlier) fieldKeys[i] = pendingKeys?.key;
+  tag(made, { accessor, fieldKeys });
+  // A method that uses private names can only come back as a member of its class.
+  if (readerOf(made)) {
+    tagMethods(made.prototype, { accessor, home: made.prototype });
+    for (let i = 0, keys = ownKeys(made); i < keys.length; i++) {
+      if (!getOwnPropertyDescriptor(made, keys[i]!)!.enumerable) tagMethods(made, { accessor, home: made }, [keys[i]!]);
+    }
+  } else if (accessor) tagMethods(made.prototype, accessor);
   return made;
 }
 

@@ -1,6 +1,6 @@
 // How the objects of a copy are made in the shadow.
 import { PARENT } from '../../common/marks.js';
-import { evaluate, type Globals, type Services } from '../environment.js';
+import type { Globals, Services } from '../environment.js';
 import { Restorer } from '../restorer.js';
 import type { Box } from './log.js';
 import type { Runtime } from './runtime.js';
@@ -22,17 +22,24 @@ export function createRestorer(
   texts: ReadonlyMap<number, string>,
   topLevel: (name: string) => Box,
 ): Restorer {
-  const linkers = new Map<string, Linker<object>>();
+  const compiled = new Map<string, string>();
   return new Restorer({
     roots,
     lost: UNKNOWN,
     text: (id) => texts.get(id)!,
     box: () => ({ value: UNKNOWN, epoch: 0 }),
-    function: (source, captured) => {
-      if (!linkers.has(source)) linkers.set(source, evaluate(services.compile(source, [])) as Linker<object>);
+    promise() {
+      const future = runtime.tasks.future();
+      return [future, (state, result) => void Object.assign(future, { state, result, locked: true })];
+    },
+    compile(source) {
+      if (!compiled.has(source)) compiled.set(source, services.compile(source, []));
+      return compiled.get(source)!;
+    },
+    function: (linker, captured) => {
       const link = (name: string): Box => (captured.get(name) as Box | undefined) ?? topLevel(name);
       if (captured.get(PARENT)?.value === UNKNOWN) return UNKNOWN;
-      return linkers.get(source)!.call(captured.get('this')?.value, runtime, runtime.doubts, UNKNOWN, link);
+      return (linker as Linker<object>).call(captured.get('this')?.value, runtime, runtime.doubts, UNKNOWN, link);
     },
   });
 }

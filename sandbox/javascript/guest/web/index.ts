@@ -13,6 +13,36 @@ function bytesOf(source: ArrayBuffer | ArrayBufferView): Uint8Array {
     : new Uint8Array(source);
 }
 
+/** The library's own errors keep their state where no copy can reach it. */
+function withPlainErrors(convert: (text: string) => string, name: string): (...args: [string]) => string {
+  const wrapper = (...args: [string]): string => {
+    try {
+      return convert(...args);
+    } catch (error) {
+      const { name, message, code } = error as Error & { code?: number };
+      throw name === 'InvalidCharacterError' ? Object.assign(new Error(message), { name, code }) : error;
+    }
+  };
+  return Object.defineProperty(wrapper, 'name', { value: name });
+}
+
+/** Returns a function that gives the URL which some `searchParams` belong to, so that a copy can keep the link. */
+function trackSearchParams(): (params: object) => object | undefined {
+  const owners = new WeakMap<object, object>();
+  const [remember, recall] = [owners.set.bind(owners), owners.get.bind(owners)];
+  const { apply } = Reflect;
+  const { prototype } = URL as typeof globalThis.URL;
+  const { get } = Object.getOwnPropertyDescriptor(prototype, 'searchParams')!;
+  Object.defineProperty(prototype, 'searchParams', {
+    get(this: object): object {
+      const params = apply(get!, this, []) as object;
+      remember(params, this);
+      return params;
+    },
+  });
+  return recall;
+}
+
 export function create(services: Services): Globals {
   let decoders = 0;
 
@@ -62,5 +92,14 @@ export function create(services: Services): Globals {
     },
   };
 
-  return { URL, URLSearchParams, TextEncoder, TextDecoder, atob, btoa, crypto };
+  return {
+    URL,
+    URLSearchParams,
+    TextEncoder,
+    TextDecoder,
+    atob: withPlainErrors(atob as typeof globalThis.atob, 'atob'),
+    btoa: withPlainErrors(btoa as typeof globalThis.btoa, 'btoa'),
+    crypto,
+    urlOf: trackSearchParams(),
+  };
 }
