@@ -12,7 +12,7 @@ export interface ChatToolCall {
   function: { name: string; arguments: string };
 }
 
-export type ChatMessage =
+export type ChatItem =
   | { role: 'assistant'; content: string | null; tool_calls?: ChatToolCall[] }
   | { role: 'tool'; tool_call_id: string; content: string }
   | { role: 'user'; content: string };
@@ -61,7 +61,7 @@ export interface GeminiContent {
 
 interface Shapes {
   'openai-chat': {
-    message: ChatMessage;
+    message: ChatItem;
     definitions: {
       tools: { type: 'function'; function: { name: string; description?: string; parameters: ObjectSchema } }[];
       parallel_tool_calls: boolean;

@@ -69,7 +69,7 @@ export class Copies {
   }
 
   /** A cell is about to run. What is copied from now on is good enough for the shadow, but is no checkpoint. */
-  taint(): void {
+  noteCell(): void {
     this.#pristine = false;
   }
 

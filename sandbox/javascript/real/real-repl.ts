@@ -222,7 +222,7 @@ export class RealRepl {
       return { type: 'reply', error: withHint(failure, source, tools) };
     }
 
-    this.#copies.taint();
+    this.#copies.noteCell();
     const run = new EventLoop(
       {
         isolate: this.#isolate,

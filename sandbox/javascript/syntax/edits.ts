@@ -6,7 +6,10 @@ interface Edit {
   order: number;
 }
 
-/** Changes to ranges of a source that keep its lines, and a way back from an offset in the result. */
+/**
+ * Changes to ranges of a source that keep its lines, and a way back from an offset in the result. magic-string edits as
+ * fast, but it would slow each process's start, and its only way back is a source map of the whole cell.
+ */
 export class Edits {
   readonly source: string;
   readonly #edits: Edit[] = [];

@@ -1,7 +1,7 @@
 // OpenAI's Chat Completions, and the many servers that imitate it.
 import type { ToolCalls, Emit } from '../tool-calls.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
-import type { ChatMessage } from '../wire-types.js';
+import type { ChatItem } from '../wire-types.js';
 import type { Usage } from '../types.js';
 import { ChatCalls, type Fragment } from './chat-calls.js';
 
@@ -84,7 +84,7 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'openai-chat'> {
     },
     finish() {
       const made = toolCalls.finish(reasons.stop.includes(rawReason ?? ''));
-      const message: ChatMessage = {
+      const message: ChatItem = {
         role: 'assistant',
         content: made.length > 0 ? content || null : content,
         ...others,

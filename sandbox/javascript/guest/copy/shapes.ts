@@ -7,7 +7,7 @@ import type { Subject } from '../real/index.js';
 import type { Accessor } from '../real/tags.js';
 import { elements, integrityOf, type Integrity } from './arrays.js';
 import type { Builtins } from './builtins.js';
-import { Privates, type Branding } from './privates.js';
+import { Privates, type Branding } from './private-members.js';
 import type { Probe, Probes } from './promises.js';
 import { internal, isPrimitive, own, sourceOf } from './reflect.js';
 

@@ -13,7 +13,7 @@ import { entryFunction, isFunction, unexported } from '../../syntax/nodes.js';
 import { Scopes, identifierOf } from '../../syntax/scopes.js';
 import { readStored } from '../../syntax/stored.js';
 import type { Statement } from '../../syntax/stream.js';
-import { lineCounter } from '../lines.js';
+import { lineCounter } from '../line-counter.js';
 import { Context, D, L, R, U } from './context.js';
 import { compileExpression } from './expressions.js';
 import { FUNCTION_ENTRY, compileFunction } from './functions.js';

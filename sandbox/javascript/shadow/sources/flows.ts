@@ -32,7 +32,7 @@ export interface Choice {
 /** An array, a collection or any other object. */
 export interface Container {
   kind: 'container';
-  fields: Map<string, Slot>;
+  fields: Map<string, Holder>;
   /** What it holds under keys that the code does not spell out. */
   loose: Flow[];
   /** What decides which keys it has, and of that, the computed keys under which it was written. */
@@ -55,10 +55,10 @@ export interface Routine {
 export type Conditions = { test: Flow; loop: boolean; depth: number; outer: Conditions } | undefined;
 
 /** A variable or a field: its last value, the conditions under which that was written, and what it held before. */
-export interface Slot {
+export interface Holder {
   value: Flow;
   under?: Conditions;
-  before?: Slot;
+  before?: Holder;
 }
 
 export const KNOWN: Flow = { kind: 'mixture', parts: [] };
@@ -122,11 +122,11 @@ export class Flows {
     return choose(mix(tests), certain ? [value] : [value, otherwise()]);
   }
 
-  read({ value, under, before }: Slot): Flow {
+  read({ value, under, before }: Holder): Flow {
     return this.guarded(value, under, this.conditions, () => (before ? this.read(before) : KNOWN));
   }
 
-  write(slot: Slot, value: Flow): void {
+  write(slot: Holder, value: Flow): void {
     if (slot.under !== this.conditions) slot.before = { ...slot };
     slot.value = value;
     slot.under = this.conditions;

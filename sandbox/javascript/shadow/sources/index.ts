@@ -7,7 +7,7 @@ import type { Note } from '../../guest/shadow/notes.js';
 import type { Statement } from '../../syntax/stream.js';
 import { ANY_TOOL, CALLEE, type CallSite } from './call-sites.js';
 import { Flows, type Conditions, type Flow } from './flows.js';
-import { Tracer } from './tracer.js';
+import { FlowReader } from './flow-reader.js';
 
 export type CellTrace = ReadonlyMap<number, ReadonlyMap<string, CallSite>>;
 
@@ -48,13 +48,13 @@ function sourceOf({ kind, name, line }: Note): Source {
 
 export function traceCell(statements: Statement[], tools: ReadonlySet<string>, cautious: boolean): CellTrace {
   const characters = statements.reduce((sum, { node }) => sum + node.end - node.start, 0);
-  const tracer = new Tracer(new Flows(LEAST_WORK + characters * WORK_PER_CHARACTER), tools, cautious);
+  const reader = new FlowReader(new Flows(LEAST_WORK + characters * WORK_PER_CHARACTER), tools, cautious);
   try {
-    tracer.read(statements);
+    reader.read(statements);
   } catch {
     // The cell is too tangled or too deep. What was read until then still holds, and later calls get no sources.
   }
-  return tracer.calls.sites;
+  return reader.calls.sites;
 }
 
 /** Follows flows back to the notes of one pass. */

@@ -16,12 +16,12 @@ import type {
 } from 'acorn';
 import { entryFunction, unexported } from '../../syntax/nodes.js';
 import type { Statement } from '../../syntax/stream.js';
-import { lineCounter } from '../lines.js';
+import { lineCounter } from '../line-counter.js';
 import { CallSites } from './call-sites.js';
-import { KNOWN, choose, mix, type Flow, type Flows, type Routine, type Slot } from './flows.js';
+import { KNOWN, choose, mix, type Flow, type Flows, type Routine, type Holder } from './flows.js';
 
 interface Scope {
-  names: Map<string, Slot>;
+  names: Map<string, Holder>;
   outer: Scope | undefined;
   /** The scope of the function, which holds each `var`. */
   home?: Scope;
@@ -46,12 +46,12 @@ function literalOf(node: AnyNode | undefined): string | undefined {
   return node?.type === 'Literal' ? String(node.value) : undefined;
 }
 
-export class Tracer {
+export class FlowReader {
   readonly calls: CallSites;
   readonly #flows: Flows;
   /** Whether a `throw` that might happen casts doubt on what follows it. */
   readonly #cautious: boolean;
-  readonly #globals = new Map<string, Slot>();
+  readonly #globals = new Map<string, Holder>();
   readonly #running = new Map<FunctionNode, number>();
   readonly #called = new Set<FunctionNode>();
   readonly #made = new Map<FunctionNode, Routine>();
@@ -85,7 +85,7 @@ export class Tracer {
       scope.names.set(node.id.name, { value: this.#function(node, scope) });
   }
 
-  #slot(name: string, scope: Scope | undefined): Slot {
+  #slot(name: string, scope: Scope | undefined): Holder {
     for (; scope; scope = scope.outer) if (scope.names.has(name)) return scope.names.get(name)!;
     this.#globals.set(name, { value: this.calls.outside(name) });
     return this.#globals.get(name)!;
