@@ -1,7 +1,7 @@
 // A case is a few cells, and everything that happens around them: how they stream, how the tools behave, what aborts.
 import fc from 'fast-check';
+import type { Dialect } from './dialect.js';
 import { someKinds, type Kind } from './kinds.js';
-import { declaration, ending, featuredStatement, statement } from './statements.js';
 
 const rarely = <Value>(arbitrary: fc.Arbitrary<Value>, oneIn: number) =>
   fc.oneof({ weight: oneIn - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
@@ -15,7 +15,7 @@ const mishap = fc.oneof(
   fc.record({ kind: fc.constant('rewritten') }),
 );
 
-const cellParts = {
+const cellParts = ({ declaration, statement, ending }: Dialect) => ({
   redeclares: rarely(fc.nat(5), 4),
   declarations: fc.array(declaration, { maxLength: 3 }),
   statements: fc.array(statement, { maxLength: 5 }),
@@ -35,57 +35,62 @@ const cellParts = {
   mishap: rarely(mishap, 5),
   /** Files that change after the cell has streamed. `invalidate` reports them. */
   outsideChanges: rarely(fc.subarray(['dir/0', 'dir/1', 'top'], { minLength: 2 }), 3),
-};
+});
 
-const shortParts = {
+const shortParts = ({ declaration, statement }: Dialect) => ({
   declarations: fc.array(declaration, { maxLength: 1 }),
   statements: fc.array(statement, { minLength: 1, maxLength: 1 }),
   pauses: fc.nat(3),
-};
+});
 
 const victims = fc.constantFrom('real', 'shadow', 'both');
 
 /** A cell of a case that has kinds. Each part counts only in a case of the kind that it serves. */
-const featuredCell = fc.record({
-  ...cellParts,
-  ...shortParts,
-  statements: fc.constant([]),
-  /** Each with its place among the other statements. */
-  featured: fc.array(fc.tuple(fc.nat(5), featuredStatement), { minLength: 1, maxLength: 2 }),
-  /** Long enough for the shadow to launch something, and at times for a child to start. */
-  waitMs: fc.oneof(fc.nat(8), fc.integer({ min: 20, max: 60 })),
-  owner: fc.nat(1),
-  /** The other REPL is in the middle of a write to this file while the cell streams. */
-  duringWrite: rarely(fc.constantFrom('dir/0', 'top'), 3),
-  /** Notes that change after the cell has streamed. Nothing reports them. */
-  unreported: rarely(fc.subarray(['note/0', 'note/1'], { minLength: 1 }), 2),
-  listenerAbort: rarely(
-    fc.record({
-      kind: fc.constant('abort-from-listener'),
-      on: fc.constantFrom(
-        'launched',
-        'launched',
-        'requested',
-        'started',
-        'settled',
-        'claimed',
-        'ran',
-        'wasted',
-        'output',
-      ),
-      nth: fc.integer({ min: 1, max: 3 }),
-    }),
-    2,
-  ),
-  /** The processes that are killed after the cell has streamed. */
-  killed: rarely(victims, 2),
-  killAtWrite: rarely(
-    fc.record({ kind: fc.constant('kill-at-write'), write: fc.constant(1), victims: fc.constantFrom('real', 'both') }),
-    3,
-  ),
-  /** The REPL is replaced by one from its snapshot before the cell opens. */
-  resumes: rarely(fc.constant(true), 2),
-});
+const featuredCell = (dialect: Dialect) =>
+  fc.record({
+    ...cellParts(dialect),
+    ...shortParts(dialect),
+    statements: fc.constant([]),
+    /** Each with its place among the other statements. */
+    featured: fc.array(fc.tuple(fc.nat(5), dialect.featuredStatement), { minLength: 1, maxLength: 2 }),
+    /** Long enough for the shadow to launch something, and at times for a child to start. */
+    waitMs: fc.oneof(fc.nat(8), fc.integer({ min: 20, max: 60 })),
+    owner: fc.nat(1),
+    /** The other REPL is in the middle of a write to this file while the cell streams. */
+    duringWrite: rarely(fc.constantFrom('dir/0', 'top'), 3),
+    /** Notes that change after the cell has streamed. Nothing reports them. */
+    unreported: rarely(fc.subarray(['note/0', 'note/1'], { minLength: 1 }), 2),
+    listenerAbort: rarely(
+      fc.record({
+        kind: fc.constant('abort-from-listener'),
+        on: fc.constantFrom(
+          'launched',
+          'launched',
+          'requested',
+          'started',
+          'settled',
+          'claimed',
+          'ran',
+          'wasted',
+          'output',
+        ),
+        nth: fc.integer({ min: 1, max: 3 }),
+      }),
+      2,
+    ),
+    /** The processes that are killed after the cell has streamed. */
+    killed: rarely(victims, 2),
+    killAtWrite: rarely(
+      fc.record({
+        kind: fc.constant('kill-at-write'),
+        write: fc.constant(1),
+        victims: fc.constantFrom('real', 'both'),
+      }),
+      3,
+    ),
+    /** The REPL is replaced by one from its snapshot before the cell opens. */
+    resumes: rarely(fc.constant(true), 2),
+  });
 
 const small = fc.integer({ min: 1, max: 4 });
 
@@ -105,31 +110,33 @@ const caseParts = {
   asks: fc.boolean(),
 };
 
-const cell = fc.record(cellParts);
+const cell = (dialect: Dialect) => fc.record(cellParts(dialect));
 
 /** One REPL, and long cells. */
-export const plainCases = fc.record({
-  ...caseParts,
-  kinds: fc.constant<Kind[]>([]),
-  cells: fc.oneof(fc.tuple(cell), fc.array(cell, { minLength: 1, maxLength: 3 })),
-});
+export const plainCases = (dialect: Dialect) =>
+  fc.record({
+    ...caseParts,
+    kinds: fc.constant<Kind[]>([]),
+    cells: fc.oneof(fc.tuple(cell(dialect)), fc.array(cell(dialect), { minLength: 1, maxLength: 3 })),
+  });
 
 /** One REPL and one short cell, as most real ones are. */
-const shortCases = fc.record({
-  ...caseParts,
-  kinds: fc.constant<Kind[]>([]),
-  cells: fc.tuple(fc.record({ ...cellParts, ...shortParts })),
-});
+const shortCases = (dialect: Dialect) =>
+  fc.record({
+    ...caseParts,
+    kinds: fc.constant<Kind[]>([]),
+    cells: fc.tuple(fc.record({ ...cellParts(dialect), ...shortParts(dialect) })),
+  });
 
 /** Short cells, with some kinds, or with exactly those that are `chosen`. */
-export function featuredCases(chosen?: Kind[]) {
+export function featuredCases(dialect: Dialect, chosen?: Kind[]) {
   const inChildren = rarely(fc.integer({ min: 1, max: 2 }), 3);
   const parts = {
     ...caseParts,
-    kinds: someKinds(chosen),
+    kinds: someKinds(dialect.kinds, chosen),
     cells: fc.oneof(
-      fc.array(featuredCell, { minLength: 1, maxLength: 2 }),
-      fc.array(featuredCell, { minLength: 1, maxLength: 3 }),
+      fc.array(featuredCell(dialect), { minLength: 1, maxLength: 2 }),
+      fc.array(featuredCell(dialect), { minLength: 1, maxLength: 3 }),
     ),
     /** As `earlyFailures` and `postponements`, for the calls of children. */
     childFailures: inChildren,
@@ -142,13 +149,13 @@ export function featuredCases(chosen?: Kind[]) {
     );
 }
 
-export const cases = fc.oneof(plainCases, shortCases, featuredCases());
+export const cases = (dialect: Dialect) => fc.oneof(plainCases(dialect), shortCases(dialect), featuredCases(dialect));
 
 type ValueOf<Arbitrary> = Arbitrary extends fc.Arbitrary<infer Value> ? Value : never;
 
 export type Victims = ValueOf<typeof victims>;
-export type CellPlan = ValueOf<typeof cell> & Partial<ValueOf<typeof featuredCell>>;
-export type Case = Omit<ValueOf<typeof plainCases>, 'cells'> & {
+export type CellPlan = ValueOf<ReturnType<typeof cell>> & Partial<ValueOf<ReturnType<typeof featuredCell>>>;
+export type Case = Omit<ValueOf<ReturnType<typeof plainCases>>, 'cells'> & {
   cells: CellPlan[];
   childFailures?: number;
   childRefusals?: number;

@@ -1,6 +1,7 @@
-// What a case's cells do in plain JavaScript, with tools that answer at once.
-import { createPlainRepl } from '../support/plain-repl.js';
-import { createWorld, VARIABLES, type Behaviour } from './world.js';
+// What a case's cells do without sptc, with tools that answer at once.
+import type { Dialect, Oracle } from './dialect.js';
+import { javascript } from './javascript/index.js';
+import { createWorld, type Behaviour } from './world.js';
 
 export interface Outcome {
   output: string;
@@ -16,8 +17,8 @@ export interface Stop {
   name: string;
 }
 
-/** One world, and two REPLs over it. */
-export function createReference(failing: number) {
+/** One world, and `count` REPLs over it. */
+export async function createReference(dialect: Dialect, failing: number, count: number) {
   const world = createWorld(failing);
   let current: { writes: unknown[]; stop?: Stop; controller: AbortController };
 
@@ -28,21 +29,22 @@ export function createReference(failing: number) {
       return new Promise(() => {});
     }
     if (!runs) return act(...args);
-    const served = createPlainRepl({ tools }).run(runs.cell(args[0]));
+    // The REPLs that serve a call are JavaScript ones, whatever the case's language.
+    const served = (javascript.openOracle(tools) as Oracle).run(runs.cell(args[0]), {});
     return served.then((result) => act(args[0], result));
   }
 
   const tools = Object.fromEntries(
     Object.entries(world.tools).map(([name, behaviour]) => {
       const call = (...args) => perform(name, behaviour, structuredClone(args));
-      return [name, behaviour.blocking ? call : async (...args) => call(...args)];
+      return [name, { call, blocking: behaviour.blocking }];
     }),
   );
-  const open = () => createPlainRepl({ tools, globals: { ...structuredClone(VARIABLES), setTimeout: setImmediate } });
-  const repls = [open(), open()];
+  const repls = await Promise.all(Array.from({ length: count }, () => dialect.openOracle(tools)));
 
   return {
     world,
+    close: () => Promise.all(repls.map((repl) => repl.close?.())),
     has: (owner: number, name: string) => repls[owner].has(name),
     async run(owner: number, source: string, stop?: Stop): Promise<Outcome> {
       current = { writes: [], stop, controller: new AbortController() };

@@ -25,10 +25,9 @@ function compatible(kinds: Kind[]): Kind[] {
   return kinds.includes('neighbours') ? kinds.filter((kind) => kind !== 'slow-approvals') : kinds;
 }
 
-const kind = fc.oneof(...KINDS.map((name) => ({ weight: WEIGHTS[name], arbitrary: fc.constant(name) })));
-
-/** One to three kinds, or else exactly those that are `chosen`. */
-export function someKinds(chosen?: Kind[]): fc.Arbitrary<Kind[]> {
+/** One to three of the `possible` kinds, or else exactly those that are `chosen`. */
+export function someKinds(possible: Kind[], chosen?: Kind[]): fc.Arbitrary<Kind[]> {
+  const kind = fc.oneof(...possible.map((name) => ({ weight: WEIGHTS[name], arbitrary: fc.constant(name) })));
   const kinds = chosen ? fc.constant(chosen) : fc.noBias(fc.uniqueArray(kind, { minLength: 1, maxLength: 3 }));
   return kinds.map(compatible);
 }

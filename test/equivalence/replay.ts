@@ -1,4 +1,4 @@
-// Plays a case's steps into real REPLs, and checks each cell against what plain JavaScript did.
+// Plays a case's steps into real REPLs, and checks each cell against what the oracle did.
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { expect } from 'vitest';

@@ -79,11 +79,3 @@ export function declare(
     return text;
   });
 }
-
-export function printStatements(statements: Code[], scope: Scope): string {
-  const print = (statement: Code) => {
-    const text = statement(scope);
-    return `${/^[([`]/.test(text) ? ';' : ''}${text}${scope.semicolons && !text.endsWith('}') ? ';' : ''}`;
-  };
-  return statements.map(print).join('\n');
-}

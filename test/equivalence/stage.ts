@@ -1,12 +1,21 @@
 // The real REPLs of a lane, whose tools follow the scene that is being played.
 import { randomUUID } from 'node:crypto';
-import { createRepl, tool, type Call, type Repl, type ReplOptions, type SpeculationLevel } from '../../src/index.js';
+import {
+  createRepl,
+  tool,
+  type Call,
+  type LanguageName,
+  type Repl,
+  type ReplOptions,
+  type SpeculationLevel,
+} from '../../src/index.js';
 import { sandboxPids } from '../support/repl.js';
 import type { Case, Victims } from './cases.js';
 import { Scene } from './scene.js';
 import { createWorld, VARIABLES } from './world.js';
 
 export interface Setting {
+  language: LanguageName;
   level: SpeculationLevel;
   /** How the REPLs hear of each other's writes: by having the same tools, or by tools of their own and one scope. */
   sharing: 'tools' | 'scope';
@@ -17,6 +26,7 @@ export class Stage {
   /** How many cases it has been set for. */
   played = 0;
   readonly level: SpeculationLevel;
+  readonly #language: LanguageName;
   readonly #asks: boolean;
   readonly #scope: Pick<ReplOptions, 'scope'>;
   /** By owner: the first REPL, and its neighbour once a case has needed one. */
@@ -27,7 +37,8 @@ export class Stage {
   readonly #sharedPids: number[] | undefined;
 
   /** Only one dedicated stage may exist at a time, or it could not tell which processes are its own. */
-  constructor({ level, sharing }: Setting, { asks = true, dedicated = false }) {
+  constructor({ language, level, sharing }: Setting, { asks = true, dedicated = false }) {
+    this.#language = language;
     this.#asks = asks;
     this.level = level;
     this.#scope = sharing === 'scope' ? { scope: randomUUID() } : {};
@@ -76,7 +87,14 @@ export class Stage {
   #open(owner: number, snapshot?: Uint8Array): Promise<Repl> {
     const dedicated = owner === 0 && this.#sharedPids !== undefined;
     const state = snapshot ? { snapshot } : { variables: VARIABLES };
-    return this.#create({ ...this.#scope, tools: this.#tools[owner], caller: owner, dedicated, ...state });
+    return this.#create({
+      ...this.#scope,
+      language: this.#language,
+      tools: this.#tools[owner],
+      caller: owner,
+      dedicated,
+      ...state,
+    });
   }
 
   async #create(options: ReplOptions): Promise<Repl> {

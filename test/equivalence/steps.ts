@@ -1,9 +1,10 @@
-// Turns a case into steps: each is a cell's text, what happens around it, and what plain JavaScript made of it.
+// Turns a case into steps: each is a cell's text, what happens around it, and what the oracle made of it.
 import type { Case, CellPlan } from './cases.js';
+import type { Dialect } from './dialect.js';
 import { createReference, type Outcome, type Stop } from './expected.js';
 import type { Kind } from './kinds.js';
-import { printStatements, type Scope, type Variable } from './scope.js';
-import { VARIABLES, type World } from './world.js';
+import type { Scope, Variable } from './scope.js';
+import type { World } from './world.js';
 
 export interface Step
   extends
@@ -55,27 +56,24 @@ function deliveryOf(plan: CellPlan, kinds: Kind[], earlier: Step[]): Delivery {
   };
 }
 
-function printCell({ redeclares, declarations, statements, featured = [], ending }: CellPlan, scope: Scope): string {
+function printCell(dialect: Dialect, plan: CellPlan, scope: Scope): string {
+  const { redeclares, declarations, statements, featured = [], ending } = plan;
   const strings = scope.variables.filter(({ type }) => type === 'string');
-  const first = redeclares === undefined ? '' : `let ${strings[redeclares % strings.length].name} = "again";\n`;
+  const redeclared = redeclares === undefined ? undefined : strings[redeclares % strings.length].name;
   const body = [...declarations, ...statements];
   for (const [place, statement] of featured) body.splice(place % (body.length + 1), 0, statement);
-  return first + printStatements([...body, ending], scope);
-}
-
-function readBack({ name, type }: Variable): string {
-  if (type === 'promise') return `await ${name}.catch((error) => error.name)`;
-  return type === 'box' ? `${name}.text` : type === 'helper' || type === 'formatter' ? `typeof ${name}` : name;
+  return dialect.printCell([...body, ending], scope, redeclared);
 }
 
 /**
- * Prints each cell and runs it in plain JavaScript, and adds for each REPL a last cell that returns its whole state. A
+ * Prints each cell and runs it in the oracle, and adds for each REPL a last cell that returns its whole state. A
  * cell is printed after the one before it has run, so it uses only the variables whose declarations were reached.
  */
-export async function expectedSteps({ cells, failing, kinds }: Case): Promise<Step[]> {
-  const plain = createReference(failing);
+export async function expectedSteps(dialect: Dialect, { cells, failing, kinds }: Case): Promise<Step[]> {
+  const owners = kinds.includes('neighbours') ? [0, 1] : [0];
+  const plain = await createReference(dialect, failing, owners.length);
   let names = 0;
-  const variables = (kinds.includes('neighbours') ? [0, 1] : [0]).map((): Variable[] => [
+  const variables = owners.map((): Variable[] => [
     { name: 'topic', type: 'string' },
     { name: 'words', type: 'list' },
   ]);
@@ -84,9 +82,7 @@ export async function expectedSteps({ cells, failing, kinds }: Case): Promise<St
 
   /** With `clears`, the cell also leaves its REPL as the next case expects it, which is cheaper than a new one. */
   async function stateOf(owner: number, clears: boolean): Promise<Step> {
-    const state = `({ ${(known ? variables[owner] : []).map((variable) => `${variable.name}: ${readBack(variable)}`).join(', ')} })`;
-    const resets = variables[owner].map(({ name }) => `${name} = ${JSON.stringify(VARIABLES[name])};`);
-    const source = clears ? `try { return ${state}; } finally { ${resets.join(' ')} }` : state;
+    const source = dialect.printState(known ? variables[owner] : [], clears ? variables[owner] : []);
     const whole = { chunks: [source.length], pauses: 0, ends: false, waitMs: 0 };
     return { ...whole, index: steps.length, owner, source, expected: await plain.run(owner, source) };
   }
@@ -102,7 +98,7 @@ export async function expectedSteps({ cells, failing, kinds }: Case): Promise<St
       loops: [],
       kinds,
     };
-    let source = printCell(plan, scope);
+    let source = printCell(dialect, plan, scope);
 
     if (delivery.duringWrite) await plain.run(1 - owner, `await save(${JSON.stringify(heldWrite(delivery))})`);
     changeOutside(plain.world, delivery);
@@ -120,10 +116,12 @@ export async function expectedSteps({ cells, failing, kinds }: Case): Promise<St
     known = !abortsAnywhere(delivery);
     if (!known) break;
     // The REPL goes back to the state before the cell that was killed.
-    if (checkpoint && expected.error?.name === 'SandboxError') return [...steps, checkpoint];
-    variables[owner] = scope.variables.filter(({ name }) => plain.has(owner, name));
+    if (checkpoint && expected.error?.name === 'SandboxError') return plain.close().then(() => [...steps, checkpoint]);
+    const defined = await Promise.all(scope.variables.map(({ name }) => plain.has(owner, name)));
+    variables[owner] = scope.variables.filter((_, index) => defined[index]);
   }
 
   for (const owner of variables.keys()) steps.push(await stateOf(owner, true));
+  await plain.close();
   return steps;
 }

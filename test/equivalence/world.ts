@@ -85,6 +85,7 @@ export function createWorld(failing: number) {
   const tools: Record<string, Behaviour> = {
     ask: { effect: 'pure', act: (text) => answer('ask', text) },
     askNow: { effect: 'pure', blocking: true, act: (text) => answer('askNow', text) },
+    askLater: { effect: 'pure', blocking: false, act: (text) => answer('askLater', text) },
     narrow: { effect: 'pure', concurrency: 1, act: (text) => answer('narrow', text) },
     judge: { effect: 'pure', act: (text) => answer('judge', text) < '8' },
     find: { effect: 'pure', act: (text) => record(answer('find', text)) },

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { callKey } from '../../sandbox/javascript/common/key.js';
 import { featuredCases, plainCases } from '../equivalence/cases.js';
+import { javascript } from '../equivalence/javascript/index.js';
 import { expectedSteps } from '../equivalence/steps.js';
 import { createWorld, VARIABLES } from '../equivalence/world.js';
 import { createPlainRepl } from '../support/plain-repl.js';
@@ -37,10 +38,10 @@ async function callsMadeBy(source) {
 }
 
 const SOURCES = [
-  { what: 'plain code', cases: plainCases },
+  { what: 'plain code', cases: plainCases(javascript) },
   {
     what: 'pending keys, private fields and promises',
-    cases: featuredCases(['pending-keys', 'private-fields', 'promises']),
+    cases: featuredCases(javascript, ['pending-keys', 'private-fields', 'promises']),
   },
 ];
 
@@ -50,7 +51,7 @@ test.for(SOURCES)(
   async ({ cases }) => {
     const property = fc.asyncProperty(cases, fc.infiniteStream(fc.boolean()), async (given, coins) => {
       const cell = { ...given.cells[0], mishap: undefined, redeclares: undefined };
-      const [step] = await expectedSteps({ ...given, failing: 0, cells: [cell] });
+      const [step] = await expectedSteps(javascript, { ...given, failing: 0, cells: [cell] });
       const source = PRELUDE + step.source.replaceAll('Date.now()', '1');
       const made = await callsMadeBy(source);
       fc.pre(made !== undefined);

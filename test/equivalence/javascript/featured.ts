@@ -1,8 +1,8 @@
 // The statements that put a case's kinds to use. Their parts are simple, since the code around them gives the variety.
 import fc from 'fast-check';
 import { atoms } from './expressions.js';
-import type { Kind } from './kinds.js';
-import { code, declare, literal, variable, type Code, type Piece } from './scope.js';
+import type { Kind } from '../kinds.js';
+import { code, declare, literal, variable, type Code, type Piece } from '../scope.js';
 
 const text = fc.oneof(atoms.string, code`(await ask(${atoms.string}))`);
 const path = literal('"dir/0"', '"dir/1"', '"top"');

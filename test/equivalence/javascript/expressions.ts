@@ -1,6 +1,6 @@
 // Expressions, by type. Strings and lists are clipped where they grow, so that loops cannot blow them up.
 import fc from 'fast-check';
-import { code, literal, variable, when, within, type Piece, type Scope } from './scope.js';
+import { code, literal, variable, when, within, type Piece, type Scope } from '../scope.js';
 
 export const atoms = {
   string: fc.oneof(

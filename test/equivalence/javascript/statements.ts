@@ -2,12 +2,20 @@
 import fc from 'fast-check';
 import { atoms, expressions } from './expressions.js';
 import { featured } from './featured.js';
-import { restores } from './kinds.js';
-import { code, declare, inner, literal, outside, printStatements, variable, when, within } from './scope.js';
-import type { Code, Piece, Type, Variable } from './scope.js';
+import { restores } from '../kinds.js';
+import { code, declare, inner, literal, outside, variable, when, within } from '../scope.js';
+import type { Code, Piece, Scope, Type, Variable } from '../scope.js';
 
 const { string, number, boolean, list, record, path } = expressions;
 const DATA = { string, number, list, record, map: code`(new Map([[${string}, ${string}]]))` };
+
+export function printStatements(statements: Code[], scope: Scope): string {
+  const print = (statement: Code) => {
+    const text = statement(scope);
+    return `${/^[([`]/.test(text) ? ';' : ''}${text}${scope.semicolons && !text.endsWith('}') ? ';' : ''}`;
+  };
+  return statements.map(print).join('\n');
+}
 
 /** Objects with hidden state. */
 const COPIED_BOXES = [
