@@ -3,6 +3,7 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 const CORE = ['common', 'limits', 'changes', 'calls', 'languages', 'repl'];
+const LANGUAGES = ['javascript', 'python'];
 const OUTER = ['streaming', 'providers', 'agent', 'tools', 'trace', 'integrations', 'cli'];
 
 function forbid(files, folders) {
@@ -26,11 +27,9 @@ export default defineConfig(
   },
   // Imports point one way: each folder of the core knows only those before it in this list.
   ...CORE.map((folder, index) =>
-    forbid(
-      [`src/${folder}/**`],
-      [...CORE.slice(index + 1), ...OUTER, ...(folder === 'languages' ? [] : ['javascript'])],
-    ),
+    forbid([`src/${folder}/**`], [...CORE.slice(index + 1), ...OUTER, ...(folder === 'languages' ? [] : LANGUAGES)]),
   ),
-  forbid(['sandbox/process/**'], ['src', 'javascript']),
-  forbid(['sandbox/javascript/**'], ['src']),
+  forbid(['sandbox/process/**'], ['src', ...LANGUAGES]),
+  forbid(['sandbox/javascript/**'], ['src', 'python']),
+  forbid(['sandbox/python/**'], ['src', 'javascript']),
 );

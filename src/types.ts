@@ -69,7 +69,7 @@ export interface ToolDefinition<Input = unknown, Output = unknown> extends Limit
   deterministic?: boolean;
   /** Shared limits, in place of `concurrency` and `rateLimit`. */
   limiter?: Limiter;
-  /** The cell gets the value itself, with no `await`. Default: false. */
+  /** The cell gets the value itself, with no `await`. Default: false in JavaScript, and true in Python. */
   blocking?: boolean;
   description?: string;
   /** Checked before any execution. `execute` gets a Standard Schema's output. */
@@ -133,11 +133,13 @@ export interface Tracer {
   around?<Result>(call: Call, work: () => Result): Result;
 }
 
-export type LanguageName = 'javascript';
+export type LanguageName = 'javascript' | 'python';
 
 export interface ReplOptions {
   /** The language of the cells. Default: `javascript`, which takes TypeScript too. */
   language?: LanguageName;
+  /** For Python: the paths of packages in pure Python that cells may import. Each is a folder, a wheel or one module. */
+  packages?: readonly string[];
   tools?: Record<string, Tool>;
   /** Copied into the sandbox as globals. */
   variables?: Record<string, unknown>;
@@ -185,6 +187,8 @@ export interface CellError {
   column?: number;
   /** The tool whose failure ended the cell. */
   toolName?: string;
+  /** In Python: the model's own lines that the error passed through, as Python prints them. */
+  traceback?: string;
   /** After a `SandboxError`: the writes that had completed. */
   writes?: { tool: string; args: readonly unknown[] }[];
 }
@@ -213,6 +217,8 @@ export interface CellResult {
   output: string;
   /** A copy of the last expression or top-level `return`, or its printed form where it cannot be copied. */
   value: unknown;
+  /** In Python: the `repr` of a value that is not a string. */
+  printed?: string;
   error?: CellError;
   /** What the runtime has to tell the model: cancelled timers, lost variables. */
   notes: string[];

@@ -69,6 +69,8 @@ export type ToReal =
 export interface Reply {
   type: 'reply';
   value?: Packed;
+  /** The value as its language prints it, where that is not as JavaScript does. */
+  printed?: string;
   error?: Failure;
   notes?: string[];
   /** The console text past `outputChars`: how long it was, and how it ended. */

@@ -45,6 +45,29 @@ export interface CopyProgress {
   abandoned?: string;
 }
 
+export interface Slice {
+  /** The variables to copy, with all that they depend on. Default: every one. */
+  names?: string[];
+  maxMs: number;
+  maxChars: number;
+  /** No cell has run since `begin`, so that a whole copy is a checkpoint. */
+  pristine: boolean;
+}
+
+export interface SliceResult {
+  progress: CopyProgress;
+  /** The variables that were asked for are copied. */
+  finished: boolean;
+  /** The least that the copy will come to. Texts do not count: the next copy will not send them again. */
+  chars: number;
+  /** How much the slice wrote, with texts. */
+  written: number;
+  /** It stopped only to hear from a promise, and the next slice may follow at once. */
+  waiting: boolean;
+  /** The variable at which the copy, with its texts, passed its bound. */
+  overflow?: string;
+}
+
 export type Encoded =
   | string
   | number

@@ -1,5 +1,6 @@
 // The seam between the core and a language. Most of it is the protocol of sandbox/process/protocol.ts, which the
 // language's two processes speak. This is the rest: what the host must know before it sends them anything.
+import type { SandboxConfig, ToolShape } from '../../sandbox/process/protocol.js';
 import type { Rule } from '../common/check.js';
 import type { LanguageName, Tool } from '../types.js';
 
@@ -24,8 +25,14 @@ export interface Language {
   /** The tags of the Markdown fences that hold its cells, in lower case. */
   readonly fenceTags: readonly string[];
   readonly variableName: Rule;
+  /** Whether a tool that does not say gives its value with no `await`. */
+  readonly blocking: boolean;
   /** The path of the main module of each of its processes. */
   main(process: 'real' | 'shadow'): string;
+  /** Reads the host's packages, for a language that can import any. Throws for one that it cannot. */
+  readPackages?(paths: readonly string[]): Promise<SandboxConfig['packages']>;
+  /** How arguments that are given by position become a tool's input, for a language in which they can. */
+  parametersOf?(tool: Tool): Pick<ToolShape, 'parameters' | 'positional' | 'rest'>;
   /** Instructions for the model, and declarations of the tools. */
   describe(tools: Readonly<Record<string, Tool>>): string;
   /** For a REPL with these tools, a function that makes each cell's scanner. */

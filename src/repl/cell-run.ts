@@ -75,7 +75,8 @@ export class CellRun {
     // A listener may have aborted the cell by now, and then the notes belong in the next result.
     const notes = [...(this.cell.finished ? [] : real.notes.splice(0)), ...(answer.notes ?? [])];
     const value = answer.value && !error ? unpack(answer.value) : undefined;
-    return { output: this.#fullOutput(answer), value, ...(error && { error }), notes };
+    const { printed } = answer;
+    return { output: this.#fullOutput(answer), value, ...(error ? { error } : printed && { printed }), notes };
   }
 
   /** Returns the result at once. The sandbox may take a little longer to stop. */

@@ -105,7 +105,10 @@ export async function createRepl(options: ReplOptions = {}): Promise<Repl> {
   const budgets = resolveBudgets(options.speculation);
   const variables = names.length > 0 ? packVariables(options.variables!) : undefined;
   const state = options.snapshot && (await decodeSnapshot(options.snapshot, language.name));
-  const engine = new Engine(options, language);
+  if (options.packages?.length && !language.readPackages)
+    throw new TypeError(`createRepl.packages is not for ${language.name}, whose cells cannot import.`);
+  const packages = options.packages?.length ? await language.readPackages!(options.packages) : undefined;
+  const engine = new Engine(options, language, packages);
   const supervisor = new Supervisor(options.parent?.signal, () => engine.abortLaunches());
   try {
     await engine.start(state, budgets.level !== 'off');

@@ -30,7 +30,7 @@ export class Engine {
   readonly #lineup = new Lineup();
   #run: CellRun | undefined;
 
-  constructor(options: ReplOptions, language: Language) {
+  constructor(options: ReplOptions, language: Language, packages: SandboxConfig['packages']) {
     const { durable, dedicated = false } = options;
     const host = createCallHost(
       options,
@@ -38,10 +38,10 @@ export class Engine {
       () => launcher.wake(),
     );
     const shapes = Array.from(host.tools, ([name, { definition }]) => {
-      const { blocking = false, deterministic = false, effect } = definition;
-      return { name, blocking, deterministic, write: effect === 'write' };
+      const { blocking = language.blocking, deterministic = false, effect } = definition;
+      return { name, blocking, deterministic, write: effect === 'write', ...language.parametersOf?.(definition) };
     });
-    const config: SandboxConfig = { limits: host.limits, tools: shapes };
+    const config: SandboxConfig = { limits: host.limits, tools: shapes, packages };
     const store = new StateStore();
     const cache = new CallCache(host, {
       moved: (launch) => launcher.wake(launch),

@@ -17,10 +17,11 @@ function formatValue(value: unknown): string {
 }
 
 /** A cell's result as text for the model: its output, then its value or error, then any notes. */
-export function formatResult({ output, value, error, notes }: CellResult): string {
+export function formatResult({ output, value, printed, error, notes }: CellResult): string {
   const parts = [
     output.trimEnd(),
-    value === undefined ? '' : formatValue(value),
+    value === undefined ? '' : formatValue(printed ?? value),
+    error?.traceback,
     error ? formatError(error) : '',
     ...notes.map((note) => `Note: ${note}`),
   ];

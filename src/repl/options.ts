@@ -9,6 +9,7 @@ import {
   ofType,
   oneOf,
   record,
+  strings,
   withDefaults,
   type Rule,
 } from '../common/check.js';
@@ -66,6 +67,7 @@ export function resolveLimits(limits: Limits = {}): Required<Limits> {
 export function checkReplOptions(options: ReplOptions): void {
   checkOptions('createRepl', options, {
     language: anything,
+    packages: strings,
     tools: record,
     variables: record,
     speculation: anything,

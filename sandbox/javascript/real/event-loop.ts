@@ -8,7 +8,7 @@ import type { Failure, FromReal, Outcome, Reply, SandboxLimits, ToolShape } from
 import type { GuestEvent, Thrown } from '../guest/real/guest-events.js';
 import { Countdown } from '../../process/countdown.js';
 import type { EntryResult, RealIsolate } from './isolate.js';
-import { CallTraffic } from './call-traffic.js';
+import { CallTraffic } from '../../process/call-traffic.js';
 import { Rejections, unhandled } from './rejections.js';
 import { CellTimers } from './cell-timers.js';
 import type { CompiledCell } from './transform.js';

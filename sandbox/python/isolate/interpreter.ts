@@ -45,13 +45,15 @@ export interface Deadlines {
   softMs?: number;
   /** After so long it is cut off, wherever it is. */
   hardMs?: number;
+  /** Memory that this entry may take beyond the limit. */
+  spareBytes?: number;
 }
 
 /** How an entry ended. After `broken`, only `reset` makes Python usable again. `exhausted` means that an allocation was refused. */
 export type Entry<Value = unknown> =
   | { type: 'returned'; value: Value; exhausted: boolean }
   | { type: 'raised'; message: string; exhausted: boolean }
-  | { type: 'broken'; why: 'timeout' | 'stack' | 'crash'; message: string }
+  | { type: 'broken'; why: 'timeout' | 'stack' | 'memory' | 'crash'; message: string }
   | { type: 'gone' };
 
 interface Running {
@@ -65,8 +67,6 @@ interface Running {
 export class Interpreter {
   /** The size of Python's memory after the last entry, which is what `save` and `reset` copy. */
   usedBytes = 0;
-  /** How long the last entry computed. */
-  computedMs = 0;
   readonly #ivm: Ivm;
   readonly #isolate: IsolatedVm.Isolate;
   readonly #signal = new Int32Array(new SharedArrayBuffer(4));
@@ -91,7 +91,7 @@ export class Interpreter {
     const context = await this.#isolate.createContext();
     const classes = await context.eval(script, { filename: 'sptc:python', reference: true });
     const notice = (kind: Notice, payload: Uint8Array | number): void => this.#notice(kind, payload);
-    const parts: BootParts = { wasm, files, setup, image, signal: this.#signal };
+    const parts: BootParts = { wasm, files, folders: [SITE_PACKAGES], setup, image, signal: this.#signal };
     const args = [
       classes.derefInto({ release: true }),
       new Callback(notice, { ignored: true }),
@@ -116,26 +116,24 @@ export class Interpreter {
 
   /** Calls the `handle` function of the role's package. One entry runs at a time. */
   async enter<Value>(message: unknown, deadlines: Deadlines = {}): Promise<Entry<Value>> {
-    const { softMs = Infinity, hardMs = HOUSEKEEPING_MS } = deadlines;
+    const { softMs = Infinity, hardMs = HOUSEKEEPING_MS, spareBytes = 0 } = deadlines;
     const encoded = encodeValue(message);
-    const entry: Running = { soft: new Countdown(Math.min(softMs, 2 ** 40), () => this.interrupt()), hardMs };
-    const startMs = entry.soft.leftMs;
+    const entry: Running = { soft: new Countdown(softMs, () => this.interrupt()), hardMs };
     this.#entry = entry;
     this.#signal[0] = 0;
     try {
-      const { result, exhausted, usedBytes } = await this.#call('enter', encoded, hardMs);
+      const { result, exhausted, usedBytes } = await this.#call('enter', { message: encoded, spareBytes }, hardMs);
       this.usedBytes = usedBytes;
       if (entry.fault) return { type: 'broken', why: 'crash', message: entry.fault };
       if (!result) return { type: 'raised', message: 'Python gave no result.', exhausted };
       const [returned, value] = decodeValue(result, MAX_MESSAGE_BYTES) as [boolean, Value];
       return returned ? { type: 'returned', value, exhausted } : { type: 'raised', message: String(value), exhausted };
     } catch (error) {
-      await this.#call('flush', undefined).catch(() => {});
-      return this.gone ? { type: 'gone' } : broken(error);
+      const exhausted = await this.#call('flush', undefined).catch(() => false);
+      return this.gone ? { type: 'gone' } : broken(error, exhausted);
     } finally {
       entry.soft.pause();
       clearInterval(entry.repeat);
-      this.computedMs = startMs - entry.soft.leftMs;
       this.#entry = undefined;
       const rest = this.#decoder.end();
       if (rest) this.#listener.output?.(rest);
@@ -149,9 +147,11 @@ export class Interpreter {
     this.#entry.repeat ??= setInterval(() => (this.#signal[0] = 1), REPEAT_MS);
   }
 
-  /** Lets Python's memory grow by so much from its size at the start. */
-  allow(bytes: number): Promise<void> {
-    return this.#call('allow', bytes);
+  /** Gives the running entry back time that it spent on the runtime's own work. */
+  excuse(ms: number): void {
+    const entry = this.#entry;
+    entry?.soft.pause();
+    if (entry) entry.soft = new Countdown(entry.soft.leftMs + ms, () => this.interrupt());
   }
 
   /** Keeps a copy of Python's memory and files. Each slot holds one. */
@@ -224,8 +224,12 @@ export class Interpreter {
   }
 }
 
-function broken(error: unknown): Entry<never> {
+function broken(error: unknown, exhausted: boolean): Entry<never> {
   const message = String((error as Error | undefined)?.message ?? error);
   if (message === 'Script execution timed out.') return { type: 'broken', why: 'timeout', message };
-  return { type: 'broken', why: message.includes('call stack size') ? 'stack' : 'crash', message };
+  return {
+    type: 'broken',
+    why: message.includes('call stack size') ? 'stack' : exhausted ? 'memory' : 'crash',
+    message,
+  };
 }

@@ -15,6 +15,7 @@ export const javascript: Language = {
     test: (name) => typeof name === 'string' && IDENTIFIER.test(name) && !RESERVED.test(name),
     expected: 'a JavaScript identifier other than `tools`',
   },
+  blocking: false,
   main: (process) => createRequire(import.meta.url).resolve(`#sandbox/javascript/${process}/main`),
   describe,
   scanners: createScanners,

@@ -30,8 +30,8 @@ export interface Channel<Out> {
   close(): Promise<void>;
 }
 
-/** All of the host's environment that a sandbox process gets: what decides how dates and numbers print. */
-const INHERITED = ['TZ', 'LANG', 'LC_ALL', 'SystemRoot'];
+/** All of the host's environment that a sandbox process gets: what decides how dates and numbers print, and where caches go. */
+const INHERITED = ['TZ', 'LANG', 'LC_ALL', 'SystemRoot', 'HOME', 'XDG_CACHE_HOME'];
 
 /** How long a process may take to show that it is alive. */
 const PROBE_MS = 3000;

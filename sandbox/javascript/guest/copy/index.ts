@@ -3,36 +3,13 @@
 // Two closures may share a variable, and no reflection says so. So while a slice runs, each assignable variable that
 // the copy has met holds its own `Capture`: a closure that reads one back shares it. No model code runs meanwhile,
 // and the values are put back before the slice returns.
-import type { CopyProgress, VariableKind } from '../../../process/state.js';
+import type { CopyProgress, VariableKind, Slice, SliceResult } from '../../../process/state.js';
 import type { Subject } from '../real/index.js';
 import { Builtins } from './builtins.js';
 import { Probes } from './promises.js';
 import { Capture, LOST, Shapes } from './shapes.js';
 import { Texts } from './texts.js';
 import { SegmentWriter, type Ledger } from './writer.js';
-
-export interface Slice {
-  /** The variables to copy, with all that they depend on. Default: every one. */
-  names?: string[];
-  maxMs: number;
-  maxChars: number;
-  /** No cell has run since `begin`, so that a whole copy is a checkpoint. */
-  pristine: boolean;
-}
-
-export interface SliceResult {
-  progress: CopyProgress;
-  /** The variables that were asked for are copied. */
-  finished: boolean;
-  /** The least that the copy will come to. Texts do not count: the next copy will not send them again. */
-  chars: number;
-  /** How much the slice wrote, with texts. */
-  written: number;
-  /** It stopped only to hear from a promise, and the next slice may follow at once. */
-  waiting: boolean;
-  /** The variable at which the copy, with its texts, passed its bound. */
-  overflow?: string;
-}
 
 export interface Beginning {
   /** The kinds that changed. */

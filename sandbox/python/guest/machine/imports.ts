@@ -4,7 +4,7 @@ import { ERRNO, type Import, type Imports } from './emscripten.js';
 
 /** These work on linear memory, the in-memory files and the clock alone. */
 const KEPT = new Set(
-  `exit proc_exit _abort_js __assert_fail environ_sizes_get environ_get emscripten_get_heap_max emscripten_resize_heap
+  `_abort_js __assert_fail environ_sizes_get environ_get emscripten_get_heap_max emscripten_resize_heap
   emscripten_runtime_keepalive_push emscripten_runtime_keepalive_pop _emscripten_runtime_keepalive_clear
   _emscripten_get_progname _Py_emscripten_runtime _PyEM_TrampolineCall_JS __call_sighandler
   clock_res_get clock_time_get emscripten_date_now emscripten_get_now _tzset_js _timegm_js _mktime_js _localtime_js _gmtime_js
@@ -63,8 +63,8 @@ export function confine(imports: Imports): Imports {
 export function wrap<Args extends unknown[]>(
   imports: Imports,
   name: string,
-  around: (original: (...args: Args) => number, ...args: Args) => number,
+  around: (original: (...args: unknown[]) => number, ...args: Args) => number,
 ): void {
-  const original = imports[name] as unknown as (...args: Args) => number;
+  const original = imports[name] as (...args: unknown[]) => number;
   imports[name] = ((...args: Args) => around(original, ...args)) as unknown as Import;
 }

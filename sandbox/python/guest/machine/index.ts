@@ -2,6 +2,7 @@
 //
 // Only Pyodide's Emscripten module is used. Its loader and its bridge to JavaScript are never started, so Python has
 // no way to name a JavaScript object.
+import { createClock } from './clock.js';
 import { wasm, type CreateModule, type Emscripten, type Imports } from './emscripten.js';
 import { Files } from './files.js';
 import { confine } from './imports.js';
@@ -14,6 +15,7 @@ export interface BootParts {
   wasm: Uint8Array;
   /** The standard library, and the guest's Python packages. */
   files: [path: string, bytes: Uint8Array][];
+  folders: string[];
   /** The process sets its first element to interrupt Python. */
   signal: Int32Array;
   /** Without an image, Python starts from nothing and runs `setup`. */
@@ -31,13 +33,10 @@ export interface Finished {
 const HOME = '/home/user';
 const ENVIRONMENT = { HOME, USER: 'user', LANG: 'C.UTF-8', PYTHONHASHSEED: '0', PYTHONDONTWRITEBYTECODE: '1' };
 const SIGINT = 2;
+/** Python sees only the stack that is in linear memory. With no more of that, it raises RecursionError before V8's own runs out. */
+const C_STACK_BYTES = 2 ** 20;
 const MAX_FILE_BYTES = 2 ** 29;
-const SHELL_GLOBALS = { performance: { now: monotonicClock() }, console: { log() {}, warn() {}, error() {} } };
-
-function monotonicClock(): () => number {
-  let latest = 0;
-  return () => (latest = Math.max(latest, Date.now()));
-}
+const SHELL_GLOBALS = { performance: { now: createClock() }, console: { log() {}, warn() {}, error() {} } };
 
 export class Machine {
   #module!: Emscripten;
@@ -47,6 +46,7 @@ export class Machine {
   /** The address of `sptc_common.host.enter`. */
   #entry = 0;
   #baseBytes = 0;
+  #limitBytes = Infinity;
 
   async boot(create: CreateModule, wires: Wires, parts: BootParts): Promise<void> {
     Object.assign(globalThis, SHELL_GLOBALS);
@@ -69,7 +69,7 @@ export class Machine {
     const prepare = (): void => {
       Object.assign(module.ENV, ENVIRONMENT);
       this.#files.add(parts.files);
-      module.FS.mkdirTree(HOME);
+      for (const folder of [HOME, ...parts.folders]) module.FS.mkdirTree(folder);
       module.FS.chdir(HOME);
     };
     const API = { runtimeEnv: { IN_SHELL: true }, config: {}, lockFilePromise: new Promise(() => {}) };
@@ -80,6 +80,8 @@ export class Machine {
     else if (this.#withText(setup, module._PyRun_SimpleString) !== 0) throw new Error('Python could not be set up.');
     const host = this.#withText('sptc_common.host', module._PyImport_ImportModule);
     this.#entry = this.#withText('enter', (name) => module._PyObject_GetAttrString(host, name));
+    const stackEnd = module._emscripten_stack_get_base() - C_STACK_BYTES;
+    module._PyUnstable_ThreadState_SetStackProtection(module._PyThreadState_Get(), stackEnd, C_STACK_BYTES);
     module.HEAPU8[module._Py_EMSCRIPTEN_SIGNAL_HANDLING] = 1;
     this.#baseBytes = module._sbrk(0);
   }
@@ -88,23 +90,21 @@ export class Machine {
   configure({ files, bytes }: { files: [string, Uint8Array][]; bytes: number }): void {
     this.#files.add(files);
     this.#files.allow(Math.min(bytes, MAX_FILE_BYTES));
-    this.allow(bytes);
+    this.#limitBytes = this.#baseBytes + bytes;
   }
 
-  allow(bytes: number): void {
-    this.#memory.limitBytes = this.#baseBytes + bytes;
-  }
-
-  enter(message: Uint8Array): Finished {
+  enter({ message, spareBytes }: { message: Uint8Array; spareBytes: number }): Finished {
+    this.#memory.limitBytes = this.#limitBytes + spareBytes;
     this.#memory.exhausted = false;
     this.#ports.begin(message);
     if (this.#module._PyObject_CallNoArgs(this.#entry) === 0) this.#module._PyErr_Clear();
-    this.flush();
-    return { result: this.#ports.result, exhausted: this.#memory.exhausted, usedBytes: this.#memory.usedBytes };
+    return { result: this.#ports.result, exhausted: this.flush(), usedBytes: this.#memory.usedBytes };
   }
 
-  flush(): void {
+  /** Ends an entry, even one that was cut off. Returns whether it was refused an allocation. */
+  flush(): boolean {
     this.#ports.flush();
+    return this.#memory.exhausted;
   }
 
   image(): Uint8Array {

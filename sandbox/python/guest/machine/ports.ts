@@ -1,5 +1,6 @@
 // Python talks to its process by writing to file descriptors that no file has. Unlike Pyodide's proxies, that leaves
 // nothing outside linear memory, so an image can be copied freely. sptc_common/host.py is the other end.
+import { createClock } from './clock.js';
 import type { Emscripten, Imports } from './emscripten.js';
 import { wrap } from './imports.js';
 
@@ -31,6 +32,7 @@ export class Ports {
   #module!: Emscripten;
   readonly #wires: Wires;
   readonly #status: () => number[];
+  readonly #now = createClock();
   #inbox: Uint8Array = new Uint8Array();
   #postedBytes = 0;
   #batch: Uint8Array[] = [];
@@ -61,7 +63,7 @@ export class Ports {
     });
     wrap(imports, 'clock_time_get', (read, clock: number, precision: bigint, time: number) => {
       if (clock !== REAL_TIME) return read(clock, precision, time);
-      const nanoseconds = BigInt(this.#readClock()) * 1_000_000n;
+      const nanoseconds = BigInt(Math.round(this.#readClock() * 1000)) * 1000n;
       new DataView(this.#module.HEAPU8.buffer).setBigInt64(time >>> 0, nanoseconds, true);
       return 0;
     });
@@ -117,8 +119,8 @@ export class Ports {
   }
 
   #readClock(): number {
-    if (this.#script.length > 0) return Math.round(this.#script.shift()!);
-    const time = Date.now();
+    if (this.#script.length > 0) return this.#script.shift()!;
+    const time = this.#now();
     this.#unscripted++;
     if (this.#toReport-- > 0) this.#post('reading', time);
     return time;

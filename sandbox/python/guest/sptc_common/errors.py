@@ -5,7 +5,7 @@ from typing import Any
 
 
 class ToolError(Exception):
-    """A tool failed. `name` is that of the host's error, and `code`, `status` and `cause` are its own, if it has them."""
+    """A tool failed. `name` is that of the host's error, and `code`, `status` and `cause` are its own, if any."""
 
     __module__ = "builtins"
     tool_name: str | None = None

@@ -14,7 +14,8 @@ __all__ = ["Interrupt", "ask", "calm", "files_version", "post", "script_clock", 
 
 _POST, _ASK, _INBOX, _RESULT, _CLOCK, _STATUS = range(5000, 5006)
 
-handle: Callable[[Any], object]
+# The image sets this to the function of its role's package.
+handle: Callable[[Any], object] = repr
 
 
 def post(message: object) -> None:
@@ -43,6 +44,7 @@ def files_version() -> int:
     return write(_STATUS, b"\1")
 
 
+@stopping.shielded
 def enter() -> None:
     """The machine calls this for each message."""
     try:

@@ -4,7 +4,7 @@ import gc
 import importlib
 import sys
 
-from . import host
+from . import host, imports
 
 # An import takes tens of milliseconds in WebAssembly, and a shadow would repeat it in every pass.
 _COMMON_MODULES = """
@@ -16,7 +16,10 @@ _COMMON_MODULES = """
 def prepare(package: str) -> None:
     for name in _COMMON_MODULES:
         importlib.import_module(name)
-    host.handle = importlib.import_module(package).handle
+    role = importlib.import_module(package)
+    host.handle = role.handle
+    getattr(role, "warm_up", lambda: None)()
+    imports.install()
     vars(sys.modules["__main__"]).pop("sys")
     vars(sys.modules["__main__"]).pop("image")
     gc.collect()

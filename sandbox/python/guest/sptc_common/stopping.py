@@ -7,7 +7,8 @@ standard library unwind as usual, which leaves Python in order and the state as 
 
 import sys
 from _signal import SIGINT, signal  # type: ignore[import-not-found]
-from types import CodeType
+from collections.abc import Callable
+from types import CodeType, FrameType
 
 from .source import is_models
 
@@ -15,15 +16,23 @@ _TOOL = 4
 _monitoring = sys.monitoring
 _halted = False
 _listening = False
+_shielded: set[CodeType] = set()
 
 
 class Interrupt(BaseException):
     """The code has run out of time, or has been aborted."""
 
 
-def _refuse(code: CodeType, *_: int) -> None:
+def _refuse(code: CodeType, *_: int) -> object:
     if is_models(code):
         raise Interrupt
+    return _monitoring.DISABLE
+
+
+def shielded[Function: Callable[..., object]](function: Function) -> Function:
+    """No interrupt is raised in this function's own lines, so its handlers can be relied on."""
+    _shielded.add(function.__code__)
+    return function
 
 
 def halt() -> None:
@@ -53,14 +62,15 @@ def listen() -> None:
     _listening = True
 
 
+@shielded
 def calm() -> None:
     """Ignores interrupts for the rest of this entry, so that the runtime can finish its work."""
     global _listening
     _listening = False
 
 
-def _interrupted(*_: object) -> None:
-    if _listening:
+def _interrupted(_: int, frame: FrameType | None) -> None:
+    if _listening and frame and frame.f_code not in _shielded:
         halt()
         raise Interrupt
 

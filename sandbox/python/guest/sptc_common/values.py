@@ -15,7 +15,7 @@ _CONVERTERS: dict[type, Any] = {str: str.__str__, int: int.__int__, float: float
 _ADVICE = "Only dict, list, tuple, set, str, bytes, int, float, bool and None can."
 
 
-def encode(value: object) -> bytes:
+def encode(value: Any) -> bytes:
     """Raises `TypeError` for a value that cannot leave Python. It runs none of the model's code."""
     try:
         return marshal.dumps(value, 4, allow_code=False) + _PLAIN
@@ -23,11 +23,11 @@ def encode(value: object) -> bytes:
         pass
     try:
         return marshal.dumps(_simplify(value, {}), 4) + _DATED
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise TypeError("It nests too deeply.") from None
 
 
-def key(value: object) -> bytes:
+def key(value: Any) -> bytes:
     """As `encode`, but the bytes do not depend on which of the value's parts are the same object."""
     try:
         return marshal.dumps(value, 2, allow_code=False) + _PLAIN
@@ -41,7 +41,7 @@ def decode(data: bytes) -> Any:
     return _revive(value, set()) if data.endswith(_DATED) else value
 
 
-def _simplify(value: Any, done: dict[int, tuple[object, object]]) -> object:
+def _simplify(value: Any, done: dict[int, tuple[object, object]]) -> Any:
     """The value in the exact built-in types: a `Counter` as a dict, a `StrEnum` as its string."""
     kind = type(value)
     if kind in _ATOMS:
@@ -52,7 +52,9 @@ def _simplify(value: Any, done: dict[int, tuple[object, object]]) -> object:
         mapping: dict[object, object] = {}
         done[id(value)] = (value, mapping)
         # An OrderedDict keeps its order apart from the dict that it is.
-        items = next(base for base in kind.__mro__ if base.__module__ in ("builtins", "collections") and issubclass(base, dict)).items
+        items = next(
+            base for base in kind.__mro__ if base.__module__ in ("builtins", "collections") and issubclass(base, dict)
+        ).items
         mapping.update((_simplify(name, done), _simplify(item, done)) for name, item in items(value))
         return mapping
     for base in (list, deque):

@@ -1,7 +1,4 @@
-import type { Reply } from '../../process/protocol.js';
-import type { CopyProgress, VariableKind } from '../../process/state.js';
-import type { Begun, SliceResult } from '../guest/copy/index.js';
-import type { RealIsolate } from './isolate.js';
+import type { CopyProgress, Slice, SliceResult } from './state.js';
 
 /** A state up to this size is checkpointed before the cell's result is sent, */
 const TINY_CHARS = 32_000;
@@ -11,7 +8,14 @@ const SMALL_CHARS = 1_000_000;
 const SLICE_MS = 2;
 const SLICES_PER_MEMORY_CHECK = 8;
 
-export type Restarted = Pick<Reply, 'variables' | 'copy'> & Pick<Begun, 'hiding' | 'lateRejections'>;
+/** A language's copier, inside its isolate. */
+export interface Copier {
+  slice(slice: Slice): Promise<SliceResult>;
+  /** Frees what the copy holds, and returns the texts that the host can drop. */
+  abandon(): Promise<number[]>;
+  /** Whether more copying could push the isolate over its memory limit. */
+  crowded(): Promise<boolean>;
+}
 
 /**
  * Decides when the state is copied. One copy serves both the checkpoint and the shadow: a small state is copied whole
@@ -20,7 +24,7 @@ export type Restarted = Pick<Reply, 'variables' | 'copy'> & Pick<Begun, 'hiding'
 export class Copies {
   /** The host has a checkpoint of the state as the last cell left it. */
   checkpointed = false;
-  readonly #isolate: RealIsolate;
+  readonly #copier: Copier;
   #large = false;
   #pristine = true;
   #wanted = new Set<string>();
@@ -31,21 +35,23 @@ export class Copies {
   /** The copy would not fit in the memory that is left, or within its own bound. */
   #abandoned = false;
 
-  constructor(isolate: RealIsolate, memoryMb: number) {
-    this.#isolate = isolate;
+  constructor(copier: Copier, memoryMb: number) {
+    this.#copier = copier;
     this.#memoryMb = memoryMb;
   }
 
   /** The state has just been restored, so the host has its copy already. */
-  async adopt(declared: [string, VariableKind][]): Promise<Begun> {
+  adopt(): void {
     this.checkpointed = true;
-    return this.#isolate.copier('begin', { declared, patches: false });
   }
 
-  /** Starts over after the state has changed. With `whole`, checkpoints it however large it is. */
-  async restart(declared: [string, VariableKind][], whole: boolean, patches = false): Promise<Restarted> {
+  /** Starts over, by `begin`, after the state has changed. With `whole`, checkpoints it however large it is. */
+  async restart<Begun extends { result?: SliceResult }>(
+    begin: (first: Slice | undefined) => Promise<Begun>,
+    whole: boolean,
+  ): Promise<Omit<Begun, 'result'> & { copy?: CopyProgress }> {
     const first = this.#large && !whole ? undefined : { maxMs: Infinity, maxChars: TINY_CHARS, pristine: true };
-    const { result, ...begun } = await this.#isolate.copier('begin', { declared, patches, first });
+    const { result, ...begun } = await begin(first);
     this.checkpointed = false;
     this.#abandoned = false;
     this.#pristine = true;
@@ -91,7 +97,7 @@ export class Copies {
   }
 
   #copy(names: string[] | undefined, maxMs: number, maxChars: number): Promise<SliceResult> {
-    return this.#isolate.copier('slice', { names, maxMs, maxChars, pristine: this.#pristine });
+    return this.#copier.slice({ names, maxMs, maxChars, pristine: this.#pristine });
   }
 
   /** Takes note of a slice, and gives the copy up if it has come to a limit. */
@@ -100,7 +106,7 @@ export class Copies {
     this.#large = chars > SMALL_CHARS || (this.#large && !progress.complete);
     if (finished || (overflow === undefined && !(await this.#crowded(written)))) return progress;
     this.#abandoned = true;
-    const droppedTexts = [...progress.droppedTexts, ...(await this.#isolate.copier('abandon'))];
+    const droppedTexts = [...progress.droppedTexts, ...(await this.#copier.abandon())];
     const limit = `limits.memoryMb (${this.#memoryMb})`;
     const abandoned =
       overflow === undefined
@@ -113,7 +119,7 @@ export class Copies {
     this.#written += written;
     if (++this.#slices < SLICES_PER_MEMORY_CHECK && this.#written < SMALL_CHARS) return false;
     this.#slices = this.#written = 0;
-    return this.#isolate.crowded();
+    return this.#copier.crowded();
   }
 }
 

@@ -1,0 +1,38 @@
+"""What can be imported: the standard library, the host's packages, and modules that the program has written."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+
+SITE_PACKAGES = f"/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+
+# These could only crash, since the machine lacks the imports of WebAssembly that they need.
+_ABSENT = ("pyodide", "_pyodide", "_pyodide_core", "ctypes", "_ctypes")
+
+
+class _Absent:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name in _ABSENT or name.startswith(("_test", "_xxtest")):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+class _Wheels:
+    """A wheel of pure Python is a zip file that can be imported from as it is."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        wheels = [f"{SITE_PACKAGES}/{file}" for file in sorted(os.listdir(SITE_PACKAGES)) if file.endswith(".whl")]
+        return PathFinder.find_spec(name, wheels) if path is None else None
+
+
+def _refuse_system(command: object) -> int:
+    raise OSError("The sandbox does not support processes.")
+
+
+def install() -> None:
+    sys.meta_path[:] = [_Absent, *sys.meta_path, _Wheels]
+    sys.path += [SITE_PACKAGES, ""]
+    # C's `system` would only return -1, which no model checks.
+    os.system = _refuse_system

@@ -1,0 +1,31 @@
+"""The runtime inside the real isolate. real/messages.ts lists what it is asked, and what it answers."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sptc_common import stopping
+
+from . import cell, loop, pools, threads, variables
+
+_HANDLERS: dict[str, Callable[..., object]] = {
+    "start": variables.start,
+    "restore": variables.restore,
+    "get": variables.read,
+    "set": variables.write,
+    "begin": variables.begin_copy,
+    "slice": variables.copy_slice,
+    "abandon": variables.abandon_copy,
+    "run": cell.run,
+}
+
+
+@stopping.shielded
+def handle(message: list[Any]) -> object:
+    name, *arguments = message
+    return _HANDLERS[name](*arguments)
+
+
+threads.install()
+pools.install()
+loop.install()
+variables.install()

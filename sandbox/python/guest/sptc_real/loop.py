@@ -1,0 +1,122 @@
+"""asyncio on the scheduler of waiting.py, made forgiving in the ways that models need.
+
+`asyncio.run` works inside a cell that already awaits at its top level. And a plain value can be awaited or gathered, so
+that `await llm(x)` is right whether or not the tool blocks.
+"""
+
+import asyncio
+import builtins
+import functools
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from types import TracebackType
+from typing import Any
+
+from .link import link
+from .waiting import Reason, scheduler
+
+AWAITABLE = "__sptc_awaitable__"
+
+# Where exceptions had got to when they ended a task. One that has gone no further was never caught.
+parked: list[TracebackType | None] = []
+
+
+class EventLoop(asyncio.BaseEventLoop):
+    _ready: Any
+    _stopping: bool
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._selector = self
+
+    def time(self) -> float:
+        return link.now()
+
+    def select(self, timeout: float | None) -> list[object]:
+        link.check()
+        if timeout != 0:
+            scheduler.wait(Reason.LOOP, lambda: self._ready or self._stopping, timeout)
+        elif not scheduler.start_job(pools_only=True) and link.pending and not self._stopping:
+            # A task that polls must not keep results out.
+            link.exchange(0)
+        return []
+
+    def call_at(self, when: float, callback: Callable[..., object], *args: Any, context: Any = None) -> Any:  # type: ignore[override]
+        return super().call_at(when, _fire, callback, *args, context=context)
+
+    def create_task(self, coro: Any, **options: Any) -> Any:
+        task = super().create_task(_as_coroutine(coro), **options)
+        task.add_done_callback(_park)
+        return task
+
+    async def shutdown_default_executor(self, timeout: float | None = None) -> None:
+        """The cell waits for its jobs anyway."""
+
+    def _process_events(self, events: list[object]) -> None:
+        """There are no sockets."""
+
+    def _write_to_self(self) -> None:
+        """No other thread can need to wake the loop."""
+
+
+def _fire(callback: Callable[..., object], *args: object) -> None:
+    link.timer_fired()
+    callback(*args)
+
+
+def _park(task: Any) -> None:
+    if task._exception is not None:
+        parked.append(task._exception.__traceback__)
+
+
+async def _resolved(value: object) -> object:
+    return await value if inspect.isawaitable(value) else value
+
+
+def _as_coroutine(value: object) -> Coroutine[Any, Any, Any]:
+    return value if asyncio.iscoroutine(value) else _resolved(value)
+
+
+def awaitable(value: object) -> Awaitable[Any]:
+    """The value, or else a coroutine that gives it. A function is left to fail: its call was forgotten."""
+    return value if inspect.isawaitable(value) or inspect.iscoroutinefunction(value) else _resolved(value)  # type: ignore[return-value]
+
+
+def _forgive(name: str, convert: Callable[[tuple[Any, ...]], Iterable[object]]) -> None:
+    strict = getattr(asyncio, name)
+
+    @functools.wraps(strict)
+    def forgiving(*args: Any, **options: Any) -> object:
+        return strict(*convert(args), **options)
+
+    setattr(asyncio, name, forgiving)
+
+
+def _allow_nested_runs() -> None:
+    strict = asyncio.run
+
+    @functools.wraps(strict)
+    def run(main: Any, **options: Any) -> object:
+        outer, current = asyncio._get_running_loop(), _policy._local._loop
+        asyncio._set_running_loop(None)
+        try:
+            return strict(main if inspect.iscoroutinefunction(main) else _as_coroutine(main), **options)
+        finally:
+            asyncio._set_running_loop(outer)
+            asyncio.set_event_loop(current)
+
+    vars(asyncio)["run"] = run
+
+
+_policy: Any = asyncio.events._get_event_loop_policy()
+
+
+def install() -> None:
+    _policy._loop_factory = EventLoop
+    vars(asyncio).update(EventLoop=EventLoop, SelectorEventLoop=EventLoop)
+    setattr(builtins, AWAITABLE, awaitable)
+    _allow_nested_runs()
+    _forgive("gather", lambda args: map(awaitable, args))
+    for name in ("wait_for", "ensure_future", "shield"):
+        _forgive(name, lambda args: (*map(awaitable, args[:1]), *args[1:]))
+    _forgive("as_completed", lambda args: ([awaitable(each) for each in given] for given in args))

@@ -1,0 +1,85 @@
+"""The REPL's variables: the globals of `__main__`, with the tools behind them among the built-ins."""
+
+import builtins
+import inspect
+import keyword
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from sptc_common import source, values
+from sptc_common.errors import ToolError
+from sptc_state import Copier, Loader, keep_generated_sources
+
+from .compiling import forgive_awaits
+from .link import link
+from .tools import AsyncTool, Tool, Toolbox
+
+namespace = vars(sys.modules["__main__"])
+tools: dict[str, Tool] = {}
+_known: dict[str, object] = {}
+_copier = Copier(namespace)
+
+
+def start(shapes: list[Mapping[str, Any]], max_copy_chars: int) -> None:
+    for shape in shapes:
+        tool = Tool(shape) if shape["blocking"] else inspect.markcoroutinefunction(AsyncTool(shape))
+        tools[shape["name"]] = tool
+    toolbox = Toolbox(tools)
+    for name, tool in tools.items():
+        if name.isidentifier() and not keyword.iskeyword(name) and name != "tools":
+            # The standard library needs Python's own built-ins, so a tool named `open` or `filter` is a variable.
+            (namespace if name in vars(builtins) else vars(builtins))[name] = tool
+    vars(builtins)["tools"] = toolbox
+    _known.update(tools=toolbox)
+    _copier.configure(tools, toolbox, max_copy_chars)
+
+
+def name_file(cell: int) -> str:
+    """A name for a cell's source that no earlier one has."""
+    filename = f"<cell {cell}>"
+    while source.recall(filename) is not None:
+        filename = f"{filename[:-1]}'>"
+    return filename
+
+
+def restore(segments: list[Any], texts: list[Any]) -> list[str]:
+    """Returns the variables of which a part could not be made again."""
+    loader = Loader(namespace, tools=tools, toolbox=_known["tools"], compile_hook=forgive_awaits)
+    loader.texts.update(texts)
+    loader.load_all(segments)
+    return loader.damaged
+
+
+def read(name: str) -> bytes | None:
+    if name not in namespace:
+        return None
+    try:
+        return values.encode(namespace[name])
+    except TypeError:
+        return values.encode(repr(namespace[name]))
+
+
+def write(encoded: bytes) -> None:
+    namespace.update(values.decode(encoded))
+
+
+def begin_copy(first_text: int | None, first: Mapping[str, Any] | None) -> dict[str, object]:
+    names, kept_texts = _copier.begin(first_text)
+    reachable = {**tools, **_known} if tools else {}
+    hiding = [name for name in names if name in reachable and namespace[name] is not reachable[name]]
+    return {"names": names, "hiding": hiding, "keptTexts": kept_texts, "sliced": first and _copier.slice(first)}
+
+
+def abandon_copy() -> None:
+    _copier.release()
+
+
+def copy_slice(request: Mapping[str, Any]) -> object:
+    return _copier.slice(request)
+
+
+def install() -> None:
+    vars(builtins)["ToolError"] = ToolError
+    link.copy_slice = copy_slice
+    keep_generated_sources()

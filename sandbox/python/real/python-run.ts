@@ -1,0 +1,208 @@
+// One cell's run in the real isolate: its calls, its waits and its limits.
+//
+// The whole cell is one entry into Python. When the program has to wait, Python asks, and its thread sleeps until a call
+// ends or a timer is due. That time is not counted as computing. To stop a cell, the process first interrupts it, which
+// keeps its state, and cuts it off only if it is in C code that does not look for interrupts.
+import { CallTraffic } from '../../process/call-traffic.js';
+import { Countdown } from '../../process/countdown.js';
+import { limitFailure, toFailure } from '../../process/failure.js';
+import { pack, unpack, type Packed } from '../../process/pack.js';
+import type { Failure, FromReal, Outcome, SandboxConfig } from '../../process/protocol.js';
+import type { RunningCell } from '../../process/real-peer.js';
+import type { Slice } from '../../process/state.js';
+import { decodeValue, encodeValue, TooLargeError } from '../common/values.js';
+import type { Entry } from '../isolate/interpreter.js';
+import type { Guest } from './guest.js';
+import type { CellNotice, RunReport, Sliced, Wait, WaitAnswer } from './messages.js';
+import { Printing } from './printing.js';
+
+/** How long an interrupted cell has to unwind before it is cut off. */
+export const UNWIND_MS = 500;
+/** Copying for the shadow may add this share to `cpuMs`, and no more. */
+const COPYING_SHARE = 0.25;
+/** One answer brings no more results than this, unless it is one result. */
+const MAX_ANSWER_BYTES = 4_000_000;
+const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
+const NOTHING_SLICED: Sliced = { progress: { pieces: [], textParts: [], complete: false }, chars: 0 };
+
+export interface RunContext {
+  guest: Guest;
+  config: SandboxConfig;
+  send(message: FromReal): void;
+  /** Work to do while the cell waits, which it will be asked to do by `borrow`. Returns false when there is none. */
+  spare(): Promise<boolean>;
+  /** The cell is past `wallMs`, and may be computing. */
+  overran(message: string): void;
+}
+
+/** A packed copy of a value of the program's. Throws a `TooLargeError` past `maxBytes`. */
+export function packEncoded(encoded: Uint8Array, maxBytes: number): Packed {
+  const packed = pack(decodeValue(encoded, maxBytes));
+  if (packed.size > maxBytes) throw new TooLargeError();
+  return packed;
+}
+
+export class PythonRun implements RunningCell {
+  readonly printing: Printing;
+  /** Why the process stopped the cell, if it did. */
+  failure: Failure | undefined;
+  /** The writes that failed, in words. Python reports them itself, unless it is cut off. */
+  readonly failedWrites: string[] = [];
+  readonly #context: RunContext;
+  readonly #wall: Countdown;
+  readonly #traffic: CallTraffic;
+  /** The calls that the host has yet to settle, with their tools. */
+  readonly #calls = new Map<number, string>();
+  readonly #settled: [call: number, tool: string, outcome: Outcome][] = [];
+  #callCount = 0;
+  #lastSettled: number | undefined;
+  #wake: (() => void) | undefined;
+  #timer: Countdown | undefined;
+  #heldAt: number | undefined;
+  #heldMs = 0;
+  #sparing: Promise<unknown> | undefined;
+  #borrowed: { slice?: Slice; since: number; resolve(sliced: Sliced): void } | undefined;
+  #copyingLeftMs: number;
+
+  constructor(context: RunContext) {
+    const { limits } = context.config;
+    this.#context = context;
+    this.printing = new Printing(limits.outputChars, (text) => context.send({ type: 'output', text }));
+    this.#traffic = new CallTraffic((congested) => context.send({ type: 'congested', congested }));
+    this.#copyingLeftMs = limits.cpuMs * COPYING_SHARE;
+    this.#wall = new Countdown(limits.wallMs, () => {
+      const failure = limitFailure('wallMs', limits);
+      this.stop(failure);
+      context.overran(failure.message);
+    });
+  }
+
+  async execute(cell: number, source: string, seed: number): Promise<Entry<RunReport>> {
+    const { guest, config } = this.#context;
+    const { cpuMs, wallMs } = config.limits;
+    const hardMs = Math.min(cpuMs + this.#copyingLeftMs, wallMs) + UNWIND_MS;
+    const running = guest.enter('run', [cell, source, seed, config.limits], { softMs: cpuMs, hardMs });
+    if (this.failure) guest.interpreter.interrupt();
+    const entry = await running;
+    this.#wall.pause();
+    this.#timer?.pause();
+    this.#borrowed?.resolve(NOTHING_SLICED);
+    await this.#sparing;
+    return entry;
+  }
+
+  notice(notice: CellNotice): void {
+    if (notice[0] === 'sliced') this.#giveBack(notice[1]);
+    else if (this.failure) return;
+    else if (notice[0] === 'timer') this.#context.send({ type: 'timer' });
+    else this.#call(notice);
+  }
+
+  async wait([, ms]: Wait): Promise<WaitAnswer> {
+    let isDue = ms === 0;
+    if (ms) this.#timer = new Countdown(Number(ms), () => ((isDue = true), this.wake()));
+    if (this.#heldAt !== undefined) this.#timer?.pause();
+    await this.#sparing;
+    while (!this.failure && this.#settled.length === 0 && !isDue && !this.#borrowed) {
+      if (this.#copyingLeftMs > 0) this.#sparing = this.#context.spare();
+      if (!this.#borrowed) await new Promise<void>((resolve) => (this.#wake = resolve));
+    }
+    this.#timer?.pause();
+    this.#timer = undefined;
+    const heldMs = this.#heldMs + performance.now() - (this.#heldAt ?? performance.now());
+    return { settled: this.#takeSettled(), heldMs, stop: Boolean(this.failure), slice: this.#borrowed?.slice ?? null };
+  }
+
+  /** Has the waiting cell make a slice of the copy. */
+  borrow(slice: Slice): Promise<Sliced> {
+    return new Promise((resolve) => (this.#borrowed = { slice, since: performance.now(), resolve }));
+  }
+
+  settle(call: number, outcome: Outcome): void {
+    const tool = this.#calls.get(call);
+    if (tool === undefined) return;
+    const { limits, tools } = this.#context.config;
+    this.#calls.delete(call);
+    if (outcome.error && tools.some(({ name, write }) => write && name === tool))
+      this.failedWrites.push(`${tool} (${outcome.error.message.slice(0, 200)})`);
+    this.#settled.push([call, tool, outcome]);
+    this.#traffic.countResults(sizeOf(outcome));
+    // Calls that were already running cannot be held back, and their results are all on their way into Python.
+    if (this.#traffic.resultBytes > limits.memoryMb * 2 ** 20) this.stop(limitFailure('memoryMb', limits));
+    this.wake();
+  }
+
+  setClock(paused: boolean): void {
+    this.#wall[paused ? 'pause' : 'resume']();
+  }
+
+  hold(held: boolean): void {
+    const now = performance.now();
+    this.#heldMs += now - (this.#heldAt ?? now);
+    this.#heldAt = held ? now : undefined;
+    this.#timer?.[held ? 'pause' : 'resume']();
+  }
+
+  stop(failure = ABORTED): void {
+    this.failure ??= failure;
+    this.#calls.clear();
+    this.#context.guest.interpreter.interrupt();
+    this.wake();
+  }
+
+  wake(): void {
+    this.#wake?.();
+  }
+
+  #giveBack(sliced: Sliced): void {
+    const { since, resolve } = this.#borrowed!;
+    const ms = performance.now() - since;
+    this.#borrowed = undefined;
+    this.#copyingLeftMs -= ms;
+    this.#context.guest.interpreter.excuse(ms);
+    resolve(sliced);
+  }
+
+  #call([, call, tool, encoded, place]: Extract<CellNotice, { 0: 'call' }>): void {
+    const { limits, tools } = this.#context.config;
+    const line = Number.isInteger(place) ? place! : undefined;
+    if (!Number.isInteger(call) || !tools.some(({ name }) => name === tool)) throw new TypeError('It names no tool.');
+    if (++this.#callCount > limits.calls) return this.stop({ ...limitFailure('calls', limits), line });
+    this.#calls.set(call, tool);
+    try {
+      const args = packEncoded(encoded, limits.argumentBytes);
+      this.#context.send({ type: 'call', call, tool, args, line, after: this.#lastSettled });
+    } catch (cause) {
+      const { name, message } =
+        cause instanceof TooLargeError ? limitFailure('argumentBytes', limits) : toFailure(cause);
+      this.settle(call, { error: { name, message: `Cannot call ${tool}: ${message}`, toolName: tool } });
+    }
+  }
+
+  #takeSettled(): WaitAnswer['settled'] {
+    const taken: WaitAnswer['settled'] = [];
+    let bytes = 0;
+    for (const [call, tool, outcome] of this.#settled) {
+      if (bytes > MAX_ANSWER_BYTES) break;
+      bytes += sizeOf(outcome);
+      this.#lastSettled = call;
+      taken.push([call, ...encodeOutcome(tool, outcome)]);
+    }
+    this.#settled.splice(0, taken.length);
+    this.#traffic.countResults(-bytes);
+    return taken;
+  }
+}
+
+function sizeOf(outcome: Outcome): number {
+  return outcome.error ? outcome.error.message.length : outcome.value.size;
+}
+
+function encodeOutcome(toolName: string, outcome: Outcome): [Uint8Array | null, Failure | null] {
+  if (outcome.error) return [null, { toolName, ...outcome.error }];
+  try {
+    return [encodeValue(unpack(outcome.value)), null];
+  } catch (cause) {
+    return [null, { name: 'TypeError', message: `The result cannot be copied: ${toFailure(cause).message}`, toolName }];
+  }
+}

@@ -1,0 +1,35 @@
+import { createRequire } from 'node:module';
+import type { ToolShape } from '../../../sandbox/process/protocol.js';
+import { isRecord, strings } from '../../common/check.js';
+import { toJsonSchema } from '../../common/validation.js';
+import type { Tool } from '../../types.js';
+import type { Language } from '../language.js';
+import { describe } from './describe.js';
+import { readPackages } from './packages.js';
+import { createScanners } from './scanner.js';
+import { isPlainName } from './stubs.js';
+
+/** A schema may say itself which properties go by position, as that of a Python function does. */
+function parametersOf({ inputSchema }: Tool): Pick<ToolShape, 'parameters' | 'positional' | 'rest'> {
+  const schema = toJsonSchema(inputSchema, 'input');
+  if (schema?.type !== 'object') return {};
+  const { properties, 'x-positional': named, 'x-rest': rest } = schema;
+  if (!strings.test(named)) return { parameters: isRecord(properties) ? Object.keys(properties) : [] };
+  return { parameters: named as string[], positional: true, ...(typeof rest === 'string' && { rest }) };
+}
+
+export const python: Language = {
+  name: 'python',
+  title: 'Python',
+  fenceTags: ['python', 'py', 'python3', 'ipython', 'tool_code', 'repl'],
+  variableName: {
+    test: (name) => typeof name === 'string' && isPlainName(name) && !/^(tools|__\w+__)$/.test(name),
+    expected: 'a Python identifier other than `tools`',
+  },
+  blocking: true,
+  main: (process) => createRequire(import.meta.url).resolve(`#sandbox/python/${process}/main`),
+  readPackages,
+  parametersOf,
+  describe,
+  scanners: createScanners,
+};
