@@ -6,12 +6,19 @@ import { Factory } from '../isolate/factory.js';
 import { SAMPLE_CELL, warmUp } from '../isolate/warm-up.js';
 import { Draft } from './draft.js';
 import { Lanes } from '../../process/lanes.js';
-import { ShadowRepl } from './shadow-repl.js';
+import { ShadowEnd, type ShadowHome } from '../../process/shadow-end.js';
+import { JavaScriptShadow } from './javascript-shadow.js';
 
-const lanes = new Lanes(availableParallelism());
+const IDLE_MS = 20_000;
+
 serve<ToShadow, FromShadow>((ivm) => {
   const factory = new Factory(ivm);
-  return (send) => new ShadowRepl(factory, lanes, send);
+  const home: ShadowHome = {
+    open: (config, listener) => new JavaScriptShadow(factory, config, listener),
+    lanes: new Lanes(availableParallelism()),
+    idleMs: IDLE_MS,
+  };
+  return (send) => new ShadowEnd(home, send);
 });
 
 const text = SAMPLE_CELL.slice(0, -1);
