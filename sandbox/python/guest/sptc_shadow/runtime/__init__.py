@@ -1,0 +1,1 @@
+"""What transformed code runs on: unknowns, doubts, the undo log, and the operations that respect them."""
