@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type CellResult, type Repl, type Tool } from 'sptc';
+import { createRepl, tool, type CellResult, type LanguageName, type Repl, type Tool } from 'sptc';
 import { stream, type Pace } from './stream.js';
 
 /** A pure tool that answers with its input after `ms`. */
@@ -14,9 +14,9 @@ export function succeeded(result: CellResult): CellResult {
 }
 
 /** The shared sandbox processes end with the last REPL. This holds them open, as an agent that is at work does. */
-export async function withSandboxOpen<Result>(work: () => Promise<Result>): Promise<Result> {
-  // Only a REPL with a tool that may run early keeps the shadows' process.
-  const resident = await createRepl({ tools: { ask: echo(0) } });
+export async function withSandboxOpen<Result>(work: () => Promise<Result>, language?: LanguageName): Promise<Result> {
+  // Only a REPL with a tool that may run early keeps the shadows' process. This cell is good in either language.
+  const resident = await createRepl({ language, tools: { ask: echo(0) } });
   await streamCell(resident, 'await ask(1);\nawait ask(2);');
   return work().finally(() => resident.dispose());
 }

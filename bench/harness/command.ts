@@ -1,16 +1,25 @@
 import { availableParallelism, cpus } from 'node:os';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import type { LanguageName } from 'sptc';
 
-/** The command line that the benchmarks share: name filters and `--json`. */
+export const LANGUAGES: readonly LanguageName[] = ['javascript', 'python'];
+
+/** The command line that the benchmarks share: name filters, `--language` and `--json`. */
 export function benchmarkCommand(name: string, description: string): Command {
   return new Command(`npm run ${name} --`)
     .description(description)
     .argument('[names...]', 'run only those whose name contains one of these')
+    .addOption(new Option('--language <name>', 'run only this language').choices(LANGUAGES))
     .option('--json', 'print the figures as JSON', false);
 }
 
-/** The items that the command's filters name. A filter that matches nothing ends the program. */
-export function select<Item extends { name: string }>(command: Command, items: readonly Item[]): Item[] {
+/** The items that the command's filters name, in its language. A filter that matches nothing ends the program. */
+export function select<Item extends { name: string; language?: LanguageName }>(
+  command: Command,
+  all: readonly Item[],
+): Item[] {
+  const wanted = command.opts<{ language?: LanguageName }>().language;
+  const items = all.filter(({ language = 'javascript' }) => language === (wanted ?? language));
   const filters = command.args;
   const unmatched = filters.find((filter) => !items.some(({ name }) => name.includes(filter)));
   if (unmatched !== undefined) {

@@ -1,103 +1,32 @@
-// npm run bench:peer: sptc beside @langchain/quickjs on the same programs. docs/benchmarks.md gives the method.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { tool as peerTool } from '@langchain/core/tools';
-import { ReplSession } from '@langchain/quickjs';
-import { z } from 'zod';
-import { createRepl, tool } from 'sptc';
-import { streamCell } from '../harness/cells.js';
-import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
-import { elapsedMs, geometricMean } from '../harness/numbers.js';
-import { stream } from '../harness/stream.js';
-import { WORKLOADS, type Workload } from './workloads.js';
+// npm run bench:peer: sptc beside a peer in each language, on the same programs. docs/benchmarks.md gives the method.
+import { wholeNumber } from '../../src/cli/flags.js';
+import { benchmarkCommand, describeMachine, select } from '../harness/command.js';
+import { loadPrograms } from '../programs/program.js';
+import { besideQuickJs } from './quickjs.js';
+import { besideSpecPtc, findSpecPtc, SPEC_PTC_MISSING } from './spec-ptc.js';
+import { WORKLOADS } from './workloads.js';
 
-const PEER_TIMEOUT_MS = 60_000;
-/** The wait for a model's first token. It is not timed. */
-const FIRST_TOKEN_MS = 200;
+const command = benchmarkCommand('bench:peer', 'Times sptc beside @langchain/quickjs and spec-ptc.')
+  .option('--python <command>', 'a Python that has spec-ptc installed', 'python3')
+  .option('--jobs <count>', 'Python programs timed at once', wholeNumber(1), 4)
+  .parse();
+const flags = command.opts<{ json: boolean; python: string; jobs: number }>();
+const inPython = loadPrograms().filter(({ language }) => language === 'python');
+const selected = new Set(select(command, [...WORKLOADS, ...inPython]));
+const workloads = WORKLOADS.filter((workload) => selected.has(workload));
+const programs = inPython.filter((program) => selected.has(program));
 
-const llm = {
-  schema: z.object({ prompt: z.string() }),
-  execute: ({ prompt }: { prompt: string }) => sleep(500, `reply to <${prompt}>`),
-};
-const search = {
-  schema: z.object({ query: z.string() }),
-  execute: ({ query }: { query: string }) => sleep(300, JSON.stringify([1, 2, 3, 4].map((n) => `${query} ${n}`))),
-};
-
-interface Run {
-  ms: number;
-  value: unknown;
+const peer = programs.length > 0 ? findSpecPtc(flags.python) : undefined;
+if (programs.length > 0 && !peer) {
+  if (workloads.length === 0) command.error(`error: ${SPEC_PTC_MISSING}`);
+  console.error(`The Python programs are left out. ${SPEC_PTC_MISSING}`);
 }
 
-async function timed(work: () => Promise<{ value?: unknown }>): Promise<Run> {
-  await sleep(FIRST_TOKEN_MS);
-  let value: unknown;
-  const ms = await elapsedMs(async () => ({ value } = await work()));
-  return { ms, value };
+const javascript = workloads.length > 0 ? await besideQuickJs(workloads, flags.json) : [];
+const python = peer && { peer, ...(await besideSpecPtc(programs, flags)) };
+if (flags.json) console.log(JSON.stringify({ machine: describeMachine(), programs: javascript, python }, null, 2));
+else {
+  console.log(`From the first token to the result, with a simulated stream and tools. ${describeMachine()}.`);
+  if (peer) console.log(`The Python peer is ${peer}.`);
 }
-
-/** The peer takes a whole program, so it starts when the stream ends. */
-async function inPeer(source: string): Promise<Run> {
-  const tools = [
-    peerTool(llm.execute, { name: 'llm', schema: llm.schema }),
-    peerTool(search.execute, { name: 'search', schema: search.schema }),
-  ];
-  const session = new ReplSession('benchmark', { tools });
-  try {
-    await session.eval('0', PEER_TIMEOUT_MS);
-    return await timed(async () => {
-      await stream(source, () => {});
-      const result = await session.eval(source, PEER_TIMEOUT_MS);
-      if (!result.ok) throw new Error(`The peer failed: ${result.error?.message}`);
-      return result;
-    });
-  } finally {
-    session.dispose();
-  }
-}
-
-async function inSptc(source: string): Promise<Run> {
-  const tools = {
-    llm: tool({ effect: 'pure', inputSchema: llm.schema, execute: llm.execute }),
-    search: tool({ effect: 'pure', inputSchema: search.schema, execute: search.execute }),
-  };
-  await using repl = await createRepl({ tools });
-  await repl.run('0');
-  return await timed(() => streamCell(repl, source));
-}
-
-const COLUMNS = {
-  peerSequential: 'peer, sequential',
-  peerParallel: 'peer, Promise.all',
-  sptcSequential: 'sptc, sequential',
-  sptcParallel: 'sptc, Promise.all',
-};
-type Times = Record<keyof typeof COLUMNS, number>;
-
-async function compare({ name, sequential, parallel = sequential }: Workload): Promise<Times> {
-  const runs = {
-    peerSequential: await inPeer(sequential),
-    peerParallel: await inPeer(parallel),
-    sptcSequential: await inSptc(sequential),
-    sptcParallel: await inSptc(parallel),
-  };
-  const values = new Set(Object.values(runs).map(({ value }) => value));
-  if (values.size > 1 || values.has(undefined)) throw new Error(`${name}: the four runs gave different values`);
-  return Object.fromEntries(Object.entries(runs).map(([column, { ms }]) => [column, ms])) as Times;
-}
-
-const command = benchmarkCommand('bench:peer', 'Times sptc and @langchain/quickjs on the same programs.').parse();
-const workloads = select(command, WORKLOADS);
-const { json } = command.opts<{ json: boolean }>();
-const columns = Object.keys(COLUMNS) as (keyof Times)[];
-const print = json ? () => {} : table([-16, ...columns.map(() => 17)]);
-
-print('ms', ...Object.values(COLUMNS));
-const rows: (Times & { name: string })[] = [];
-for (const workload of workloads) {
-  const times = await compare(workload);
-  print(workload.name, ...columns.map((column) => times[column].toFixed(0)));
-  rows.push({ name: workload.name, ...times });
-}
-print('geometric mean', ...columns.map((column) => geometricMean(rows.map((row) => row[column])).toFixed(0)));
-if (json) console.log(JSON.stringify({ machine: describeMachine(), programs: rows }, null, 2));
-else console.log(`\nFrom the first token to the result, with a simulated stream and tools. ${describeMachine()}.`);
+process.exitCode = python?.programs.some(({ sptc }) => sptc.faults.length > 0) ? 1 : 0;

@@ -1,11 +1,12 @@
 // npm run bench: how close each level comes to the latency limit. docs/benchmarks.md gives the method.
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 import PQueue from 'p-queue';
-import type { SpeculationLevel } from 'sptc';
+import type { LanguageName, SpeculationLevel } from 'sptc';
+import { wholeNumber } from '../../src/cli/flags.js';
 import { withSandboxOpen } from '../harness/cells.js';
-import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
+import { benchmarkCommand, describeMachine, LANGUAGES, select, table } from '../harness/command.js';
 import { geometricMean, sum } from '../harness/numbers.js';
-import { runPlain, type Reference } from './reference.js';
+import { runAllPlain, type Reference } from './reference.js';
 import { loadPrograms, type Program } from './program.js';
 import { race, type Lap } from './race.js';
 
@@ -16,24 +17,20 @@ const IMPOSSIBLE_SHARE = 1.03;
 
 interface Row {
   name: string;
+  language: LanguageName;
   limitMs: number;
-  /** The executions that plain JavaScript makes. */
+  /** The executions that the program makes without sptc. */
   calls: number;
   laps: (Lap & { level: SpeculationLevel; share: number; speedUp: number })[];
 }
 
-function parseJobs(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
-  return Number(text);
-}
-
 const command = benchmarkCommand('bench', 'Streams programs into sptc against simulated tools, at each level.')
   .addOption(new Option('--level <level>', 'run only this level, beside off').choices(LEVELS))
-  .option('--jobs <count>', 'programs timed at once', parseJobs, 4)
+  .option('--jobs <count>', 'programs timed at once', wholeNumber(1), 4)
   .parse();
 const flags = command.opts<{ level?: SpeculationLevel; jobs: number; json: boolean }>();
 const levels = LEVELS.filter((level) => level === 'off' || level === (flags.level ?? level));
-const programs = select(command, loadPrograms());
+const selected = select(command, loadPrograms());
 const print = flags.json ? () => {} : table([-39, 8, 5, ...levels.map(() => 16)]);
 
 async function measure(program: Program, reference: Reference): Promise<Row> {
@@ -46,7 +43,7 @@ async function measure(program: Program, reference: Reference): Promise<Row> {
     if (beaten) lap.faults.push('it beat the limit, so the formula is wrong');
     laps.push({ level, ...lap, share: Math.min(1, share), speedUp: (laps[0] ?? lap).wallMs / lap.wallMs });
   }
-  const row = { name: program.name, limitMs, calls: reference.executions.length, laps };
+  const row = { name: program.name, language: program.language, limitMs, calls: reference.executions.length, laps };
   const figures = laps.map(
     (lap) => `${lap.share.toFixed(2)} ${lap.speedUp.toFixed(1).padStart(4)}x ${`+${lap.wasted}`.padStart(3)}`,
   );
@@ -55,40 +52,63 @@ async function measure(program: Program, reference: Reference): Promise<Row> {
   return row;
 }
 
-async function measureAll(): Promise<Row[]> {
+async function measureAll(programs: Program[]): Promise<Row[]> {
   const light = programs.filter(({ heavy }) => !heavy);
-  const references = await Promise.all(light.map(runPlain));
+  const references = await runAllPlain(light);
   const queue = new PQueue({ concurrency: flags.jobs });
   const rows = await queue.addAll(light.map((program, index) => () => measure(program, references[index]!)));
   for (const program of programs.filter(({ heavy }) => heavy))
-    rows.push(await measure(program, await runPlain(program)));
+    rows.push(await measure(program, (await runAllPlain([program]))[0]!));
   return rows;
 }
 
-print('program', 'limit ms', 'calls', ...levels);
-const rows = await withSandboxOpen(measureAll);
+interface Summary {
+  language: LanguageName;
+  level: SpeculationLevel;
+  share: number;
+  speedUp: number;
+  wasted: number;
+  slow: number;
+  faulty: number;
+}
+
+function summarise(language: LanguageName, rows: Row[]): Summary[] {
+  return levels.map((level) => {
+    const laps = rows.flatMap((row) => row.laps.filter((lap) => lap.level === level));
+    return {
+      language,
+      level,
+      share: geometricMean(laps.map(({ share }) => share)),
+      speedUp: geometricMean(laps.map(({ speedUp }) => speedUp)),
+      wasted: sum(laps.map(({ wasted }) => wasted)),
+      slow: laps.filter(({ share }) => share < SLOW_SHARE).length,
+      faulty: laps.filter(({ faults }) => faults.length > 0).length,
+    };
+  });
+}
+
+const rows: Row[] = [];
+const summary: Summary[] = [];
+for (const language of LANGUAGES) {
+  const programs = selected.filter((program) => program.language === language);
+  if (programs.length === 0) continue;
+  print(`${language} program`, 'limit ms', 'calls', ...levels);
+  const measured = await withSandboxOpen(() => measureAll(programs), language);
+  rows.push(...measured);
+  summary.push(...summarise(language, measured));
+  print();
+}
 const calls = sum(rows.map((row) => row.calls));
-const summary = levels.map((level) => {
-  const laps = rows.flatMap((row) => row.laps.filter((lap) => lap.level === level));
-  return {
-    level,
-    share: geometricMean(laps.map(({ share }) => share)),
-    speedUp: geometricMean(laps.map(({ speedUp }) => speedUp)),
-    wasted: sum(laps.map(({ wasted }) => wasted)),
-    slow: laps.filter(({ share }) => share < SLOW_SHARE).length,
-    faulty: laps.filter(({ faults }) => faults.length > 0).length,
-  };
-});
 
 if (flags.json) {
   console.log(JSON.stringify({ machine: describeMachine(), calls, summary, programs: rows }, null, 2));
 } else {
-  console.log('\nUnder each level: the share of the limit, the speed-up over off, and wasted calls.');
+  console.log('Under each level: the share of the limit, the speed-up over off, and wasted calls.');
   console.log(`${rows.length} programs that need ${calls} calls to simulated tools. ${describeMachine()}.\n`);
-  const printSummary = table([-10, 14, 8, 12, 10, 6]);
-  printSummary('level', 'share of limit', 'speed-up', 'wasted calls', `under ${SLOW_SHARE}`, 'faulty');
-  for (const { level, share, speedUp, wasted, slow, faulty } of summary) {
-    printSummary(level, share.toFixed(3), `${speedUp.toFixed(2)}x`, wasted, slow, faulty);
+  const printSummary = table([-10, -10, 14, 8, 12, 10, 6]);
+  printSummary('language', 'level', 'share of limit', 'speed-up', 'wasted calls', `under ${SLOW_SHARE}`, 'faulty');
+  for (const { language, level, share, speedUp, wasted, slow, faulty } of summary) {
+    printSummary(language, level, share.toFixed(3), `${speedUp.toFixed(2)}x`, wasted, slow, faulty);
   }
 }
 process.exitCode = summary.some(({ faulty }) => faulty > 0) ? 1 : 0;

@@ -2,7 +2,7 @@
 // files, so two correct runs print the same text.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ToolDefinition } from 'sptc';
+import type { LanguageName, ToolDefinition } from 'sptc';
 
 /** Milliseconds, under the names that the programs' limits use. */
 export const LATENCY = { LLM: 500, THINK: 1200, SEARCH: 300, API: 200, READ: 150, WRITE: 80, BASH: 200, JOB: 700 };
@@ -39,12 +39,14 @@ export interface Execution {
 
 export interface SimulatedTool {
   definition: ToolDefinition;
-  /** The tool as plain JavaScript calls it. A blocking one answers at once. */
+  /** The tool as a program without sptc calls it. A blocking one answers at once. */
   call(input: unknown): unknown;
 }
 
 export interface World {
   tools: Record<string, SimulatedTool>;
+  /** Code that defines the helpers that programs take for granted. */
+  prelude: string;
   /** Every execution that started, in order, whether or not it was aborted. */
   executions: Execution[];
 }
@@ -104,8 +106,17 @@ function behaviours(): Record<string, Behaviour> {
   };
 }
 
+/** The same tools under Python's names. They block, as Python's do by default, apart from `llm_async`. */
+function forPython({ llmSync, ...rest }: Record<string, Behaviour>): Record<string, Behaviour> {
+  const renamed = Object.entries(rest).map(([name, behaviour]) => [
+    name.replace(/-|(?=[A-Z])/g, '_').toLowerCase(),
+    { ...behaviour, blocking: true },
+  ]);
+  return { ...Object.fromEntries(renamed), llm_async: { ...llmSync, blocking: false } };
+}
+
 /** A read looks as it starts and a write lands as it ends, so a read that is launched too early shows stale data. */
-export function createWorld(): World {
+export function createWorld(language: LanguageName): World {
   const executions: Execution[] = [];
   const simulate = (name: string, { ms, act, ...declared }: Behaviour): SimulatedTool => {
     const write = declared.effect === undefined;
@@ -127,6 +138,9 @@ export function createWorld(): World {
       call: (input) => (declared.blocking ? begin(input)() : execute(input)),
     };
   };
-  const tools = Object.entries(behaviours()).map(([name, behaviour]) => [name, simulate(name, behaviour)] as const);
-  return { tools: Object.fromEntries(tools), executions };
+  const isPython = language === 'python';
+  const chosen = isPython ? forPython(behaviours()) : behaviours();
+  const tools = Object.entries(chosen).map(([name, behaviour]) => [name, simulate(name, behaviour)] as const);
+  const prelude = isPython ? 'def llm_batched(prompts):\n    return llm.map(prompts)' : '';
+  return { tools: Object.fromEntries(tools), prelude, executions };
 }

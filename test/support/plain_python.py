@@ -84,6 +84,17 @@ class AwaitAnything(ast.NodeTransformer):
         return node
 
 
+def evaluate(source: str, names: Message) -> Any:
+    """Runs a cell, and gives the value of its last expression."""
+    tree = AwaitAnything().visit(ast.parse(source, "<cell>"))
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        tree.body[-1] = ast.copy_location(ast.Assign([ast.Name("__value__", ast.Store())], last.value), last)
+    running = eval(compile(ast.fix_missing_locations(tree), "<cell>", "exec", FLAGS), names)
+    if running is not None:
+        asyncio.run(running)
+    return names.pop("__value__", None)
+
+
 class Repl:
     def __init__(self, shapes: list[Message], variables: Message) -> None:
         self.cell = Cell(0)
@@ -94,22 +105,12 @@ class Repl:
         given = {**vars(builtins), **tools, "tools": tools, "ToolError": ToolError, "__awaited__": awaited}
         self.names: Message = {"__name__": "__main__", "__builtins__": given, **variables}
 
-    def evaluate(self, source: str) -> Any:
-        """Runs a cell, and gives the value of its last expression."""
-        tree = AwaitAnything().visit(ast.parse(source, "<cell>"))
-        if tree.body and isinstance(last := tree.body[-1], ast.Expr):
-            tree.body[-1] = ast.copy_location(ast.Assign([ast.Name("__value__", ast.Store())], last.value), last)
-        running = eval(compile(ast.fix_missing_locations(tree), "<cell>", "exec", FLAGS), self.names)
-        if running is not None:
-            asyncio.run(running)
-        return self.names.pop("__value__", None)
-
     def run(self, request: int, source: str) -> Message:
         cell = self.cell = Cell(request)
         sys.stdout = sys.stderr = cell.output
         start = time.perf_counter()
         try:
-            ending = {"value": self.evaluate(source)}
+            ending = {"value": evaluate(source, self.names)}
         except BaseException as error:  # noqa: BLE001
             ending = {"error": {"name": type(error).__name__, "message": str(error)}}
         compute_ms = ((cell.first_call_at or time.perf_counter()) - start) * 1000

@@ -1,0 +1,133 @@
+// sptc beside spec-ptc, on every Python program of `npm run bench`. The two get the same text at the same pace, and
+// call the same simulated tools, which run here. Both are judged against python3.
+import { spawnSync } from 'node:child_process';
+import PQueue from 'p-queue';
+import type { Call } from 'sptc';
+import type { PlainResult } from '../../test/support/plain-repl.js';
+import { linkPython } from '../../test/support/python-link.js';
+import { withSandboxOpen } from '../harness/cells.js';
+import { table } from '../harness/command.js';
+import { geometricMean, sum } from '../harness/numbers.js';
+import { MODEL_PACE } from '../harness/stream.js';
+import type { Program } from '../programs/program.js';
+import { FIRST_TOKEN_MS, race, type Lap } from '../programs/race.js';
+import { judge, runAllPlain, type Reference } from '../programs/reference.js';
+import { createWorld, VARIABLES } from '../programs/world.js';
+
+export const SPEC_PTC_MISSING =
+  'The peer needs Python 3.12 or later: run `pip install spec-ptc==0.1.1`, and name that Python with --python.';
+
+/** Times within this share of each other are a draw. */
+const DRAW = 0.03;
+
+/** The choices that spec-ptc leaves to its user, and that no single value suits for every program. */
+interface Settings {
+  /** Whether tools that read are marked as pure. It has nothing between pure and never early. */
+  reads: boolean;
+  /** Whether it looks into an unfinished statement, which can waste calls. */
+  peek: boolean;
+}
+
+type PeerLap = Lap & Settings;
+
+interface Row {
+  name: string;
+  limitMs: number;
+  sptc: Lap;
+  /** Its first lap that was right, or else its first. */
+  peer: PeerLap;
+  /** Its laps that were wrong. */
+  wrong: PeerLap[];
+}
+
+/** The boldest first. The others are tried only after a wrong result. */
+const SETTINGS: Settings[] = [
+  { reads: true, peek: true },
+  { reads: false, peek: true },
+  { reads: false, peek: false },
+];
+
+/** Such as `spec-ptc 0.1.1 on Python 3.12.1`, if that Python has it. */
+export function findSpecPtc(python: string): string | undefined {
+  const script = `import importlib.metadata as m, platform
+print("spec-ptc", m.version("spec-ptc"), "on Python", platform.python_version())`;
+  return spawnSync(python, ['-c', script], { encoding: 'utf8' }).stdout?.trim() || undefined;
+}
+
+async function inPeer(program: Program, settings: Settings, reference: Reference, python: string): Promise<PeerLap> {
+  const { tools, executions } = createWorld('python');
+  const shapes = Object.entries(tools).map(([name, { definition }]) => {
+    const { effect, blocking, deterministic = false } = definition;
+    return { name, blocking, deterministic, pure: effect === 'pure' || (effect === 'read' && settings.reads) };
+  });
+  const queues = new Map<string, PQueue>();
+  const callTool = (name: string, [input]: unknown[]): Promise<unknown> => {
+    const { concurrency, execute } = tools[name]!.definition;
+    if (!queues.has(name)) queues.set(name, new PQueue({ concurrency }));
+    return queues.get(name)!.add(async () => execute(input, {} as Call));
+  };
+
+  using link = linkPython(new URL('spec_ptc_driver.py', import.meta.url), python);
+  const { earlier, cells } = program;
+  const timing = { pace: MODEL_PACE, firstTokenMs: FIRST_TOKEN_MS };
+  const { wallMs, output, value, error } = await link.request<PlainResult & { wallMs: number }>(
+    { tools: shapes, variables: VARIABLES, earlier, cells, peek: settings.peek, ...timing },
+    callTool,
+  );
+  const outcome = { output: output.trimEnd(), value: value ?? undefined, error: error?.message, executions };
+  return { wallMs, ...judge(outcome, reference), ...settings };
+}
+
+async function compare(program: Program, reference: Reference, python: string): Promise<Row> {
+  const sptc = await race(program, 'balanced', reference);
+  const row = { name: program.name, limitMs: program.limitMs(reference.computeMs), sptc };
+  const wrong: PeerLap[] = [];
+  for (const settings of SETTINGS) {
+    const peer = await inPeer(program, settings, reference, python);
+    if (peer.faults.length === 0) return { ...row, peer, wrong };
+    wrong.push(peer);
+  }
+  return { ...row, peer: wrong[0]!, wrong };
+}
+
+const ratioOf = ({ sptc, peer }: Row): number => peer.wallMs / sptc.wallMs;
+
+function remarksOn({ sptc, peer, wrong }: Row): string[] {
+  const changed = peer.peek ? 'with reads never early' : 'with reads never early and no peek';
+  return [
+    ...sptc.faults.map((fault) => `sptc is WRONG: ${fault}`),
+    ...peer.faults.map((fault) => `the peer is WRONG: ${fault}`),
+    ...(peer.faults.length === 0 && wrong.length > 0 ? [`the peer is right only ${changed}`] : []),
+  ];
+}
+
+export async function besideSpecPtc(
+  programs: Program[],
+  { python, jobs, json }: { python: string; jobs: number; json: boolean },
+): Promise<{ ratio: number; programs: Row[] }> {
+  const print = json ? () => {} : table([-36, 6, 6, 6, 8, 6, 11]);
+  print('ms', 'limit', 'sptc', 'wasted', 'spec-ptc', 'wasted', 'peer / sptc');
+  const references = await runAllPlain(programs);
+  const measure = async (program: Program, reference: Reference): Promise<Row> => {
+    const row = await compare(program, reference, python);
+    const figures = [row.sptc, row.peer].flatMap(({ wallMs, wasted }) => [wallMs.toFixed(0), wasted]);
+    print(row.name, row.limitMs.toFixed(0), ...figures, ratioOf(row).toFixed(2), ...remarksOn(row));
+    return row;
+  };
+  const tasks = programs.map((program, index) => () => measure(program, references[index]!));
+  const rows = await withSandboxOpen(() => new PQueue({ concurrency: jobs }).addAll(tasks), 'python');
+
+  const mean = (of: (row: Row) => number): number => geometricMean(rows.map(of));
+  const sides = ['sptc', 'peer'] as const;
+  const totals = sides.flatMap((side) => [
+    mean((row) => row[side].wallMs).toFixed(0),
+    sum(rows.map((row) => row[side].wasted)),
+  ]);
+  print('geometric mean, and all wasted', mean((row) => row.limitMs).toFixed(0), ...totals, mean(ratioOf).toFixed(2));
+  const ahead = rows.filter((row) => ratioOf(row) > 1 + DRAW).length;
+  const behind = rows.filter((row) => ratioOf(row) < 1 - DRAW).length;
+  const [ours, theirs] = sides.map((side) => rows.filter((row) => row[side].faults.length > 0).length);
+  print(`\nsptc is ahead on ${ahead}, within ${DRAW * 100}% on ${rows.length - ahead - behind}, and behind on ${behind}.`);
+  print(`Programs with a wrong result: ${ours} for sptc, and ${theirs} for spec-ptc at its best settings.\n`);
+  return { ratio: mean(ratioOf), programs: rows };
+}
