@@ -1,12 +1,14 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseTemperature } from '../../src/cli/ask/endpoint.js';
 import { wholeNumber } from '../../src/cli/flags.js';
-import type { SpeculationLevel } from '../../src/index.js';
+import type { LanguageName, SpeculationLevel } from '../../src/index.js';
+import { LANGUAGES } from '../harness/command.js';
 import { LEVELS } from './run.js';
 import { FULL } from './simulated/scenarios.js';
-import { type Style, STYLES } from './simulated/styles.js';
+import { stylesOf } from './simulated/styles.js';
 
 export interface Flags {
+  language: LanguageName;
   data?: string;
   seed: number;
   tasks?: string[];
@@ -17,7 +19,7 @@ export interface Flags {
   json?: boolean;
   jobs: number;
   quick?: boolean;
-  styles?: Style[];
+  styles?: string[];
   scenarios?: string[];
   writeDocs?: boolean;
   baseUrl?: string;
@@ -40,6 +42,7 @@ function list(flag: string, choices: readonly string[]): Option {
 export function parseFlags(): Flags {
   return new Command('npm run bench:oolong --')
     .description('What speculation gains a recursive agent on OOLONG. See docs/oolong.md.')
+    .addOption(new Option('--language <name>', 'of the cells').choices(LANGUAGES).default('javascript'))
     .option('--data <dir>', 'real OOLONG tasks, in place of generated ones')
     .option('--seed <n>', 'for the generated tasks', wholeNumber(0), 1)
     .option('--tasks <list>', 'only tasks with one of these ids, families or sizes', (text) => text.split(','))
@@ -55,7 +58,7 @@ export function parseFlags(): Flags {
         .conflicts('scenarios')
         .implies({ jobs: 14 }),
     )
-    .addOption(list('--styles', STYLES))
+    .addOption(list('--styles', [...new Set(LANGUAGES.flatMap(stylesOf))]))
     .addOption(
       list(
         '--scenarios',
@@ -88,6 +91,7 @@ export function parseFlags(): Flags {
       new Option('--replay <file>', 'play a recording back at every level').conflicts([
         ...SIMULATED,
         'baseUrl',
+        'language',
         'temperature',
         'repeats',
         'concurrency',

@@ -37,7 +37,7 @@ async function main(flags: Flags): Promise<void> {
   }
 
   // As in a long-lived host, the sandbox processes are already running: they last while any REPL does.
-  await createRepl({ tools: { idle: tool({ effect: 'pure', execute() {} }) } });
+  await createRepl({ language: flags.language, tools: { idle: tool({ effect: 'pure', execute() {} }) } });
   const interrupted = new Promise((resolve) => process.on('SIGINT', resolve)).then(() => (process.exitCode = 130));
   await Promise.race([mode.run({ expect: (count) => (total = count), add }), interrupted]).finally(report);
 }

@@ -8,9 +8,9 @@ import { scoreDifferences, sum, summarise } from './report/summary.js';
 import { liveTables, simulatedTables } from './report/tables.js';
 import { checkTargets } from './report/targets.js';
 import { type Collector, LEVELS, type Run } from './run.js';
-import { FULL, QUICK } from './simulated/scenarios.js';
+import { BRIEF, FULL, QUICK } from './simulated/scenarios.js';
 import { simulate } from './simulated/simulate.js';
-import { type Style, STYLES } from './simulated/styles.js';
+import { stylesOf } from './simulated/styles.js';
 import { parseQuestion } from './tasks/query.js';
 import type { Task } from './tasks/task.js';
 
@@ -39,8 +39,11 @@ function simulatedMode(flags: Flags, all: Task[]): Mode {
   const tasks = all.filter(({ question }) => parseQuestion(question));
   if (tasks.length < all.length)
     console.error(`Left out ${all.length - tasks.length} tasks that the scripted root cannot answer.`);
-  const { styles = STYLES, jobs } = flags;
-  const scenarios = (flags.quick ? QUICK : FULL)
+  const { language = 'javascript', styles = stylesOf(language), jobs } = flags;
+  const foreign = styles.find((style) => !stylesOf(language).includes(style));
+  if (foreign) throw new Error(`The ${language} scripts have no ${foreign} style`);
+  const usual = language === 'python' && !flags.scenarios ? BRIEF : FULL;
+  const scenarios = (flags.quick ? QUICK : usual)
     .filter(({ name }) => flags.scenarios?.includes(name) ?? true)
     .map((scenario) => {
       const { levels, temperature, repeats, concurrency } = { ...scenario, ...flags };
@@ -55,14 +58,14 @@ function simulatedMode(flags: Flags, all: Task[]): Mode {
       };
     });
   return {
-    run: (collector) => simulate({ tasks, scenarios, styles, jobs }, collector),
+    run: (collector) => simulate({ tasks, scenarios, styles, language, jobs }, collector),
     report(runs, complete) {
-      const rank = ({ style }: Run): number => styles.indexOf(style as Style);
+      const rank = ({ style }: Run): number => styles.indexOf(style);
       const summaries = summarise(runs.toSorted((a, b) => rank(a) - rank(b)));
       const targets = checkTargets(scenarios, runs, summaries);
       const tables = simulatedTables(scenarios, summaries, targets);
-      if (flags.writeDocs && complete) writeDocs(scenarios, summaries, tables);
-      return { tables, json: { mode: 'simulated', scenarios, targets, summaries }, failure: failureOf(runs) };
+      if (flags.writeDocs && complete) writeDocs(language, scenarios, summaries, tables);
+      return { tables, json: { mode: 'simulated', language, scenarios, targets, summaries }, failure: failureOf(runs) };
     },
   };
 }
@@ -81,6 +84,7 @@ async function liveMode(flags: Flags, tasks: Task[], baseUrl: string): Promise<M
   const live = {
     tasks,
     levels,
+    language: flags.language,
     client,
     model,
     subModel: flags.subModel ?? model,

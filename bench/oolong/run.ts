@@ -1,7 +1,7 @@
 // One task through the recursive agent, timed and scored.
 import { APIError } from 'openai';
 import { ask, type AskOptions, type AskStats } from '../../src/agent/index.js';
-import type { SpeculationLevel } from '../../src/index.js';
+import type { LanguageName, SpeculationLevel } from '../../src/index.js';
 import { score } from './tasks/score.js';
 import type { Task } from './tasks/task.js';
 
@@ -26,6 +26,8 @@ export interface Run extends Outcome {
   task: string;
   /** With `task`, pairs a run with those at the other levels. */
   repeat: number;
+  /** In a recording, which is played back in the same language. Default: JavaScript. */
+  language?: LanguageName;
   limitMs?: number;
   /** In a replay, the requests that the recording had no reply to. */
   unrecorded?: number;

@@ -127,7 +127,9 @@ export async function besideSpecPtc(
   const ahead = rows.filter((row) => ratioOf(row) > 1 + DRAW).length;
   const behind = rows.filter((row) => ratioOf(row) < 1 - DRAW).length;
   const [ours, theirs] = sides.map((side) => rows.filter((row) => row[side].faults.length > 0).length);
-  print(`\nsptc is ahead on ${ahead}, within ${DRAW * 100}% on ${rows.length - ahead - behind}, and behind on ${behind}.`);
+  print(
+    `\nsptc is ahead on ${ahead}, within ${DRAW * 100}% on ${rows.length - ahead - behind}, and behind on ${behind}.`,
+  );
   print(`Programs with a wrong result: ${ours} for sptc, and ${theirs} for spec-ptc at its best settings.\n`);
   return { ratio: mean(ratioOf), programs: rows };
 }

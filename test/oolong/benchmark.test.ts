@@ -19,7 +19,7 @@ import { plan } from '../../bench/oolong/simulated/plan.js';
 import { FULL } from '../../bench/oolong/simulated/scenarios.js';
 import { startEngine } from '../../bench/oolong/simulated/serve.js';
 import { simulate } from '../../bench/oolong/simulated/simulate.js';
-import { STYLES, trajectory } from '../../bench/oolong/simulated/styles.js';
+import { stylesOf, trajectory } from '../../bench/oolong/simulated/styles.js';
 import { createSubModel } from '../../bench/oolong/simulated/sub-model.js';
 import { generateTasks } from '../../bench/oolong/tasks/generate.js';
 import { parseQuestion } from '../../bench/oolong/tasks/query.js';
@@ -43,7 +43,7 @@ async function collect(mode, options) {
 
 test('every style scores alike at each level, and at off makes the calls that the limit counts', async () => {
   const scenario = { ...FULL[0], engine, repeats: 1, levels: ['off', 'balanced'] };
-  const runs = await collect(simulate, { tasks, scenarios: [scenario], styles: STYLES, jobs: 4 });
+  const runs = await collect(simulate, { tasks, scenarios: [scenario], styles: stylesOf('javascript'), jobs: 4 });
   expect(runs.map(({ score }) => score)).toEqual(Array(14).fill(1));
   const count = ({ turns }) =>
     turns.flatMap(({ calls }) => calls).reduce((sum, { child }) => sum + 1 + (child ? count(child) : 0), 0);

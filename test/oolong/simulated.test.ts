@@ -3,11 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { Engine } from '../../bench/oolong/simulated/engine.js';
 import { limits } from '../../bench/oolong/simulated/limit.js';
 import { plan } from '../../bench/oolong/simulated/plan.js';
-import { STYLES, trajectory } from '../../bench/oolong/simulated/styles.js';
+import { stylesOf, trajectory } from '../../bench/oolong/simulated/styles.js';
 import { createSubModel } from '../../bench/oolong/simulated/sub-model.js';
 import { generateTasks } from '../../bench/oolong/tasks/generate.js';
 import { parseQuestion } from '../../bench/oolong/tasks/query.js';
 import { score } from '../../bench/oolong/tasks/score.js';
+import { pythonVersion } from '../support/python-link.js';
 
 /** One character a millisecond, in prefill and in decoding. */
 const MODEL = {
@@ -67,6 +68,12 @@ describe('the limit', () => {
     expect(await limitOf([chain, last])).toBeCloseTo(after(chain, '"a?")') + 2 * CALL_MS + 100 + last.length);
   });
 
+  test.skipIf(!pythonVersion())("starts a comprehension's calls when its loop has streamed", async () => {
+    const turn = cell('[llm_query(p) for p in ["a?", "b?"]]');
+    const [limit] = await limits([await plan({ language: 'python', turns: [turn], subModel }, '', 0)], roomy, 16);
+    expect(limit).toBeCloseTo(after(turn, '"b?"]]') + CALL_MS);
+  });
+
   test('lets a retry keep what the failed cell could have launched', async () => {
     const failing = cell('for (const p of ["a?", "b?"]) JSON.parse(await llm_query(p));');
     const retry = cell('await llm_query("b?");');
@@ -88,16 +95,29 @@ describe('the limit', () => {
 
 describe('the scripts', () => {
   const tasks = generateTasks(3);
-  const run = (style, task, temperature = 0, seed = 0) =>
+  const run = (style, task, temperature = 0, seed = 0, language = 'javascript') =>
     plan(
-      { turns: trajectory(style, parseQuestion(task.question)), subModel: createSubModel(task.rows, seed) },
+      {
+        language,
+        turns: trajectory(style, parseQuestion(task.question), language),
+        subModel: createSubModel(task.rows, seed),
+      },
       task.context,
       temperature,
     );
 
-  test.each(STYLES)('%s computes every answer', async (style) => {
+  test.each(stylesOf('javascript'))('%s computes every answer', async (style) => {
     for (const task of tasks) {
       const { answer, turns } = await run(style, task);
+      expect(score(answer, task.gold), task.id).toBe(1);
+      expect(turns.filter(({ failed }) => failed)).toHaveLength(style === 'retry' ? 1 : 0);
+    }
+  });
+
+  // The styles share their last cell, so one of them meets every kind of task, and the others one each.
+  test.skipIf(!pythonVersion()).each(stylesOf('python'))('%s in Python computes the answer', async (style) => {
+    for (const task of style === 'batched' ? tasks.filter(({ size }) => size === '32K') : tasks.slice(0, 1)) {
+      const { answer, turns } = await run(style, task, 0, 0, 'python');
       expect(score(answer, task.gold), task.id).toBe(1);
       expect(turns.filter(({ failed }) => failed)).toHaveLength(style === 'retry' ? 1 : 0);
     }

@@ -2,7 +2,7 @@
 import { appendFileSync, readFileSync, truncateSync } from 'node:fs';
 import PQueue from 'p-queue';
 import type { ChatClient } from '../../../src/agent/index.js';
-import type { SpeculationLevel } from '../../../src/index.js';
+import type { LanguageName, SpeculationLevel } from '../../../src/index.js';
 import { type Collector, type Run, runTask } from '../run.js';
 import type { Task } from '../tasks/task.js';
 import { type Exchange, readRecording, type Recorded, recordingClient, VERSION } from './recording.js';
@@ -10,6 +10,7 @@ import { type Exchange, readRecording, type Recorded, recordingClient, VERSION }
 export interface Live {
   tasks: readonly Task[];
   levels: readonly SpeculationLevel[];
+  language?: LanguageName;
   client: ChatClient;
   model: string;
   subModel: string;
@@ -33,18 +34,22 @@ function resume(file: string): Map<string, Run> {
 }
 
 export async function runLive(live: Live, collector: Collector): Promise<void> {
-  const { tasks, levels, model, subModel, temperature, repeats, concurrency, file } = live;
-  const scenario = `${model} with ${subModel}, temperature ${temperature}, ${concurrency} at once`;
+  const { tasks, levels, language, model, subModel, temperature, repeats, concurrency, file } = live;
+  const writer = language === 'python' ? `${model} in Python` : model;
+  const scenario = `${writer} with ${subModel}, temperature ${temperature}, ${concurrency} at once`;
   const finished = resume(file);
   collector.expect(tasks.length * levels.length * repeats);
 
   async function runOne(task: Task, level: SpeculationLevel, repeat: number): Promise<Run> {
-    const identity = { scenario, style: `${task.family} ${task.size}`, level, task: task.id, repeat };
+    const identity = { scenario, style: `${task.family} ${task.size}`, level, task: task.id, repeat, language };
     const earlier = finished.get(nameOf(identity));
     if (earlier) return earlier;
     const exchanges = new Set<Exchange>();
     const client = recordingClient(live.client, exchanges);
-    const run = { ...identity, ...(await runTask(task, { client, model, subModel, temperature, speculation: level })) };
+    const run = {
+      ...identity,
+      ...(await runTask(task, { client, model, subModel, temperature, language, speculation: level })),
+    };
     appendFileSync(
       file,
       `${JSON.stringify({ version: VERSION, run, exchanges: [...exchanges] } satisfies Recorded)}\n`,

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import type { ChatCompletionChunk } from 'openai/resources';
 import { z } from 'zod';
 import type { ChatClient } from '../../../src/agent/index.js';
+import { LANGUAGES } from '../../harness/command.js';
 import { parseJson, readLines } from '../files.js';
 import { LEVELS } from '../run.js';
 import type { ChatRequest } from '../../../test/support/model-server.js';
@@ -29,6 +30,7 @@ const Recorded = z.object({
     level: z.enum(LEVELS),
     task: z.string(),
     repeat: z.number(),
+    language: z.enum(LANGUAGES).optional(),
     wallMs: z.number(),
     score: z.number(),
     stats: z.object({

@@ -2,7 +2,7 @@
 // way, so a replay shows the gain on a server with room to spare.
 import { setTimeout } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import type { SpeculationLevel } from '../../../src/index.js';
+import type { LanguageName, SpeculationLevel } from '../../../src/index.js';
 import { type ModelReply, serveModel } from '../../../test/support/model-server.js';
 import { clientFor } from '../client.js';
 import { type Collector, type Outcome, runTask } from '../run.js';
@@ -36,6 +36,7 @@ async function replayRun(
   task: Task,
   exchanges: Exchange[],
   level: SpeculationLevel,
+  language: LanguageName | undefined,
 ): Promise<Outcome & { unrecorded: number }> {
   const unused = new Set(exchanges);
   const medianMs = exchanges.map(({ endMs }) => endMs).sort((a, b) => a - b)[exchanges.length >> 1] ?? 0;
@@ -52,9 +53,12 @@ async function replayRun(
     unrecorded++;
     return play({ deltas: [], endMs: medianMs, error: 'This request is not in the recording' }, reply);
   });
-  const outcome = await runTask(task, { client: clientFor(server), model: 'replay', speculation: level }).finally(
-    server.close,
-  );
+  const outcome = await runTask(task, {
+    client: clientFor(server),
+    model: 'replay',
+    language,
+    speculation: level,
+  }).finally(server.close);
   return { ...outcome, unrecorded };
 }
 
@@ -67,9 +71,16 @@ export async function replay({ tasks, levels, file, jobs }: Replay, collector: C
     throw new Error(`${file} has no run of these tasks. Give the --data or --seed that it was recorded with.`);
   collector.expect(recorded.length * levels.length);
   await new PQueue({ concurrency: jobs }).addAll(
-    recorded.flatMap(({ run: { scenario, style }, exchanges, task }, repeat) =>
+    recorded.flatMap(({ run: { scenario, style, language }, exchanges, task }, repeat) =>
       levels.map((level) => async () => {
-        collector.add({ scenario, style, level, task: task.id, repeat, ...(await replayRun(task, exchanges, level)) });
+        collector.add({
+          scenario,
+          style,
+          level,
+          task: task.id,
+          repeat,
+          ...(await replayRun(task, exchanges, level, language)),
+        });
       }),
     ),
   );

@@ -55,4 +55,10 @@ export const FULL: readonly Scenario[] = [
   scenario('saturated', 'saturated', { batchSize: 8 }, { concurrency: 8 }),
 ];
 
+/** What a Python run covers, unless it names other scenarios. */
+export const BRIEF: readonly Scenario[] = [
+  scenario('32K', 'unloaded', {}, { repeats: 2 }),
+  scenario('131K', 'unloaded', {}, { size: '131K' }),
+];
+
 export const QUICK: readonly Scenario[] = [{ ...FULL[0]!, repeats: 1 }];

@@ -1,11 +1,15 @@
 // The simulated server: scripted words, at the pace of the engine model, over real HTTP.
+import type { LanguageName } from '../../../src/index.js';
 import { type ChatRequest, type ModelReply, type ModelServer, serveModel } from '../../../test/support/model-server.js';
 import { CHARS_PER_TOKEN, Engine, type EngineModel, type EngineRequest } from './engine.js';
-import { CHILD_QUESTION, CHILD_TURNS } from './styles.js';
+import { CHILD_QUESTION } from './scripts/turns.js';
+import { childTurns } from './styles.js';
 import type { SubModel } from './sub-model.js';
 
 /** What the two models will say in one run. */
 export interface Script {
+  /** Default: JavaScript. */
+  language?: LanguageName;
   turns: readonly string[];
   subModel: SubModel;
 }
@@ -14,7 +18,7 @@ export interface Script {
 const CHUNK_TOKENS = { root: 1, sub: 64 };
 
 function rootReply({ messages }: ChatRequest, script: Script): string {
-  const turns = messages[1]?.content.includes(CHILD_QUESTION) ? CHILD_TURNS : script.turns;
+  const turns = messages[1]?.content.includes(CHILD_QUESTION) ? childTurns(script.language) : script.turns;
   const turn = turns[messages.filter(({ role }) => role === 'assistant').length];
   if (turn === undefined)
     throw new Error(`The script has no more turns. The last one gave: ${messages.at(-1)?.content}`);

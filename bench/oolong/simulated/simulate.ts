@@ -2,7 +2,7 @@
 // wait, so several go on at once without meeting.
 import { setTimeout } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import type { SpeculationLevel } from '../../../src/index.js';
+import type { LanguageName, SpeculationLevel } from '../../../src/index.js';
 import { CALLS_AT_ONCE, type Collector, type Run, runTask } from '../run.js';
 import { clientFor } from '../client.js';
 import { parseQuestion } from '../tasks/query.js';
@@ -11,14 +11,15 @@ import { limits } from './limit.js';
 import { plan } from './plan.js';
 import { type Scenario, START_GAP_MS } from './scenarios.js';
 import { type Script, startEngine } from './serve.js';
-import { type Style, trajectory } from './styles.js';
+import { trajectory } from './styles.js';
 import { createSubModel } from './sub-model.js';
 
 export interface Simulation {
   /** Each must have a question that `parseQuestion` reads. */
   tasks: readonly Task[];
   scenarios: readonly Scenario[];
-  styles: readonly Style[];
+  styles: readonly string[];
+  language?: LanguageName;
   /** Trials at once. */
   jobs: number;
 }
@@ -26,15 +27,22 @@ export interface Simulation {
 /** Runs that share an engine, at any level. */
 interface Group {
   scenario: Scenario;
-  style: Style;
+  style: string;
   runs: { task: Task; repeat: number; script: Script; limitMs: number }[];
 }
 
-async function prepare(scenario: Scenario, style: Style, tasks: Task[], firstRepeat: number): Promise<Group> {
+async function prepare(
+  scenario: Scenario,
+  style: string,
+  tasks: Task[],
+  firstRepeat: number,
+  language?: LanguageName,
+): Promise<Group> {
   const runs = tasks.map((task, index) => {
     const repeat = firstRepeat + index;
     const script = {
-      turns: trajectory(style, parseQuestion(task.question)!),
+      language,
+      turns: trajectory(style, parseQuestion(task.question)!, language),
       subModel: createSubModel(task.rows, repeat),
     };
     return { task, repeat, script };
@@ -45,7 +53,7 @@ async function prepare(scenario: Scenario, style: Style, tasks: Task[], firstRep
 }
 
 /** The tasks take turns, and each style goes on from where the last one stopped. */
-async function prepareAll({ tasks, scenarios, styles }: Simulation): Promise<Group[]> {
+async function prepareAll({ tasks, scenarios, styles, language }: Simulation): Promise<Group[]> {
   const groups: Group[] = [];
   for (const scenario of scenarios) {
     const { size, repeats, concurrency } = scenario;
@@ -54,7 +62,7 @@ async function prepareAll({ tasks, scenarios, styles }: Simulation): Promise<Gro
     for (const style of fitting.length > 0 ? styles : []) {
       for (let repeat = 0; repeat < repeats; repeat++) {
         const next = Array.from({ length: concurrency }, () => fitting[used++ % fitting.length]!);
-        groups.push(await prepare(scenario, style, next, repeat * concurrency));
+        groups.push(await prepare(scenario, style, next, repeat * concurrency, language));
       }
     }
   }
@@ -68,7 +76,13 @@ async function trial({ scenario, style, runs }: Group, level: SpeculationLevel):
     runs.map(async ({ task, repeat, script, limitMs }, index) => {
       const server = await open(script);
       await setTimeout(index * START_GAP_MS);
-      const options = { client: clientFor(server), model: 'root', subModel: 'sub', temperature };
+      const options = {
+        client: clientFor(server),
+        model: 'root',
+        subModel: 'sub',
+        temperature,
+        language: script.language,
+      };
       const outcome = await runTask(task, { ...options, speculation: { level, maxInFlight } }).finally(server.close);
       return { scenario: scenario.name, style, level, task: task.id, repeat, limitMs, ...outcome };
     }),

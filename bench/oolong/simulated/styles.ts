@@ -1,91 +1,27 @@
 // The scripted root's trajectories. Each looks at the context, has the sub-model label every line in chunks of 50, and
-// computes the answer from those labels. They differ only in how the calls are written.
+// computes the answer from those labels. They differ only in their language, and in how the calls are written.
+import type { LanguageName } from '../../../src/index.js';
 import type { Query } from '../tasks/query.js';
-import { answerCell } from './answer.js';
-import { LABEL_INSTRUCTION, TOTAL_INSTRUCTION } from './sub-model.js';
+import { javascript } from './scripts/javascript.js';
+import { python } from './scripts/python.js';
+import { type Scripts, turn } from './scripts/turns.js';
 
-const turn = (prose: string, ...code: string[]): string => `${prose}\n\n\`\`\`repl\n${code.join('\n')}\n\`\`\`\n`;
+const SCRIPTS: Record<LanguageName, Scripts> = { javascript, python };
 
-const PARSE = `\
-const pattern = /^Date: (.+) \\|\\| User: (\\d+) \\|\\| Instance: (.+)$/gm;
-const rows = [...context.matchAll(pattern)].map(([, date, user, text]) => ({ date, user: Number(user), text }));
-const questions = rows.map((row) => row.text);`;
+export function stylesOf(language: LanguageName): string[] {
+  return Object.keys(SCRIPTS[language].labelling);
+}
 
-const CHUNK = `\
-const prompts = [];
-for (let i = 0; i < questions.length; i += 50) {
-  prompts.push('${LABEL_INSTRUCTION}\\n' + questions.slice(i, i + 50).join('\\n'));
-}`;
-
-const COLLECT = `\
-const labels = replies.flatMap((reply) => reply.trim().split('\\n'));
-rows.forEach((row, i) => (row.label = labels[i]));
-console.log(\`\${labels.length} labels for \${rows.length} rows\`);
-console.log(rows.slice(0, 3));`;
-
-const BATCHED = 'const replies = await llm_query_batched(prompts);';
-const PROMISE_ALL = 'const replies = await Promise.all(prompts.map((prompt) => llm_query(prompt)));';
-
-const batchesInALoop = (keep: string): string => `\
-const replies = [];
-for (let i = 0; i < prompts.length; i += 8) {
-  const batch = await llm_query_batched(prompts.slice(i, i + 8));
-  replies.push(...${keep});
-  console.log(\`\${replies.length} of \${prompts.length} chunks\`);
-}`;
-
-const SEQUENTIAL = `\
-const replies = [];
-for (const prompt of prompts) {
-  const reply = await llm_query(prompt);
-  replies.push(reply);
-}`;
-
-const REDUCE = `\
-const totals = await llm_query('${TOTAL_INSTRUCTION}\\n' + replies.join('\\n'));
-console.log(totals);`;
-
-export const CHILD_QUESTION = 'Label every line of the context, in order.';
-
-const RECURSION = `\
-const size = Math.ceil(questions.length / 4);
-const parts = [0, 1, 2, 3].map((i) => questions.slice(i * size, (i + 1) * size).join('\\n'));
-const replies = await Promise.all(parts.map((part) => rlm_query('${CHILD_QUESTION}', part)));`;
-
-export const CHILD_TURNS = [
-  turn(
-    'I will label the lines in chunks.',
-    "const questions = context.split('\\n');",
-    CHUNK,
-    BATCHED,
-    "final_answer(replies.join('\\n'));",
-  ),
-];
-
-const label = (...code: string[]): string =>
-  turn('Each line needs a label, so I will split the work.', PARSE, ...code, COLLECT);
-
-const LABELLING = {
-  batched: [label(CHUNK, BATCHED)],
-  'batch-loop': [label(CHUNK, batchesInALoop('batch'))],
-  sequential: [label(CHUNK, SEQUENTIAL)],
-  'promise-all': [label(CHUNK, PROMISE_ALL)],
-  'map-reduce': [label(CHUNK, PROMISE_ALL, REDUCE)],
-  recursion: [label(RECURSION)],
-  retry: [
-    label(CHUNK, batchesInALoop('batch.map((reply) => JSON.parse(reply))')),
-    turn('The replies are plain lines, not JSON. I will try again.', batchesInALoop('batch'), COLLECT),
-  ],
-};
-
-export type Style = keyof typeof LABELLING;
-export const STYLES = Object.keys(LABELLING) as Style[];
+export function childTurns(language: LanguageName = 'javascript'): string[] {
+  return SCRIPTS[language].childTurns;
+}
 
 /** What the root says, turn by turn. */
-export function trajectory(style: Style, query: Query): string[] {
+export function trajectory(style: string, query: Query, language: LanguageName = 'javascript'): string[] {
+  const { look, labelling, answerCell } = SCRIPTS[language];
   return [
-    turn('I will look at the context first.', 'console.log(context.slice(0, 800));'),
-    ...LABELLING[style],
+    turn('I will look at the context first.', look),
+    ...labelling[style]!,
     turn('Every line has a label. Now the answer.', answerCell(query)),
   ];
 }

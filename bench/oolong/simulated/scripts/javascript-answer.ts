@@ -1,6 +1,6 @@
-// The scripted root's last cell: code that turns the labelled `rows` into the answer to one query.
-import type { Clause, Filter, Query } from '../tasks/query.js';
-import { CODES, formatDate } from '../tasks/task.js';
+// The scripted root's last cell in JavaScript: code that turns the labelled `rows` into the answer to one query.
+import type { Clause, Filter, Query } from '../../tasks/query.js';
+import { CODES, formatDate } from '../../tasks/task.js';
 
 function test({ labels, users, month, from, to }: Filter): string {
   const day = (date: number): string => `new Date('${formatDate(date)} UTC')`;
