@@ -1,10 +1,13 @@
 // Runs `sptc run --compare` on the triage example. Flags are passed on, as in: npm run demo -- --trace demo.jsonl
+// With `python` as its first argument, it runs the same cell in Python.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const cell = path('cells/triage.js');
+const isPython = process.argv[2] === 'python';
+const cell = path(isPython ? 'cells/triage.py' : 'cells/triage.js');
+const tools = path(isPython ? 'triage-tools-python.js' : 'triage-tools.js');
 
 console.log(`The model and the tools in this demo are simulated: it needs no key and no network.
 This cell is streamed as a model would write it, first with speculation off and then with it on.
@@ -14,6 +17,6 @@ for (const [index, line] of readFileSync(cell, 'utf8').trimEnd().split('\n').ent
 }
 console.log();
 
-const flags = ['--tools', path('triage-tools.js'), '--rate', '40', '--compare', '--allow-writes'];
-const command = [path('../dist/src/cli/main.js'), 'run', cell, ...flags, ...process.argv.slice(2)];
+const flags = ['--tools', tools, '--rate', '40', '--compare', '--allow-writes'];
+const command = [path('../dist/src/cli/main.js'), 'run', cell, ...flags, ...process.argv.slice(isPython ? 3 : 2)];
 process.exitCode = spawnSync(process.execPath, command, { stdio: 'inherit' }).status ?? 1;

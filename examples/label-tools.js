@@ -1,5 +1,5 @@
-// A stand-in for a model, for cells/label.js. It labels questions by their wording, which is often wrong, after a
-// delay that grows with the reply. To use a real model, replace `execute`.
+// A stand-in for a model, for cells/label.js and label.py. It labels questions by their wording, which is often wrong,
+// after a delay that grows with the reply. To use a real model, replace `execute`.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tool } from 'sptc';
 

@@ -1,12 +1,19 @@
 // Computation in the real REPL, against the same source as a top-level script in a fresh Node.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { createRepl } from 'sptc';
+import { createRepl, type LanguageName } from 'sptc';
 import { echo, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, inTurn, median, repeat } from '../harness/numbers.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';
 
-const SCRIPTS = [
+export interface Script {
+  what: string;
+  /** How many times as long as its baseline it may take. */
+  bound: number;
+  source: string;
+}
+
+const SCRIPTS: Script[] = [
   {
     what: 'arithmetic on top-level variables',
     bound: 1.3,
@@ -63,9 +70,16 @@ const BASELINE = `
   const value = require('node:vm').runInThisContext(process.argv[1]);
   console.log(JSON.stringify({ value, ms: performance.now() - start }));`;
 
-interface Timed {
+export interface Timed {
   value: unknown;
   ms: number;
+}
+
+/** What a language's scripts are timed against. */
+interface Baseline {
+  language: LanguageName;
+  name: string;
+  run(source: string): Promise<Timed>;
 }
 
 async function inNode(source: string): Promise<Timed> {
@@ -73,23 +87,27 @@ async function inNode(source: string): Promise<Timed> {
   return JSON.parse(stdout);
 }
 
-async function inRepl(source: string): Promise<Timed> {
+async function inRepl(language: LanguageName, source: string): Promise<Timed> {
   // With a tool that could run early, so that a shadow has its usual reason to exist.
-  await using repl = await createRepl({ tools: { ask: echo(5) } });
+  await using repl = await createRepl({ language, tools: { ask: echo(5) } });
   let value: unknown;
   const ms = await elapsedMs(async () => ({ value } = succeeded(await repl.run(source))));
   return { value, ms };
 }
 
-async function compare({ what, bound, source }: (typeof SCRIPTS)[number]): Promise<Figure> {
-  const pairs = await repeat(3, async () => ({ node: await inNode(source), repl: await inRepl(source) }));
-  if (pairs.some(({ node, repl }) => node.value !== repl.value)) throw new Error(`${what}: the values differ`);
-  const nodeMs = median(pairs.map(({ node }) => node.ms));
+async function compare({ what, bound, source }: Script, { language, name, run }: Baseline): Promise<Figure> {
+  const pairs = await repeat(3, async () => ({ plain: await run(source), repl: await inRepl(language, source) }));
+  if (pairs.some(({ plain, repl }) => plain.value !== repl.value)) throw new Error(`${what}: the values differ`);
+  const plainMs = median(pairs.map(({ plain }) => plain.ms));
   const replMs = median(pairs.map(({ repl }) => repl.ms));
-  return under(what, replMs / nodeMs, bound, 'times', `${round(replMs)} ms, Node ${round(nodeMs)}`);
+  return under(what, replMs / plainMs, bound, 'times', `${round(replMs)} ms, ${name} ${round(plainMs)}`);
+}
+
+export function compareAll(scripts: Script[], baseline: Baseline): Promise<Figure[]> {
+  return withSandboxOpen(() => inTurn(scripts, (script) => compare(script, baseline)), baseline.language);
 }
 
 export const computation: Measurement = {
   name: 'computation',
-  measure: () => withSandboxOpen(() => inTurn(SCRIPTS, compare)),
+  measure: () => compareAll(SCRIPTS, { language: 'javascript', name: 'Node', run: inNode }),
 };

@@ -8,10 +8,11 @@ import { growth } from './growth.js';
 import type { Figure, Measurement } from './measurement.js';
 import { overhead } from './overhead.js';
 import { payloads } from './payloads.js';
+import { python } from './python.js';
 import { scale } from './scale.js';
 import { streaming } from './streaming.js';
 
-const MEASUREMENTS = [...streaming, ...overhead, computation, ...growth, ...payloads, ...scale];
+const MEASUREMENTS = [...streaming, ...overhead, computation, ...growth, ...payloads, ...scale, ...python];
 const TIMEOUT_MS = 300_000;
 
 /** Each measurement has a process of its own, so none inherits another's memory, warm code or sandboxes. */
@@ -25,7 +26,7 @@ async function measureApart(name: string): Promise<Figure[]> {
 }
 
 async function report(measurements: Measurement[], json: boolean): Promise<void> {
-  const print = json ? () => {} : table([-11, -44, -38, -24, -4]);
+  const print = json ? () => {} : table([-14, -44, -38, -24, -4]);
   const rows: (Figure & { name: string })[] = [];
   const take = async ({ name }: Measurement): Promise<void> => {
     for (const figure of await measureApart(name)) {

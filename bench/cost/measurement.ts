@@ -1,4 +1,4 @@
-import type { SpeculationLevel } from 'sptc';
+import type { LanguageName, SpeculationLevel } from 'sptc';
 
 /** For a cost that speculation may change. */
 export const OFF_AND_ON: SpeculationLevel[] = ['off', 'balanced'];
@@ -13,6 +13,8 @@ export interface Figure {
 
 export interface Measurement {
   name: string;
+  /** Default: JavaScript. */
+  language?: LanguageName;
   /** No figure is an elapsed time, so it can run beside others of its kind. */
   untimed?: boolean;
   measure(): Promise<Figure[]>;

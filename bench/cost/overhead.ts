@@ -1,6 +1,6 @@
 // What speculation adds to cells that it cannot help.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, type Repl } from 'sptc';
+import { createRepl, type LanguageName, type Repl } from 'sptc';
 import { echo, succeeded } from '../harness/cells.js';
 import { elapsedMs, mean, median, repeat } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';
@@ -21,9 +21,23 @@ const streamed: Timing = async (repl, source) => {
   return elapsedMs(() => cell.run().then(succeeded));
 };
 
-async function againstOff(what: string, source: string, timing: Timing, rounds: number): Promise<Figure> {
-  await using off = await createRepl({ tools: { ask: echo(5) }, speculation: 'off' });
-  await using balanced = await createRepl({ tools: { ask: echo(5) } });
+/** A language, and how much a short cell of it may be slowed. */
+interface Allowance {
+  language: LanguageName;
+  slackMs: number;
+}
+
+const JAVASCRIPT: Allowance = { language: 'javascript', slackMs: 2 };
+
+async function againstOff(
+  what: string,
+  source: string,
+  timing: Timing,
+  rounds: number,
+  { language, slackMs }: Allowance,
+): Promise<Figure> {
+  await using off = await createRepl({ language, tools: { ask: echo(5) }, speculation: 'off' });
+  await using balanced = await createRepl({ language, tools: { ask: echo(5) } });
   const time = (repl: Repl): Promise<number> => sleep(10).then(() => timing(repl, source));
   // The two sides take turns, so drift falls on both.
   const pairs = await repeat(rounds, async () => ({ off: await time(off), on: await time(balanced) }));
@@ -32,9 +46,22 @@ async function againstOff(what: string, source: string, timing: Timing, rounds: 
   return {
     what,
     measured: `${round(onMs)} ms (off ${round(offMs)})`,
-    target: 'within 3% or 2 ms of off',
-    passed: onMs - offMs <= Math.max(2, offMs * 0.03),
+    target: `within 3% or ${slackMs} ms of off`,
+    passed: onMs - offMs <= Math.max(slackMs, offMs * 0.03),
   };
+}
+
+export async function cannotGain(noCall: string, oneCall: string, allowance: Allowance): Promise<Figure[]> {
+  return [
+    await againstOff('no call, streamed', noCall, streamed, 25, allowance),
+    await againstOff('no call, whole', noCall, whole, 50, allowance),
+    await againstOff('one call, streamed', oneCall, streamed, 25, allowance),
+    await againstOff('one call, whole', oneCall, whole, 50, allowance),
+  ];
+}
+
+export async function dependentCalls(chain: string, allowance: Allowance): Promise<Figure[]> {
+  return [await againstOff('500 dependent 5 ms calls', chain, whole, 3, allowance)];
 }
 
 async function untouchedState(what: string, fill: (repl: Repl) => Promise<unknown>): Promise<Figure> {
@@ -52,16 +79,8 @@ async function untouchedState(what: string, fill: (repl: Repl) => Promise<unknow
 const MANY_OBJECTS = 'const rows = Array.from({ length: 500_000 }, (_, id) => ({ id, text: `row ${id}` }));';
 
 export const overhead: Measurement[] = [
-  {
-    name: 'no-gain',
-    measure: async () => [
-      await againstOff('no call, streamed', NO_CALL, streamed, 25),
-      await againstOff('no call, whole', NO_CALL, whole, 50),
-      await againstOff('one call, streamed', ONE_CALL, streamed, 25),
-      await againstOff('one call, whole', ONE_CALL, whole, 50),
-    ],
-  },
-  { name: 'chain', measure: async () => [await againstOff('500 dependent 5 ms calls', CHAIN, whole, 3)] },
+  { name: 'no-gain', measure: () => cannotGain(NO_CALL, ONE_CALL, JAVASCRIPT) },
+  { name: 'chain', measure: () => dependentCalls(CHAIN, JAVASCRIPT) },
   {
     name: 'large-state',
     measure: async () => [

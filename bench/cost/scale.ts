@@ -1,6 +1,6 @@
 // Many calls, many REPLs and long lives.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, type Repl } from 'sptc';
+import { createRepl, type LanguageName, type Repl } from 'sptc';
 import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, mean, median, repeat } from '../harness/numbers.js';
 import { streamMs } from '../harness/stream.js';
@@ -45,20 +45,30 @@ async function creation(): Promise<Figure[]> {
   ];
 }
 
-async function racing(): Promise<Figure[]> {
+interface Race {
+  language: LanguageName;
+  count: number;
+  /** A loop of independent calls, each written `ask(i)`. */
+  source: string;
+  /** The wait between making the REPLs and starting them. */
+  restMs: number;
+  share: number;
+  boundMb: number;
+}
+
+export async function racing({ language, count, source, restMs, share, boundMb }: Race): Promise<Figure[]> {
   const before = memoryMb();
-  const repls = await repeat(50, () => createRepl({ tools: { ask: echo(800, 16) } }));
-  const source = loop(12);
+  const repls = await repeat(count, () => createRepl({ language, tools: { ask: echo(800, 16) } }));
   const limitMs = streamMs(source.indexOf('ask(i)') + 'ask(i)'.length) + 800;
-  await sleep(500);
+  await sleep(restMs);
   // Reading the memory stalls the processes, so it is read while every call is in flight, and again at the end.
   const midway = sleep(limitMs - 300).then(memoryMb);
   const walls = await Promise.all(repls.map((repl) => elapsedMs(() => streamCell(repl, source))));
   const eachMb = (Math.max(await midway, memoryMb()) - before) / repls.length;
   await Promise.all(repls.map((repl) => repl.dispose()));
   return [
-    shareOfLimit('50 REPLs racing, mean', limitMs, mean(walls), 0.85),
-    under('50 REPLs racing, each', eachMb, 20, 'MB'),
+    shareOfLimit(`${count} REPLs racing, mean`, limitMs, mean(walls), share),
+    under(`${count} REPLs racing, each`, eachMb, boundMb, 'MB'),
   ];
 }
 
@@ -108,7 +118,11 @@ async function manyRepls(): Promise<Figure[]> {
 export const scale: Measurement[] = [
   { name: 'many-calls', measure: manyCalls },
   { name: 'create', measure: creation },
-  { name: 'racing', measure: racing },
+  {
+    name: 'racing',
+    measure: () =>
+      racing({ language: 'javascript', count: 50, source: loop(12), restMs: 500, share: 0.85, boundMb: 20 }),
+  },
   { name: 'idle', untimed: true, measure: idle },
   { name: 'many-cells', untimed: true, measure: manyCells },
   { name: 'many-repls', untimed: true, measure: () => withSandboxOpen(manyRepls) },

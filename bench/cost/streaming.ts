@@ -1,6 +1,6 @@
 // What it costs to follow a cell while it streams.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool } from 'sptc';
+import { createRepl, tool, type LanguageName } from 'sptc';
 import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { inTurn, mean, median, repeat } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';
@@ -37,7 +37,13 @@ async function writeCost(): Promise<Figure[]> {
   return [under('cell.write, mean per delta', mean(micros), 50, 'µs', `median ${round(median(micros))}`)];
 }
 
-async function launchDelay([shape, wrap]: [string, (body: string) => string]): Promise<Figure> {
+/** The source's nth call to `ask` must have n as its argument. */
+export async function launchDelay(
+  language: LanguageName,
+  shape: string,
+  source: string,
+  boundMs: number,
+): Promise<Figure> {
   const closedAt: number[] = [];
   const startedAt: number[] = [];
   const ask = tool({
@@ -47,8 +53,7 @@ async function launchDelay([shape, wrap]: [string, (body: string) => string]): P
       return sleep(20, id);
     },
   });
-  await using repl = await createRepl({ tools: { ask }, variables: { notes: ['a small', 'state'] } });
-  const source = wrap(statements(3900, 1));
+  await using repl = await createRepl({ language, tools: { ask }, variables: { notes: ['a small', 'state'] } });
   const closings = [...source.matchAll(/ask\(.*?\)/g)].map((match) => match.index + match[0].length);
   const cell = repl.cell();
   let written = 0;
@@ -60,7 +65,7 @@ async function launchDelay([shape, wrap]: [string, (body: string) => string]): P
   await stream(source, write, { chars: 4, ms: 5 });
   succeeded(await cell.run());
   const delays = closedAt.map((time, id) => startedAt[id]! - time);
-  return under(`")" to launch, ${shape}, median`, median(delays), 5, 'ms', `worst ${round(Math.max(...delays))}`);
+  return under(`")" to launch, ${shape}, median`, median(delays), boundMs, 'ms', `worst ${round(Math.max(...delays))}`);
 }
 
 async function scaling([shape, wrap]: [string, (body: string) => string]): Promise<Figure> {
@@ -87,6 +92,9 @@ function forEachShape(measure: typeof scaling): () => Promise<Figure[]> {
 
 export const streaming: Measurement[] = [
   { name: 'write', measure: writeCost },
-  { name: 'launch', measure: forEachShape(launchDelay) },
+  {
+    name: 'launch',
+    measure: forEachShape(([shape, wrap]) => launchDelay('javascript', shape, wrap(statements(3900, 1)), 5)),
+  },
   { name: 'long-cell', measure: () => withSandboxOpen(forEachShape(scaling)) },
 ];
