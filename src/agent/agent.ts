@@ -1,10 +1,11 @@
 // A recursive agent. Its context is a variable in a REPL, and its cells can ask a model about any part of it, or hand
 // a part to another agent like itself. Both are ordinary tools, so they launch early like any other.
+import { setImmediate } from 'node:timers/promises';
 import { type Call, createRepl, type Effect, type Tool, tool } from '../index.js';
 import { Spending } from './spending.js';
 import { textOf } from './chat.js';
 import { converse } from './converse.js';
-import { firstMessage, PRELUDE, RESERVED_NAMES } from './prompt.js';
+import { firstMessage, RESERVED_NAMES, systemPrompt } from './prompt.js';
 import { Inquiry } from './inquiry.js';
 import type { AskOptions, AskResult } from './types.js';
 
@@ -38,17 +39,21 @@ function queryTools(inquiry: Inquiry, depth: number, accountFor: (call: Call) =>
   });
   if (depth === inquiry.maxDepth) return { llm_query };
 
+  const { childSignature, childInput } = inquiry.language.agent;
   const rlm_query = tool({
     description: `\
-rlm_query(question: string, context?: unknown) hands a question to an agent like you, with its own REPL, and returns its answer.
+${childSignature} hands a question to an agent like you, with its own REPL, and returns its answer.
 It sees only the context that you pass. It is slower than llm_query: use it for a part that needs code or several steps.`,
+    inputSchema: childInput,
     outputSchema: TEXT,
     effect: strongestEffect(tools),
     limiter: inquiry.childLimiter(depth + 1),
-    execute(question: unknown, call) {
+    execute(input: unknown, call) {
+      const { question, context = '' } = childInput
+        ? (input as Partial<Job>)
+        : { question: input, context: call.args[1] };
       if (typeof question !== 'string')
         throw new TypeError('rlm_query takes a question, as a string, and then a context');
-      const [, context = ''] = call.args;
       return runAgent(inquiry, {
         question,
         context,
@@ -63,14 +68,18 @@ It sees only the context that you pass. It is slower than llm_query: use it for 
 }
 
 async function runAgent(inquiry: Inquiry, { question, context, depth, account, signal, parent }: Job): Promise<string> {
-  const { model, tools, speculation, limits, authorize, caller, trace, onEvent } = inquiry.options;
+  const { model, language, packages, tools, speculation, limits, authorize, caller, trace, onEvent } = inquiry.options;
+  const dialect = inquiry.language.agent;
   const accounts = new Map<string, Spending>();
   const accountFor = ({ id }: { id: string }): Spending =>
     accounts.get(id) ?? accounts.set(id, new Spending(account)).get(id)!;
-  const repl = await createRepl({
-    tools: { ...tools, ...queryTools(inquiry, depth, accountFor) },
+  const allTools = { ...tools, ...queryTools(inquiry, depth, accountFor) };
+  const starting = createRepl({
+    language,
+    packages,
+    tools: allTools,
     variables: { context },
-    prelude: PRELUDE,
+    prelude: dialect.prelude,
     speculation,
     limits,
     authorize,
@@ -78,18 +87,28 @@ async function runAgent(inquiry: Inquiry, { question, context, depth, account, s
     parent,
     trace,
   });
-  repl.on('call', (event) => event.type === 'wasted' && accountFor(event).writeOff());
+  // A wrong option is refused at once, and then no request is made.
+  await Promise.race([starting, setImmediate()]);
+  const watched = starting.then((repl) => {
+    repl.on('call', (event) => event.type === 'wasted' && accountFor(event).writeOff());
+    return repl;
+  });
+  // This closes the first request if the REPL does not start.
+  const ended = new AbortController();
   try {
     return await converse({
-      repl,
-      firstMessage: firstMessage(question, context),
+      starting: watched,
+      answerName: dialect.answer,
+      systemPrompt: systemPrompt(dialect, inquiry.language.describe(allTools)),
+      firstMessage: firstMessage(dialect, question, context),
       maxTurns: inquiry.maxTurns,
       signal,
-      reply: (messages) => inquiry.request(model, messages, account, signal),
+      reply: (messages) => inquiry.request(model, messages, account, AbortSignal.any([signal, ended.signal])),
       onEvent: parent ? undefined : onEvent,
     });
   } finally {
-    await repl.dispose();
+    ended.abort();
+    await (await watched).dispose();
   }
 }
 

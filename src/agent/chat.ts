@@ -51,6 +51,20 @@ export async function* chat(
   }
 }
 
+/** Sends the request now, and not when its first event is asked for. */
+export function sentAtOnce(events: ChatEvents): ChatEvents {
+  const iterator = events[Symbol.asyncIterator]();
+  const first = iterator.next();
+  // Whoever reads the events gets the failure.
+  first.catch(() => {});
+  return (async function* () {
+    const { done, value } = await first;
+    if (done) return;
+    yield value;
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  })();
+}
+
 export async function textOf(events: ChatEvents): Promise<string> {
   let text = '';
   for await (const event of events) {

@@ -2,12 +2,16 @@
 import { warnIfRejected } from '../common/awaitable.js';
 import type { Repl } from '../index.js';
 import { runTurn } from '../providers/index.js';
-import type { ChatEvents } from './chat.js';
-import { ANSWER, ANSWER_DROPPED, LAST_TURN, systemPrompt, UNFINISHED } from './prompt.js';
+import { sentAtOnce, type ChatEvents } from './chat.js';
+import { ANSWER_DROPPED, LAST_TURN, UNFINISHED } from './prompt.js';
 import type { AskEvent, ChatMessage } from './types.js';
 
 export interface Conversation {
-  repl: Repl;
+  /** The first request goes out while the REPL is starting, which takes a while in some languages. */
+  starting: Promise<Repl>;
+  /** The variable in which a cell leaves the answer. */
+  answerName: string;
+  systemPrompt: string;
   firstMessage: string;
   maxTurns: number;
   signal: AbortSignal;
@@ -16,19 +20,23 @@ export interface Conversation {
 }
 
 export async function converse({
-  repl,
+  starting,
+  answerName,
+  systemPrompt,
   firstMessage,
   maxTurns,
   signal,
   reply,
   onEvent,
 }: Conversation): Promise<string> {
-  const messages: ChatMessage[] = [{ role: 'system', content: systemPrompt(repl.describe()) }];
+  const messages: ChatMessage[] = [{ role: 'system', content: systemPrompt }];
   let next = [firstMessage];
   for (let turn = 1; turn <= maxTurns; turn++) {
     if (turn === maxTurns) next.push(LAST_TURN);
     messages.push({ role: 'user', content: next.join('\n\n') });
-    const { text, results, reason } = await runTurn(reply([...messages]), repl, {
+    const events = sentAtOnce(reply([...messages]));
+    const repl = await starting;
+    const { text, results, reason } = await runTurn(events, repl, {
       fences: true,
       signal,
       onEvent: (event) => event.type === 'text' && onEvent?.({ type: 'text', text: event.text }),
@@ -43,10 +51,10 @@ export async function converse({
         ? results.map((result, index) => `Result of cell ${index + 1}:\n${result.text}`)
         : [UNFINISHED];
 
-    const answer = await repl.get(ANSWER);
+    const answer = await repl.get(answerName);
     if (typeof answer !== 'string') continue;
     if (results.every(({ ok }) => ok)) return answer;
-    await repl.set(ANSWER, undefined);
+    await repl.set(answerName, undefined);
     next.push(ANSWER_DROPPED);
   }
   throw new Error(`The agent gave no answer in ${maxTurns} ${maxTurns === 1 ? 'turn' : 'turns'}`);

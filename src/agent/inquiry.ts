@@ -1,6 +1,8 @@
 // What the agents of one question share: the options, the limits and the totals.
 import { warnIfRejected } from '../common/awaitable.js';
 import { createLimiter, type Limiter } from '../index.js';
+import { languageNamed } from '../languages/index.js';
+import type { Language } from '../languages/language.js';
 import { Spending } from './spending.js';
 import { chat, type ChatEvents } from './chat.js';
 import type { AskOptions, AskStats, ChatMessage } from './types.js';
@@ -12,6 +14,7 @@ function wholeNumber(name: string, value: number, min: number): number {
 
 export class Inquiry {
   readonly options: AskOptions;
+  readonly language: Language;
   readonly maxDepth: number;
   readonly maxTurns: number;
   /** The top agent's account, which all others are under. */
@@ -28,6 +31,7 @@ export class Inquiry {
     if (typeof options.model !== 'string' || !options.model) throw new TypeError("model must be a model's name");
     const { maxDepth = 1, maxTurns = 20, maxCalls = 1000, concurrency = 16 } = options;
     this.options = options;
+    this.language = languageNamed(options.language);
     this.maxDepth = wholeNumber('maxDepth', maxDepth, 0);
     this.maxTurns = wholeNumber('maxTurns', maxTurns, 1);
     this.#maxCalls = wholeNumber('maxCalls', maxCalls, 0);

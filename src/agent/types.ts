@@ -25,7 +25,7 @@ export interface ChatClient {
 /** The options that it shares with `createRepl` hold for child agents too. */
 export interface AskOptions extends Pick<
   ReplOptions,
-  'tools' | 'speculation' | 'limits' | 'authorize' | 'caller' | 'trace'
+  'language' | 'packages' | 'tools' | 'speculation' | 'limits' | 'authorize' | 'caller' | 'trace'
 > {
   client: ChatClient;
   /** Writes the cells, in this agent and in its children. */

@@ -3,6 +3,7 @@
 import type { SandboxConfig, ToolShape } from '../../sandbox/process/protocol.js';
 import type { Rule } from '../common/check.js';
 import type { LanguageName, Tool } from '../types.js';
+import type { AgentDialect } from './agent-dialect.js';
 
 /** New text is a `call` if its statement names a tool, `inert` if it closes no statement and cannot reach one, and otherwise `code`. */
 export type TextTrigger = 'call' | 'code' | 'inert';
@@ -24,9 +25,12 @@ export interface Language {
   readonly title: string;
   /** The tags of the Markdown fences that hold its cells, in lower case. */
   readonly fenceTags: readonly string[];
+  /** The extensions of its source files. */
+  readonly extensions: readonly string[];
   readonly variableName: Rule;
   /** Whether a tool that does not say gives its value with no `await`. */
   readonly blocking: boolean;
+  readonly agent: AgentDialect;
   /** The path of the main module of each of its processes. */
   main(process: 'real' | 'shadow'): string;
   /** Reads the host's packages, for a language that can import any. Throws for one that it cannot. */
@@ -35,6 +39,8 @@ export interface Language {
   parametersOf?(tool: Tool): Pick<ToolShape, 'parameters' | 'positional' | 'rest'>;
   /** Instructions for the model, and declarations of the tools. */
   describe(tools: Readonly<Record<string, Tool>>): string;
+  /** A value as the language prints it, for a person to read. It need not go on past `chars` characters. */
+  show(value: unknown, chars: number): string;
   /** For a REPL with these tools, a function that makes each cell's scanner. */
   scanners(toolNames: readonly string[]): () => Scanner;
 }

@@ -54,6 +54,12 @@ test('prints the answer, with progress and totals apart from it', async () => {
   expect(readFileSync(trace, 'utf8')).toContain('llm_query');
 });
 
+test('--language python', async () => {
+  const model = await startModel({ Q: [cell('final_answer([llm_query(word) for word in ("a", "b")])')] });
+  const { code, stdout } = await sptcAsk(model.baseURL, ['--language', 'python', '--quiet'], process.env);
+  expect({ code, stdout }).toEqual({ code: 0, stdout: '["A", "B"]\n' });
+});
+
 test.each([
   [[], 'function undefined', 'new'],
   [['--shell'], 'function function', 'new'],

@@ -1,6 +1,8 @@
 import { createRequire } from 'node:module';
+import { inspect } from 'node:util';
 import { FENCE_TAGS } from '../../../sandbox/javascript/common/fence-tags.js';
 import type { Language } from '../language.js';
+import { agent } from './agent.js';
 import { describe } from './describe.js';
 import { createScanners } from './scanner.js';
 
@@ -11,12 +13,16 @@ export const javascript: Language = {
   name: 'javascript',
   title: 'JavaScript or TypeScript',
   fenceTags: FENCE_TAGS,
+  extensions: ['.js', '.mjs', '.ts', '.mts'],
   variableName: {
     test: (name) => typeof name === 'string' && IDENTIFIER.test(name) && !RESERVED.test(name),
     expected: 'a JavaScript identifier other than `tools`',
   },
   blocking: false,
+  agent,
   main: (process) => createRequire(import.meta.url).resolve(`#sandbox/javascript/${process}/main`),
   describe,
+  show: (value, chars) =>
+    inspect(value, { depth: 4, maxArrayLength: 50, maxStringLength: chars, customInspect: false }),
   scanners: createScanners,
 };

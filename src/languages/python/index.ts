@@ -4,9 +4,11 @@ import { isRecord, strings } from '../../common/check.js';
 import { toJsonSchema } from '../../common/validation.js';
 import type { Tool } from '../../types.js';
 import type { Language } from '../language.js';
+import { agent } from './agent.js';
 import { describe } from './describe.js';
 import { readPackages } from './packages.js';
 import { createScanners } from './scanner.js';
+import { show } from './show.js';
 import { isPlainName } from './stubs.js';
 
 /** A schema may say itself which properties go by position, as that of a Python function does. */
@@ -22,14 +24,17 @@ export const python: Language = {
   name: 'python',
   title: 'Python',
   fenceTags: ['python', 'py', 'python3', 'ipython', 'tool_code', 'repl'],
+  extensions: ['.py'],
   variableName: {
     test: (name) => typeof name === 'string' && isPlainName(name) && !/^(tools|__\w+__)$/.test(name),
     expected: 'a Python identifier other than `tools`',
   },
   blocking: true,
+  agent,
   main: (process) => createRequire(import.meta.url).resolve(`#sandbox/python/${process}/main`),
   readPackages,
   parametersOf,
   describe,
+  show,
   scanners: createScanners,
 };
