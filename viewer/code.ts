@@ -27,6 +27,7 @@ export function createCode(view: View, onPick: (calls: readonly CallSpan[]) => v
     const { text, length } = cell ? textAt(cell, view.time) : { text: '', length: 0 };
     if (drawn?.text === text && drawn.length === length) return;
     drawn = { text, length };
+    const withPlainBreaks = (part: string): string => part.replace(lineBreaksOf(cell), '\n');
     written.textContent = withPlainBreaks(text.slice(0, length));
     unwritten.textContent = withPlainBreaks(text.slice(length));
     const lines = text ? withPlainBreaks(text).trimEnd().split('\n') : [];
@@ -63,9 +64,9 @@ function textAt({ streamed, writes, source, times }: CellSpan, time: number): { 
   return { text: streamed || (source ?? ''), length: writes.findLast(([at]) => at <= time)?.[1] ?? 0 };
 }
 
-/** JavaScript counts all of these as ending a line, and `<pre>` only the last. */
-function withPlainBreaks(text: string): string {
-  return text.replace(/\r\n?|[\u2028\u2029]/g, '\n');
+/** What ends a line in the cell's language, apart from the line feed, which is all that `<pre>` counts. */
+function lineBreaksOf(cell: CellSpan | undefined): RegExp {
+  return cell?.language === 'javascript' ? /\r\n?|[\u2028\u2029]/g : /\r\n?/g;
 }
 
 function atLine(placed: HTMLElement, line: number): HTMLElement {

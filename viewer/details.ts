@@ -30,19 +30,23 @@ export function describe(span: Span, trace: Trace): HTMLElement[] {
     return [PHASES[name], `${formatDuration(to - from)}, from ${formatDuration(from)}`];
   });
   const [title, story, payloads] = span.kind === 'cell' ? aboutCell(span) : aboutCall(span);
-  const facts = [...phases, ...payloads, ['error', span.error && failureText(span.error)] as Fact].flatMap(
-    ([name, text]) => (text ? [element('dt', '', name), element('dd', '', text)] : []),
+  const failure: Fact[] = Object.entries({
+    traceback: span.error?.traceback,
+    error: span.error && failureText(span.error),
+  });
+  const facts = [...phases, ...payloads, ...failure].flatMap(([name, text]) =>
+    text ? [element('dt', '', name), element('dd', '', text)] : [],
   );
   const note = trace.payloads ? [] : [element('p', 'hint', 'This trace leaves out arguments and results.')];
   return [element('h3', '', title), element('p', '', story), element('dl', '', ...facts), ...note];
 }
 
-function aboutCell({ number, stats, output, value }: CellSpan): [string, string, Fact[]] {
+function aboutCell({ number, language, stats, output, value }: CellSpan): [string, string, Fact[]] {
   const story = stats
     ? `Its claimed calls had run for ${formatDuration(stats.savedMs)} in all before the program asked for them.`
     : 'The trace ends before this cell does.';
   const burst = stats?.burst ? ' The code came all at once, so no call could overlap its generation.' : '';
-  return [`Cell ${number}`, story + burst, Object.entries({ output, value })];
+  return [`Cell ${number}`, story + burst, Object.entries({ language, output, value })];
 }
 
 function aboutCall(call: CallSpan): [string, string, Fact[]] {

@@ -1,6 +1,6 @@
 // A trace is JSON Lines: a header, then one entry per event in the order that they happened. It is written as it goes,
 // so a run that is interrupted leaves a trace up to that point. Times are milliseconds since recording began.
-import type { CallCause, CallEvent, CallReason, CellError, CellStats } from '../types.js';
+import type { CallCause, CallEvent, CallReason, CellError, CellStats, LanguageName } from '../types.js';
 
 export const FORMAT = 'sptc-trace';
 export const VERSION = 1;
@@ -13,11 +13,13 @@ export interface Header {
   payloads: boolean;
 }
 
-/** A failure. Its message is a payload, since it often quotes one. */
-export type RecordedFailure = Pick<CellError, 'name' | 'line' | 'column'> & { message?: string };
+/** A failure. Its message and traceback are payloads, since they often quote one. */
+export type RecordedFailure = Pick<CellError, 'name' | 'line' | 'column' | 'traceback'> & { message?: string };
 
 export interface ReplEntry {
   kind: 'repl';
+  /** Absent in the traces of the first release, which are all of JavaScript. */
+  language?: LanguageName;
   /** The call that this REPL serves. */
   parent?: string;
 }

@@ -13,12 +13,12 @@ const object = (properties: Record<string, Schema>, required: string[]): Schema 
   properties,
   required,
 });
-const error = object({ name: string, message: string, line: number, column: number }, ['name']);
+const error = object({ name: string, message: string, traceback: string, line: number, column: number }, ['name']);
 const entry = (properties: Record<string, Schema>, required: string[]): Schema =>
   object({ time: number, repl: number, ...properties }, ['time', 'repl', ...required]);
 
 const SCHEMAS: Record<Entry['kind'], Schema> = {
-  repl: entry({ parent: string }, []),
+  repl: entry({ language: string, parent: string }, []),
   cell: {
     ...entry(
       {

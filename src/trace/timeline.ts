@@ -1,6 +1,6 @@
 // A timeline is a trace folded into a tree of spans: cells hold their calls, and a call holds the cells of the REPLs
 // that served it. Entries are added one at a time, so the same code serves a live terminal and a finished file.
-import type { CallCause, CallReason, CellStats } from '../types.js';
+import type { CallCause, CallReason, CellStats, LanguageName } from '../types.js';
 import type { CallEntry, CellEntry, Entry, RecordedFailure } from './format.js';
 
 export type SpanOutcome = 'claimed' | 'missed' | 'wasted' | 'unfinished';
@@ -8,6 +8,7 @@ export type SpanOutcome = 'claimed' | 'missed' | 'wasted' | 'unfinished';
 export interface CellSpan {
   kind: 'cell';
   number: number;
+  language: LanguageName;
   times: Partial<Record<CellEntry['type'], number>>;
   /** The text that streamed, and how long it was after each write. */
   streamed: string;
@@ -57,11 +58,13 @@ export class TimelineBuilder {
   #origin: number | undefined;
   /** For each REPL that serves a call, that call. */
   readonly #served = new Map<number, CallSpan | undefined>();
+  readonly #languages = new Map<number, LanguageName | undefined>();
   readonly #cells = new Map<string, CellSpan>();
   readonly #calls = new Map<string, CallSpan>();
 
   add(entry: Entry): void {
     if (entry.kind === 'repl') {
+      this.#languages.set(entry.repl, entry.language);
       if (entry.parent !== undefined) this.#served.set(entry.repl, this.#calls.get(entry.parent));
       return;
     }
@@ -78,7 +81,8 @@ export class TimelineBuilder {
   #cell(repl: number, number: number): CellSpan {
     let cell = this.#cells.get(`${repl}:${number}`);
     if (!cell) {
-      cell = { kind: 'cell', number, times: {}, streamed: '', writes: [], children: [] };
+      const language = this.#languages.get(repl) ?? 'javascript';
+      cell = { kind: 'cell', number, language, times: {}, streamed: '', writes: [], children: [] };
       this.#cells.set(`${repl}:${number}`, cell);
       this.#spansOf(repl).push(cell);
     }

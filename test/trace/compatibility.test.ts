@@ -12,6 +12,7 @@ const TIMELINE = JSON.parse(readFileSync(fromRoot('test/trace/fixtures/version-1
 test('a trace of the first release opens whole: children, failures and every kind of ending', async () => {
   const trace = await readTrace(FILE);
   expect(trace).toMatchObject(TIMELINE);
+  expect(trace.spans[0].language).toBe('javascript');
   const outcomes = new Set(callsIn(trace.spans).map(({ outcome }) => outcome));
   expect(outcomes).toEqual(new Set(['claimed', 'missed', 'wasted', 'unfinished']));
 });

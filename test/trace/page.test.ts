@@ -46,6 +46,13 @@ describe.runIf(executablePath || process.env.REQUIRE_BROWSER)('in Chromium', () 
     expect(await page.textContent('.details')).toContain('The tool writes, so it never runs early.');
   });
 
+  test("numbers a cell's lines as its language does", async () => {
+    const lines = ['if text == "a\u2028b":', '    llm(text)'];
+    const python = await open(traceText([{ kind: 'repl', repl: 1, time: 0, language: 'python' }, ...cell(lines)]));
+    expect(await texts(python, '.numbers')).toEqual(['1\n2']);
+    expect(await texts(await open(traceText(cell(lines))), '.numbers')).toEqual(['1\n2\n3']);
+  });
+
   test('links a call to its line, and shows the code as it stood at the launch', async () => {
     const page = await open(traceText(mixed));
     await row(page, 'spare').click();

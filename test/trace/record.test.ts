@@ -53,6 +53,23 @@ test('cuts large payloads, and prints those that JSON cannot hold', async () => 
   expect([large.args.length, large.result.length]).toEqual([2001, 2001]);
 });
 
+test("records a REPL's language, and prints values in it", async () => {
+  const file = scratch('run.jsonl');
+  using trace = recordTrace(file);
+  await using repl = await createRepl({
+    language: 'python',
+    tools: { echo: tool({ execute: (input) => input }) },
+    trace,
+  });
+  const value = `{'a': [None, True, 1.5, 18446744073709551616], 2: (b'\\x00z'), 'text': "it's\\n", 'set': {1}}`;
+  const { output } = await repl.run(`print(echo(${value}))\necho([["x" * 10**4] * 100] * 2)\nFalse`);
+  const [cell] = (await readTrace(file)).spans;
+  const [small, large] = cell.children;
+  expect(cell).toMatchObject({ language: 'python', value: 'False' });
+  expect([small.args, small.result]).toEqual([output.trimEnd(), output.trimEnd()]);
+  expect(large.args).toHaveLength(2001);
+});
+
 test.skipIf(!existsSync('/dev/full'))('a full disk fails close(), and no cell', async () => {
   const trace = recordTrace('/dev/full');
   await using repl = await createRepl({ trace });
