@@ -4,7 +4,8 @@ import { pathToFileURL } from 'node:url';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isRecord } from '../common/check.js';
 import { isTool, tool } from '../calls/tool.js';
-import type { SpeculationLevel, SpeculationOptions, Tool, ToolDefinition } from '../types.js';
+import { LANGUAGE_NAMES } from '../languages/index.js';
+import type { ReplOptions, SpeculationLevel, SpeculationOptions, Tool, ToolDefinition } from '../types.js';
 import { holdsOtherData, recordTrace, type TraceRecorder } from '../trace/record.js';
 
 const LEVELS: readonly SpeculationLevel[] = ['off', 'cautious', 'balanced', 'aggressive'];
@@ -12,6 +13,11 @@ const BUDGETS = ['maxInFlight', 'maxAhead', 'maxGuesses', 'maxWasted'] as const;
 
 export interface SpeculationFlags extends Omit<SpeculationOptions, 'level'> {
   speculation: SpeculationLevel;
+}
+
+export interface LanguageFlags {
+  language?: ReplOptions['language'];
+  package?: string[];
 }
 
 export interface TraceFlags {
@@ -25,6 +31,18 @@ export function wholeNumber(min: number): (text: string) => number {
     if (/^\d{1,15}$/.test(text) && Number(text) >= min) return Number(text);
     throw new InvalidArgumentError(`Expected a whole number of at least ${min}.`);
   };
+}
+
+export function addLanguageFlags(command: Command, byDefault = 'javascript'): Command {
+  const collect = (path: string, earlier: string[] = []): string[] => [...earlier, path];
+  return command
+    .addOption(new Option('--language <name>', `of the cells (default: ${byDefault})`).choices(LANGUAGE_NAMES))
+    .option('--package <path>', 'a folder or wheel of pure Python that cells may import; may repeat', collect);
+}
+
+/** The REPL's `language` and `packages` options. */
+export function languageFrom(flags: LanguageFlags): Pick<ReplOptions, 'language' | 'packages'> {
+  return { language: flags.language, packages: flags.package };
 }
 
 export function addSpeculationFlags(command: Command): Command {

@@ -41,8 +41,8 @@ export interface TurnOptions<F extends Format = Format> {
   /** The name of the tool whose input is a cell, or `false` for none. Default: `repl`. */
   codeTool?: string | false;
   /**
-   * Run fenced blocks in the text as cells: those in the given languages, or with `true`, in JavaScript, TypeScript
-   * and `repl`. Default: false.
+   * Run fenced blocks in the text as cells: those in the given languages, or with `true`, in the REPL's own
+   * language or marked `repl`. Default: false.
    */
   fences?: boolean | readonly string[];
   /** Start each call or cell only when the one before it has finished. Default: false. */

@@ -79,6 +79,17 @@ describe.each(MAJORS)('AI SDK $major', ({ major, core, provider }) => {
     expect(code.repl.describe()).toContain('lookup: (input: { key: string })');
   });
 
+  test('Python cells call the same tools with keywords or by position, before the stream ends', async () => {
+    const { ask, seen, log } = await setUp({ mode: { language: 'python' } });
+    const source = 'found = [lookup(key="a"), lookup("b")]\n"😀".join(found)';
+    const { results, requests } = await ask([[cellCall(source, { pause: seen('lookup b') })]]);
+    expect(results).toEqual(['A😀B']);
+    expect(log).toEqual(['lookup a', 'lookup b']);
+    const { description, parameters } = requests[0].tools[0].function;
+    expect(description).toContain('def lookup(key: str)');
+    expect(parameters.properties.code.description).toBe('The Python cell to run.');
+  });
+
   test('works in a ToolLoopAgent', async () => {
     const { ai, createOpenAICompatible, code, seen } = await setUp();
     const server = await scriptedModel([[cellCall(`await lookup({ key: 'a' });\n`, { pause: seen('lookup a') })]]);

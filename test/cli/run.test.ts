@@ -37,6 +37,23 @@ describe('sptc run', () => {
     expect(report.speedUp).toBe(report.off.wallMs / report.wallMs);
   });
 
+  const PYTHON_LOOP = 'total = sum(double(n) for n in [1, 2, 3])\nsave(total=total, final=True)\ntotal';
+
+  test('a .py file is a Python cell', async () => {
+    const file = scratch('cell.py', `\ufeffgate()\n${PYTHON_LOOP}`.replaceAll('\n', '\r\n'));
+    const { code, stdout } = await node(BIN, 'run', file, ...TOOLS, '--rate', '500');
+    expect(code).toBe(0);
+    expect(stdout.match(/^ double:2 .*█.* claimed \d$/gm)).toHaveLength(3);
+    expect(stdout).toMatch(/^ save:3 .* missed \(write\) \{'total'/m);
+    expect(stdout).toContain('\n12\n');
+  });
+
+  test('--language overrides the extension, and --compare runs both levels in it', async () => {
+    const report = await json(PYTHON_LOOP, ...TOOLS, '--language', 'python', '--compare', '--allow-writes');
+    expect(report).toMatchObject({ value: 12, same: true, off: { value: 12 } });
+    expect((await run('1', '--language', 'ruby')).stderr).toContain('Allowed choices are javascript, python');
+  });
+
   test('--compare refuses tools that write', async () => {
     expect(await run(LOOP, ...TOOLS, '--compare')).toEqual({
       code: 1,
@@ -188,6 +205,12 @@ describe('examples', () => {
     expect(stdout).toMatch(/simulated.*3 of 6 tickets are urgent.*Same result/s);
   });
 
+  test('so does the Python demo', async () => {
+    const { code, stdout } = await node('examples/demo.js', 'python', '--rate', '0');
+    expect(code).toBe(0);
+    expect(stdout).toMatch(/post_message\(channel[^]*3 of 6 tickets are urgent[^]*Same result/);
+  });
+
   test('the labelling cell counts every line', async () => {
     const questions = ['Who wrote it ?', 'Where is it ?', 'Who read it ?'].map((text) => `Instance: ${text}\n`);
     const context = `context=@${scratch('context.txt', `A title\n${questions.join('').repeat(40)}`)}`;
@@ -195,6 +218,10 @@ describe('examples', () => {
     expect(await json(source, '--tools', 'examples/label-tools.js', '--var', context)).toMatchObject({
       output: expect.stringMatching(/^human being: 80\nlocation: 40/),
       value: 'Most common of 120: human being',
+    });
+    const inPython = [readFileSync('examples/cells/label.py'), '--language', 'python'];
+    expect(await json(...inPython, '--tools', 'examples/label-tools.js', '--var', context)).toMatchObject({
+      output: 'human being: 80\nlocation: 40\nMost common of 120: human being\n',
     });
   });
 

@@ -152,6 +152,18 @@ describe('sptc mcp', () => {
     expect(errors).toEqual([]);
   });
 
+  test('serves a Python REPL, with a package from the host', async () => {
+    const root = scratchFolder({ 'a.txt': 'alpha', 'shouting/__init__.py': 'shout = str.upper' });
+    const args = [CLI, 'mcp', '--language', 'python', '--root', root, '--package', join(root, 'shouting')];
+    const env = { ...process.env };
+    const client = await connectTo(
+      new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }),
+    );
+    expect((await client.listTools()).tools[0].description).toMatch(/Python REPL[^]*def read\(\s*path: str/);
+    const code = 'from shouting import shout\nprint(shout(read("a.txt")))';
+    expect(await client.callTool({ name: 'repl', arguments: { code } })).toMatchObject(text('ALPHA'));
+  });
+
   test('exits when its input ends, and refuses a shell without a root', () => {
     const run = (...args) => spawnSync(process.execPath, [CLI, 'mcp', ...args], { input: '', encoding: 'utf8' });
     expect(run()).toMatchObject({ status: 0, stdout: '' });

@@ -104,6 +104,16 @@ describe.runIf(PI_RUNS_HERE)('the pi CLI', () => {
     expect((await run([reply])).results[1]).toBe('NEWNEW');
   });
 
+  test("Python cells call pi's tools and the sub-model", async () => {
+    const source = `import { replExtension } from ${JSON.stringify(EXTENSION)};
+      export default replExtension({ language: 'python', earlyReads: true });`;
+    const { run, asked } = setUp({ main: join(scratchFolder({ 'main.js': source }), 'main.js') });
+    const cell = cellCall('print([llm(read(path)) for path in ["a.txt", "b.txt"]])\n', { pause: asked('beta') });
+    const { results, requests } = await run([[cell]]);
+    expect(results).toEqual(["['ALPHA', 'BETA']"]);
+    expect(descriptionOf(requests[0])).toContain('def llm(input: str, /) -> str');
+  });
+
   test('a call whose stream fails runs nothing, and a failed cell is reported', async () => {
     const { run, asked, saved } = setUp();
     const cut = cellCall(`await llm('early');\nawait write({ path: 'a.txt', content: '' });\n`, {

@@ -309,6 +309,14 @@ describe('sources of code', () => {
     expect((await turn([{ text }], { fences: ['TS'] })).results).toMatchObject([{ id: 'block-1', name: 'ts' }]);
   });
 
+  test("a Python REPL runs Python's blocks, also one in a list, and not JavaScript's", async () => {
+    const { log, turn } = await setup({ language: 'python' });
+    const listed = '1. Then:\n   ```repl\n   if a:\n       print(a.upper())\n   ```\n';
+    const text = block('Python', 'a = read(path="a")') + block('js', 'const a = 1') + listed + block('py', '[a, None]');
+    const beforeEnd = () => until(() => expect(log).toEqual(['read a']));
+    expect(texts(await turn([{ text }], { fences: true, beforeEnd }))).toEqual(['(no output)', 'OLD', "['old', None]"]);
+  });
+
   test('a block left open runs only if the model stopped by choice', async () => {
     const { turn } = await setup();
     const parts = [{ text: '```js\n6 * 7' }];

@@ -1,7 +1,15 @@
 import { ask, type AskOptions } from '../../agent/index.js';
 import type { Tool } from '../../index.js';
 import { codingTools } from '../../tools/index.js';
-import { loadTools, speculationFrom, type SpeculationFlags, traceFrom, type TraceFlags } from '../flags.js';
+import {
+  languageFrom,
+  type LanguageFlags,
+  loadTools,
+  speculationFrom,
+  type SpeculationFlags,
+  traceFrom,
+  type TraceFlags,
+} from '../flags.js';
 import { printable, readText } from '../read-text.js';
 import { connect } from './endpoint.js';
 import { showProgress } from './progress.js';
@@ -11,7 +19,7 @@ type AgentFlags = Pick<
   'model' | 'subModel' | 'temperature' | 'maxDepth' | 'maxTurns' | 'maxCalls' | 'concurrency'
 >;
 
-export interface AskFlags extends AgentFlags, SpeculationFlags, TraceFlags {
+export interface AskFlags extends AgentFlags, LanguageFlags, SpeculationFlags, TraceFlags {
   baseUrl: string;
   context?: string;
   root?: string;
@@ -44,6 +52,7 @@ export async function runAsk(question: string, flags: AskFlags): Promise<void> {
   try {
     const { answer } = await ask(question, {
       ...flags,
+      ...languageFrom(flags),
       client,
       context,
       tools,

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { parseTemperature } from '../ask/endpoint.js';
 import type { AskFlags } from '../ask/answer.js';
-import { addSpeculationFlags, addToolsFlag, addTraceFlags, wholeNumber } from '../flags.js';
+import { addLanguageFlags, addSpeculationFlags, addToolsFlag, addTraceFlags, wholeNumber } from '../flags.js';
 
 export function register(program: Command): void {
   const command = program
@@ -27,8 +27,10 @@ export function register(program: Command): void {
     .option('--max-calls <n>', 'sub-calls in all (default: 1000)', wholeNumber(0))
     .option('--concurrency <n>', 'sub-model calls at once (default: 16)', wholeNumber(1))
     .option('--quiet', 'print only the answer');
-  addTraceFlags(addSpeculationFlags(addToolsFlag(command))).action(async (question: string, flags: AskFlags) => {
-    const { runAsk } = await import('../ask/answer.js');
-    await runAsk(question, flags);
-  });
+  addTraceFlags(addSpeculationFlags(addToolsFlag(addLanguageFlags(command)))).action(
+    async (question: string, flags: AskFlags) => {
+      const { runAsk } = await import('../ask/answer.js');
+      await runAsk(question, flags);
+    },
+  );
 }

@@ -1,18 +1,21 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import {
+  addLanguageFlags,
   addSpeculationFlags,
   addToolsFlag,
   addTraceFlags,
+  languageFrom,
   loadTools,
   speculationFrom,
   traceFrom,
+  type LanguageFlags,
   type SpeculationFlags,
   type TraceFlags,
 } from '../flags.js';
 import { divertConsole } from '../output.js';
 
-interface Flags extends SpeculationFlags, TraceFlags {
+interface Flags extends LanguageFlags, SpeculationFlags, TraceFlags {
   tools?: string;
   root?: string;
   shell?: boolean;
@@ -34,7 +37,7 @@ async function serveMcp(flags: Flags): Promise<void> {
   divertConsole();
   const tools = { ...(root !== undefined && codingTools({ root, shell })), ...(await loadTools(flags.tools)) };
   const trace = traceFrom(flags, 'sptc mcp');
-  const repl = await createRepl({ tools, speculation: speculationFrom(flags), trace });
+  const repl = await createRepl({ ...languageFrom(flags), tools, speculation: speculationFrom(flags), trace });
   const ended = Promise.race([once(process.stdin, 'end'), once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   await createMcpServer(repl).connect(new StdioServerTransport());
   await ended;
@@ -48,5 +51,5 @@ export function register(program: Command): void {
     .description('serve a REPL to an agent, as an MCP server on standard input and output')
     .option('--root <dir>', 'add the coding tools, confined to this folder')
     .option('--shell', 'add the shell tool, which is not confined');
-  addTraceFlags(addSpeculationFlags(addToolsFlag(command))).action(serveMcp);
+  addTraceFlags(addSpeculationFlags(addToolsFlag(addLanguageFlags(command)))).action(serveMcp);
 }

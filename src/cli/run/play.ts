@@ -1,17 +1,26 @@
 // `sptc run`: one cell, streamed into a fresh REPL, and with --compare into one at `off` before that.
 import { basename, format, parse } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { languageOfFile } from '../../languages/index.js';
 import { resolveLimits } from '../../repl/options.js';
 import { type Cell, createRepl, type ReplOptions, type SpeculationLevel, type Tool } from '../../index.js';
 import { traceEntries } from '../../trace/entries.js';
 import { TimelineBuilder } from '../../trace/timeline.js';
-import { loadTools, type SpeculationFlags, speculationFrom, type TraceFlags, traceFrom } from '../flags.js';
+import {
+  languageFrom,
+  type LanguageFlags,
+  loadTools,
+  type SpeculationFlags,
+  speculationFrom,
+  type TraceFlags,
+  traceFrom,
+} from '../flags.js';
 import { divertConsole, print } from '../output.js';
 import { readText } from '../read-text.js';
 import { drawLive } from './live.js';
 import { comparisonText, jsonReport, type PlayedCell, runText, sameResult } from './report.js';
 
-export interface RunFlags extends SpeculationFlags, TraceFlags {
+export interface RunFlags extends LanguageFlags, SpeculationFlags, TraceFlags {
   rate: number;
   tools?: string;
   var?: [name: string, value: string][];
@@ -41,6 +50,7 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     const builder = new TimelineBuilder();
     const { timeline } = builder;
     const options: ReplOptions = {
+      ...languageFrom({ language: languageOfFile(file), ...flags }),
       tools,
       variables,
       speculation: { ...speculationFrom(flags), level },
