@@ -1,15 +1,14 @@
 import { availableParallelism, cpus } from 'node:os';
 import { Command, Option } from 'commander';
 import type { LanguageName } from 'sptc';
-
-export const LANGUAGES: readonly LanguageName[] = ['javascript', 'python'];
+import { LANGUAGE_NAMES } from '../../src/languages/index.js';
 
 /** The command line that the benchmarks share: name filters, `--language` and `--json`. */
 export function benchmarkCommand(name: string, description: string): Command {
   return new Command(`npm run ${name} --`)
     .description(description)
     .argument('[names...]', 'run only those whose name contains one of these')
-    .addOption(new Option('--language <name>', 'run only this language').choices(LANGUAGES))
+    .addOption(new Option('--language <name>', 'run only this language').choices(LANGUAGE_NAMES))
     .option('--json', 'print the figures as JSON', false);
 }
 

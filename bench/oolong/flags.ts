@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseTemperature } from '../../src/cli/ask/endpoint.js';
 import { wholeNumber } from '../../src/cli/flags.js';
 import type { LanguageName, SpeculationLevel } from '../../src/index.js';
-import { LANGUAGES } from '../harness/command.js';
+import { LANGUAGE_NAMES } from '../../src/languages/index.js';
 import { LEVELS } from './run.js';
 import { FULL } from './simulated/scenarios.js';
 import { stylesOf } from './simulated/styles.js';
@@ -42,7 +42,7 @@ function list(flag: string, choices: readonly string[]): Option {
 export function parseFlags(): Flags {
   return new Command('npm run bench:oolong --')
     .description('What speculation gains a recursive agent on OOLONG. See docs/oolong.md.')
-    .addOption(new Option('--language <name>', 'of the cells').choices(LANGUAGES).default('javascript'))
+    .addOption(new Option('--language <name>', 'of the cells').choices(LANGUAGE_NAMES).default('javascript'))
     .option('--data <dir>', 'real OOLONG tasks, in place of generated ones')
     .option('--seed <n>', 'for the generated tasks', wholeNumber(0), 1)
     .option('--tasks <list>', 'only tasks with one of these ids, families or sizes', (text) => text.split(','))
@@ -58,7 +58,7 @@ export function parseFlags(): Flags {
         .conflicts('scenarios')
         .implies({ jobs: 14 }),
     )
-    .addOption(list('--styles', [...new Set(LANGUAGES.flatMap(stylesOf))]))
+    .addOption(list('--styles', [...new Set(LANGUAGE_NAMES.flatMap(stylesOf))]))
     .addOption(
       list(
         '--scenarios',

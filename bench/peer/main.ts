@@ -23,7 +23,7 @@ if (programs.length > 0 && !peer) {
 }
 
 const javascript = workloads.length > 0 ? await besideQuickJs(workloads, flags.json) : [];
-const python = peer && { peer, ...(await besideSpecPtc(programs, flags)) };
+const python = peer ? { peer, ...(await besideSpecPtc(programs, flags)) } : undefined;
 if (flags.json) console.log(JSON.stringify({ machine: describeMachine(), programs: javascript, python }, null, 2));
 else {
   console.log(`From the first token to the result, with a simulated stream and tools. ${describeMachine()}.`);

@@ -63,7 +63,7 @@ def run(job: Message) -> Message:
             turn.feed("```\n")
     try:
         ending = {"value": evaluate("\n".join(job["cells"]), names)}
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:
         ending = {"error": {"message": str(error)}}
     wall_ms = (time.perf_counter() - start) * 1000
     speculator.end_turn()

@@ -3,8 +3,9 @@ import { Option } from 'commander';
 import PQueue from 'p-queue';
 import type { LanguageName, SpeculationLevel } from 'sptc';
 import { wholeNumber } from '../../src/cli/flags.js';
+import { LANGUAGE_NAMES } from '../../src/languages/index.js';
 import { withSandboxOpen } from '../harness/cells.js';
-import { benchmarkCommand, describeMachine, LANGUAGES, select, table } from '../harness/command.js';
+import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
 import { geometricMean, sum } from '../harness/numbers.js';
 import { runAllPlain, type Reference } from './reference.js';
 import { loadPrograms, type Program } from './program.js';
@@ -89,7 +90,7 @@ function summarise(language: LanguageName, rows: Row[]): Summary[] {
 
 const rows: Row[] = [];
 const summary: Summary[] = [];
-for (const language of LANGUAGES) {
+for (const language of LANGUAGE_NAMES) {
   const programs = selected.filter((program) => program.language === language);
   if (programs.length === 0) continue;
   print(`${language} program`, 'limit ms', 'calls', ...levels);

@@ -11,7 +11,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { runInNewContext } from 'node:vm';
 import type { LanguageName } from 'sptc';
-import { LANGUAGES } from '../harness/command.js';
+import { LANGUAGE_NAMES } from '../../src/languages/index.js';
 import { streamMs } from '../harness/stream.js';
 import { LATENCY } from './world.js';
 
@@ -64,5 +64,5 @@ function loadLanguage(language: LanguageName): Program[] {
 }
 
 export function loadPrograms(): Program[] {
-  return LANGUAGES.flatMap(loadLanguage);
+  return LANGUAGE_NAMES.flatMap(loadLanguage);
 }

@@ -24,6 +24,7 @@ import { createSubModel } from '../../bench/oolong/simulated/sub-model.js';
 import { generateTasks } from '../../bench/oolong/tasks/generate.js';
 import { parseQuestion } from '../../bench/oolong/tasks/query.js';
 import { serveModel } from '../support/model-server.js';
+import { pythonVersion } from '../support/python-link.js';
 
 const engine = { ...FULL[0].engine, firstTokenMs: 5, tokensPerSecond: 2000, prefillTokensPerSecond: 1e6 };
 const tasks = generateTasks(1);
@@ -50,6 +51,12 @@ test('every style scores alike at each level, and at off makes the calls that th
   for (const { style, stats } of runs.filter(({ level }) => level === 'off')) {
     expect(stats.calls, style).toBe(count(await plan(scriptFor(style), task.context, 0)));
   }
+});
+
+test.skipIf(!pythonVersion())('Python trajectories score alike at each level', async () => {
+  const scenario = { ...FULL[0], engine, repeats: 1, levels: ['off', 'balanced'] };
+  const simulation = { tasks, scenarios: [scenario], styles: ['thread-pool', 'retry'], language: 'python', jobs: 2 };
+  expect((await collect(simulate, simulation)).map(({ score }) => score)).toEqual([1, 1, 1, 1]);
 });
 
 describe('live runs', () => {

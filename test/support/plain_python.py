@@ -111,7 +111,7 @@ class Repl:
         start = time.perf_counter()
         try:
             ending = {"value": evaluate(source, self.names)}
-        except BaseException as error:  # noqa: BLE001
+        except BaseException as error:
             ending = {"error": {"name": type(error).__name__, "message": str(error)}}
         compute_ms = ((cell.first_call_at or time.perf_counter()) - start) * 1000
         wait(cell.calls)

@@ -76,7 +76,7 @@ def start_call(request: int, tool: str, args: list[Any]) -> Future[Any]:
 def _answer(handle: Callable[[Message], Any], message: Message) -> None:
     try:
         _send({"request": message["request"], "value": handle(message)})
-    except BaseException as error:  # noqa: BLE001
+    except BaseException as error:
         _send({"request": message["request"], "failure": repr(error)})
 
 

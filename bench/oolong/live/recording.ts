@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { ChatCompletionChunk } from 'openai/resources';
 import { z } from 'zod';
 import type { ChatClient } from '../../../src/agent/index.js';
-import { LANGUAGES } from '../../harness/command.js';
+import { LANGUAGE_NAMES } from '../../../src/languages/index.js';
 import { parseJson, readLines } from '../files.js';
 import { LEVELS } from '../run.js';
 import type { ChatRequest } from '../../../test/support/model-server.js';
@@ -30,7 +30,7 @@ const Recorded = z.object({
     level: z.enum(LEVELS),
     task: z.string(),
     repeat: z.number(),
-    language: z.enum(LANGUAGES).optional(),
+    language: z.enum(LANGUAGE_NAMES).optional(),
     wallMs: z.number(),
     score: z.number(),
     stats: z.object({
