@@ -83,8 +83,8 @@ export type FromReal =
   | { type: 'timer' }
   /** The program is behind in taking in results, or has caught up. Meanwhile the host holds back further calls. */
   | { type: 'congested'; congested: boolean }
-  /** The cell has read the clock. */
-  | { type: 'reading'; time: number }
+  /** The cell has read the clock. The `time` is given where the shadow's reading at that place can be the same. */
+  | { type: 'reading'; time?: number }
   | { type: 'copied'; copy: CopyProgress }
   /** The isolate is gone. `stuck` means that only killing the process will free its thread. */
   | { type: 'lost'; message: string; stuck?: boolean };

@@ -3,6 +3,7 @@ import type { Failure } from '../../sandbox/process/protocol.js';
 import type { CallHost } from './call-host.js';
 import { ABORTED_CALL } from './ending.js';
 import type { Execution } from './execution.js';
+import type { Answer } from './family.js';
 import { MISSES, type Miss } from './miss.js';
 import type { Waits } from './waits.js';
 
@@ -19,21 +20,23 @@ export async function admit(execution: Execution, order: number, waits: Waits): 
   const { host, target } = execution;
   const invalid = target.tool.validate && (await execution.validate());
   if (invalid) return { error: invalid, miss: MISSES.invalid };
+  if (waits.thawed) await waits.untilThawed(execution);
   // The tool that this REPL serves was launched early. Whatever it declared, nothing is written until its claim.
-  if (execution.speculative && execution.effect === 'write') await waits.untilReal(execution);
+  if (execution.speculative && execution.effect === 'write') await waits.untilClaim(execution);
   if (host.authorize && execution.speculative && (await allowedEarly(execution, waits))) return undefined;
   if (execution.aborted) return { error: ABORTED_CALL, miss: MISSES.aborted };
   if (!host.authorize) return undefined;
 
-  const denied = await waits.withClockPaused(() => ask(execution, order));
+  const { denied } = await waits.withClockPaused(() => ask(execution, order));
   return denied && { error: denied, miss: MISSES.refused };
 }
 
-async function ask(execution: Execution, order: number): Promise<Failure | undefined> {
+async function ask(execution: Execution, order: number, asReal = false): Promise<Answer> {
   const askedAt = performance.now();
-  const denied = await execution.authorize();
-  if (performance.now() - askedAt >= PERSON_MS) noticeApproval(execution.host, order);
-  return denied;
+  const denied = await execution.authorize(asReal);
+  const slow = performance.now() - askedAt >= PERSON_MS;
+  if (slow) noticeApproval(execution.host, order);
+  return { denied, slow };
 }
 
 /** The cells that this one serves have been waiting for the same person. */
@@ -47,17 +50,14 @@ function noticeApproval({ scope, parent }: CallHost, order: number): void {
  * question is put again at the claim. Where this gives false, the call has become real, or been aborted.
  */
 async function allowedEarly(execution: Execution, waits: Waits): Promise<boolean> {
-  let allowed = false;
   if (execution.aborted) return false;
-  const yes = new Promise<void>((resolve) => {
-    void execution.authorize().then((denied) => (allowed = !denied) && resolve());
-  });
-  await waits.untilReal(execution, yes);
+  let allowed: boolean | undefined;
+  const answered = execution.authorize().then((denied) => (allowed = !denied));
+  await waits.untilReal(execution, answered);
+  if (allowed === false) await waits.untilClaim(execution);
   const { sponsor } = execution.family;
   if (!allowed || !sponsor || execution.aborted) return false;
 
-  sponsor.require({
-    check: (final) => (final ? execution.authorize(true).then((denied) => denied && MISSES.refused) : undefined),
-  });
+  sponsor.require({ confirm: () => ask(execution, Infinity, true) });
   return true;
 }

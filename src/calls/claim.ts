@@ -39,8 +39,9 @@ export class Claims {
   readonly #pending = new Set<Pending>();
   /** Set while a launch's stamps are being checked. The reads and writes that follow it in the program wait behind it. */
   #gate: Promise<void> | undefined;
-  /** The id of the latest call to each tool on each line. */
-  readonly #latest = new Map<string, string>();
+  /** The id of the latest call to each tool on each line. Of writes that ran together, none is the latest. */
+  readonly #latest = new Map<string, string | undefined>();
+  readonly #writes = new Map<string, { running: number }>();
 
   constructor(host: CallHost, cache: CallCache, account: Account, { foresight, listener }: ClaimOptions = {}) {
     this.#host = host;
@@ -66,15 +67,18 @@ export class Claims {
       launch,
     };
     this.#pending.add(pending);
-    if (pending.entry.write) this.#latest.set(`${line} ${name}`, pending.execution.id);
+    if (pending.entry.write) this.#noteWrite(`${line} ${name}`, pending.execution.id);
     if (launch) launch.reserve(this.#account, pending.order);
     else pending.execution.emit('requested');
 
+    const { frozenMs } = this.#waits;
     const ending = await this.#make(pending, taken.slot);
     const { id } = pending.execution;
     if (pending.entry.write === 'asked') pending.entry.write = 'refused';
-    this.#latest.set(`${line} ${name}`, id);
+    if (pending.entry.write) this.#writes.get(`${line} ${name}`)!.running--;
+    else this.#latest.set(`${line} ${name}`, id);
     taken.settle(ending);
+    if (this.#waits.frozenMs > frozenMs) await this.#waits.makeUpFor(pending.execution, frozenMs);
     return { outcome: bare(ending), answered: { id, name, line } };
   }
 
@@ -84,6 +88,16 @@ export class Claims {
       this.#end(pending, { error: ABORTED_CALL });
       pending.execution.abort();
     }
+  }
+
+  noteClockReading(): void {
+    this.#waits.noteClockReading();
+  }
+
+  #noteWrite(place: string, id: string): void {
+    const writes = this.#writes.get(place) ?? { running: 0 };
+    this.#writes.set(place, writes);
+    this.#latest.set(place, writes.running++ === 0 ? id : undefined);
   }
 
   async #make(pending: Pending, slot: Slot | undefined): Promise<Ending> {

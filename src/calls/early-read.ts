@@ -5,7 +5,7 @@ import { andThen, isThenable, type Awaitable } from '../common/awaitable.js';
 import type { CallCause } from '../types.js';
 import type { Execution } from './execution.js';
 import type { Condition, Sponsor } from './family.js';
-import { MISSES, type Miss } from './miss.js';
+import { MISSES, miss, type Miss } from './miss.js';
 
 /** A tool's `stamp` that takes longer than this counts as failed, so that no real call hangs on one. */
 const STAMP_MS = 2000;
@@ -91,10 +91,10 @@ export class EarlyRead implements Condition, Reader {
     this.#sponsor.drop({ reason: 'stale', cause });
   }
 
-  check(): Awaitable<Miss | undefined> {
+  check(afterPerson: boolean): Awaitable<Miss | undefined> {
     return andThen(this.#stamp?.check(), (cause) => {
       if (cause) return { reason: 'stale', cause };
-      if (!this.#version) return undefined;
+      if (!this.#version) return afterPerson ? miss('stale', 'approval') : undefined;
       return andThen(versionOf(this.#execution, this.#input), (now) =>
         isDeepStrictEqual(now, this.#version) ? undefined : MISSES.stamp,
       );

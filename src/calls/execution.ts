@@ -217,8 +217,9 @@ export class Execution implements Ticket {
       // A thenable may start its work only when it is awaited, so that happens in the cell's context too.
       result = await this.#traced(() => Promise.resolve(tool.definition.execute(this.#input, this.call)));
     } catch (error) {
-      return { error: { ...toFailure(error), toolName: name } };
+      return { error: { ...this.account.within(() => toFailure(error)), toolName: name } };
     }
-    return endingOf(result, name, this.effect === 'write', this.host.limits);
+    // Copying the result runs its getters.
+    return this.account.within(() => endingOf(result, name, this.effect === 'write', this.host.limits));
   }
 }

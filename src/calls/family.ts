@@ -1,14 +1,22 @@
 // A tool may run a child REPL, whose cell makes calls of its own. While the tool's call is an unclaimed launch, all of
 // those are speculative too, although the child's program really makes them. That launch is their *sponsor*: it answers
 // for them, and it is dropped if anything happens to them that would not have happened to a real call.
+import type { Failure } from '../../sandbox/process/protocol.js';
 import type { Awaitable } from '../common/awaitable.js';
 import type { Lease } from '../limits/slots.js';
 import type { Miss } from './miss.js';
 
+export interface Answer {
+  denied: Failure | undefined;
+  slow: boolean;
+}
+
 /** Something that must still be so when a launch is claimed. */
 export interface Condition {
-  /** A claim is `final` unless it is made by a child of another launch. */
-  check(final: boolean): Awaitable<Miss | undefined>;
+  /** A question for `authorize`. It is put before any `check`, and not for a claim by a child of another launch. */
+  confirm?(): Promise<Answer>;
+  /** With `afterPerson`, such a question took long enough for a person to have changed things. */
+  check?(afterPerson: boolean): Awaitable<Miss | undefined>;
   /** The launch that it was given to. */
   heldBy?(sponsor: Sponsor): void;
   release?(): void;

@@ -55,7 +55,8 @@ export class Launch implements Sponsor {
   async start(): Promise<void> {
     const { execution } = this;
     const { tool } = execution.target;
-    if (tool.validate && (await execution.validate())) this.drop(MISSES.invalid, false);
+    if (tool.validate && this.#waitFor(MISSES.invalid) && (await execution.validate()))
+      this.drop(MISSES.invalid, false);
     if (execution.host.authorize && this.#waitFor(MISSES.refused) && (await execution.authorize()))
       this.drop(MISSES.refused, false);
 
@@ -95,7 +96,7 @@ export class Launch implements Sponsor {
 
   /** Drops the launch unless all that it depends on still holds, and otherwise makes it and its children real. */
   verify(): Awaitable<void> {
-    return andThen(this.#check(this.#read ? [this.#read] : [], 0), () => {
+    return andThen(this.#check(0, undefined, false), () => {
       if (this.state === 'dropped') return;
       const { family } = this.execution;
       const above = this.execution.host.parent?.family.sponsor;
@@ -139,14 +140,32 @@ export class Launch implements Sponsor {
     return this.state === 'waiting';
   }
 
-  /** Checks `first` and the conditions from `from` on. Children go on working meanwhile, and may add more. */
-  #check(first: Condition[], from: number): Awaitable<void> {
-    const conditions = [...first, ...this.#conditions.slice(from)];
-    const next = this.#conditions.length;
-    if (conditions.length === 0 || this.state === 'dropped') return undefined;
-    const final = !this.execution.host.parent?.speculative;
-    const checks = conditions.map((condition) => andThen(condition.check(final), (miss) => miss && this.drop(miss)));
-    return andThen<unknown, void>(checks.some(isThenable) && Promise.all(checks), () => this.#check([], next));
+  /**
+   * Puts the questions of the conditions from `asked` on, and then checks those from `checked` on. A question takes
+   * time, so everything is checked after the last. Children go on working meanwhile, and may add more conditions.
+   */
+  #check(asked: number, checked: number | undefined, afterPerson: boolean): Awaitable<void> {
+    if (this.state === 'dropped') return undefined;
+    const count = this.#conditions.length;
+    const unasked = this.execution.host.parent?.speculative ? [] : this.#conditions.slice(asked);
+    const questions = unasked.flatMap((condition) => condition.confirm?.() ?? []);
+    if (questions.length > 0) {
+      const heard = questions.map((question) =>
+        question.then(({ denied, slow }) => (denied && this.drop(MISSES.refused), slow)),
+      );
+      return Promise.all(heard).then((slow) => this.#check(count, undefined, afterPerson || slow.includes(true)));
+    }
+    const conditions = [
+      ...(checked === undefined && this.#read ? [this.#read] : []),
+      ...this.#conditions.slice(checked),
+    ];
+    if (conditions.length === 0) return undefined;
+    const checks = conditions.map((condition) =>
+      andThen(condition.check?.(afterPerson), (miss) => miss && this.drop(miss)),
+    );
+    return andThen<unknown, void>(checks.some(isThenable) && Promise.all(checks), () =>
+      this.#check(count, count, afterPerson),
+    );
   }
 
   /** The last checks, made as the call gets its slot, since it may have waited long for it. */
@@ -155,6 +174,7 @@ export class Launch implements Sponsor {
     const { backOff } = execution.target.tool;
     if (!this.#waitFor(MISSES.late)) return undefined;
     if (execution.effect === 'read') this.#read = new EarlyRead(execution, 'launch');
+    if (this.#read && execution.target.tool.definition.stamp) this.#waitFor(MISSES.stamp);
     return andThen(this.#read?.begin(), (miss) => {
       if (miss) this.drop(miss, miss !== MISSES.stamp);
       if (!backOff.allows()) this.drop(MISSES.backOff);

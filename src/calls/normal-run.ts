@@ -49,12 +49,12 @@ export async function runSafe(call: RealCall, waits: Waits): Promise<Ending> {
   };
   let failedEarly = call.miss.reason === 'failed';
 
-  if (call.execution.speculative && !backOff.allows()) await waits.untilReal(call.execution);
+  if (call.execution.speculative && !backOff.allows()) await waits.untilClaim(call.execution);
   if (call.execution.speculative) {
     const { ending, early } = await runInEarlyChild(call.execution, waits, announce);
     if (!mayRetry(call, ending)) return ending;
     if (!early) return retryAfterDrain(call, ending, failedEarly);
-    await waits.untilReal(call.execution);
+    await waits.untilClaim(call.execution);
     await renew(call);
     failedEarly = true;
   }

@@ -9,7 +9,7 @@ import type { Launcher } from '../calls/launcher.js';
 import { ABORTED_CELL, type Conclusion, type OpenCell } from './cell.js';
 import type { Events } from './events.js';
 import type { Lost, RealSandbox, RunEvent } from './sandbox/real-client.js';
-import { crashError, failedWrites } from './write-report.js';
+import { crashError, failedWrites, unfinishedWrites } from './write-report.js';
 
 /** After this many calls in a row, the host looks whether the sandbox is keeping up with their results. */
 const CALLS_PER_BURST = 32;
@@ -70,17 +70,19 @@ export class CellRun {
     }
 
     const error = answer.type === 'lost' ? crashError(answer.message, cache.journal) : answer.error;
+    const unfinished = unfinishedWrites(cache.journal);
     this.#close();
     if (answer.type === 'lost') return { output: this.#cutOutput(), value: undefined, error, notes: real.notes };
     // A listener may have aborted the cell by now, and then the notes belong in the next result.
-    const notes = [...(this.cell.finished ? [] : real.notes.splice(0)), ...(answer.notes ?? [])];
+    const notes = [...(this.cell.finished ? [] : real.takeNotes()), ...(answer.notes ?? []), ...unfinished];
     const value = answer.value && !error ? unpack(answer.value) : undefined;
     return { output: this.#fullOutput(answer), value, ...(error && { error }), notes };
   }
 
   /** Returns the result at once. The sandbox may take a little longer to stop. */
   abort(): Conclusion {
-    const notes = failedWrites(this.#context.cache.journal);
+    const { journal } = this.#context.cache;
+    const notes = [...failedWrites(journal), ...unfinishedWrites(journal)];
     if (!this.#over) this.#context.real.send({ type: 'stop' });
     this.#close();
     return { ...ABORTED_CELL, output: this.#cutOutput(), notes };
@@ -129,8 +131,10 @@ export class CellRun {
     if (event.type === 'output') {
       this.#output += event.text;
       events.emit('output', { cell: this.cell.id, text: event.text }, this.cell.account);
-    } else if (event.type === 'reading') this.cell.noteReading(event.time);
-    else if (event.type === 'timer') launcher.timerFired();
+    } else if (event.type === 'reading') {
+      this.#claims.noteClockReading();
+      if (event.time !== undefined) this.cell.noteReading(event.time);
+    } else if (event.type === 'timer') launcher.timerFired();
     else if (event.type === 'call')
       void this.#call(event).then((outcome) => this.#over || real.send({ type: 'settle', call: event.call, outcome }));
   }

@@ -39,6 +39,14 @@ export function failedWrites({ entries }: Journal): string[] {
   return failed.length > 0 ? [`These writes had failed: ${list(failed)}.`] : [];
 }
 
+/** Call it before the calls in progress are aborted. A tool need not obey its signal. */
+export function unfinishedWrites({ entries }: Journal): string[] {
+  const running = entries.filter(({ write }) => write === 'running');
+  return running.length > 0
+    ? [`These writes had started, and may or may not have taken effect: ${list(running)}.`]
+    : [];
+}
+
 /** The error of a cell whose sandbox was lost. */
 export function crashError(message: string, journal: Journal): CellError {
   const completed = journal.entries.filter(({ write }) => write === 'completed');

@@ -113,3 +113,55 @@ test('a launch that has returned still aborts its children when it is dropped', 
   top.abort();
   expect(launch.call.signal.aborted).toBe(true);
 });
+
+test('a read does not overtake a write that waits for the claim', async () => {
+  let text = 'old';
+  const tools = {
+    save: logged(() => (text = 'new'), { effect: 'write' }),
+    load: logged(() => text, { effect: 'read' }),
+  };
+  const { top, child } = await family(tools);
+  await child.call('save', 1);
+  const loaded = await child.call('load', 1);
+  await top.call('agent', 1);
+  expect(loaded).toEqual({ value: 'new' });
+});
+
+test('a result that came while another call waited for the claim comes as much later', async () => {
+  const [slow, quick] = [gated(), logged()];
+  const authorize = ({ speculative, tool }) => !speculative || tool === 'slow';
+  const { top, child } = await family({ slow, quick }, { authorize });
+  const second = await child.call('slow', 1);
+  const first = await child.call('quick', 1);
+  await tick(300);
+  slow.calls[0].resolve('late');
+  await tick(1000);
+  await top.call('agent', 1);
+  expect([first, second]).toEqual([{ value: '<1>' }, {}]);
+  await tick(320);
+  expect(second).toEqual({ value: 'late' });
+});
+
+test.each(['before', 'during'])('a child that reads the clock %s a wait for the claim is given up', async (when) => {
+  const { top, child } = await family({ save: logged(undefined, { effect: 'write' }) });
+  if (when === 'before') child.readClock();
+  await child.call('save', 1);
+  if (when === 'during') child.readClock();
+  expect(top.endings()).toEqual(['wasted:failed']);
+});
+
+test.each([
+  ['a stamp that changes', (state) => ({ stamp: () => state.version }), 1, ['wasted:stale']],
+  ['a stamp that does not', (state) => ({ stamp: () => state.version }), 0, ['claimed']],
+  ['no stamp', () => ({}), 0, ['wasted:stale']],
+])("a child's read with %s is checked after a person has answered", async (_, definition, change, endings) => {
+  const state = { version: 1 };
+  const person = () => new Promise((resolve) => setTimeout(() => resolve(Boolean((state.version += change))), 400));
+  const load = logged(undefined, { effect: 'read', ...definition(state) });
+  const { top, child, launch } = await family({ load }, { authorize: ({ speculative }) => speculative || person() });
+  await child.call('load', 1);
+  launch.resolve('done');
+  await top.call('agent', 1);
+  await tick(400);
+  expect(top.endings()).toEqual(endings);
+});

@@ -71,6 +71,8 @@ export function rig(given, { speculation, ...options } = {}) {
       return state;
     },
 
+    readClock: () => calls.noteClockReading(),
+
     async endCell(failed = false) {
       launcher.turnPage();
       cache.turnPage();

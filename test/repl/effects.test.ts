@@ -32,6 +32,8 @@ test.each([
   'const ps = [1, 2].map(async (n) => { try { await save(n) } catch (e) { await later(); throw e } }); await later(); await later(); await later(); for (const p of ps) await p.catch(() => {})',
   'const p = (async () => { throw new Error("mine") })(); await later(); await p.then(null, () => {})',
   'const p = Promise.reject("text"), n = 0; await later(); const q = Promise.reject({ message: "m" }); await later(); const u = Promise.reject(); await later(); for (const r of [p, q, u]) await r.catch(() => {})',
+  'const p = Promise.reject({ message: 42 }); await later(); await p.catch(() => {})',
+  'const p = save(1); await later(); await (async () => { try { await p } finally { return } })()',
   'const p = save(1); await later(); await p.catch((e) => { e.message = "changed" })',
 ])('handled late: %s', async (source) => {
   const { error, notes } = await (await setUp()).repl.run(source);
@@ -43,6 +45,7 @@ test.each([
   'save(1); await later(); try { await look(2) } catch ({ message }) {}',
   'for (const n of [1, 2]) { const p = save(n); await later(); if (n === 2) await p.catch(() => {}) }',
   'save(1).catch((e) => { throw e }); 0',
+  'async function wrap(n) { try { await save(n) } catch { throw new Error("disk full") } } wrap(1); await later(); try { await wrap(2) } catch {}',
   'save(1); await later(); try { throw new Error("disk full") } catch {}',
 ])('not handled: %s', async (source) => {
   expect((await (await setUp()).repl.run(source)).error.message).toBe('Unhandled promise rejection: disk full');
@@ -121,4 +124,16 @@ test('a URL leaves a cell as its text, wherever it is', async () => {
   const expected = new Map([[1, [[[[[{ url: 'https://example.com/' }]]]]]]]);
   expect((await repl.run(`await save(${nest}).catch(() => {}); ${nest}`)).value).toEqual(expected);
   expect(save.inputs()).toEqual([expected]);
+});
+
+test.each(['wallMs', 'abort'])('a write that is in flight when its cell ends by %s is named', async (how) => {
+  const save = gated({ effect: 'write' });
+  const repl = await open({ tools: { save: save.tool }, limits: how === 'wallMs' ? { wallMs: 1000 } : {} });
+  const cell = repl.cell();
+  const result = cell.run({ source: 'await save("a.txt")' });
+  await until(() => save.calls.length === 1);
+  if (how === 'abort') cell.abort();
+  expect((await result).notes).toEqual([
+    "These writes had started, and may or may not have taken effect: save('a.txt').",
+  ]);
 });

@@ -1,6 +1,6 @@
 // Whatever the REPL loses, hides or cannot copy, it says so.
 import { expect, test } from 'vitest';
-import { keepSandbox, logged, open } from '../support/repl.js';
+import { gated, keepSandbox, logged, open, until } from '../support/repl.js';
 
 keepSandbox();
 
@@ -24,16 +24,16 @@ test('a checkpoint that cannot be restored gives way to an older one, and is no 
   );
 });
 
-test.each([
-  slices(9000),
-  'const rope = "ab".repeat(5e5), parts = Array.from({ length: 500 }, (_, n) => n + rope); 0',
-])('a copy stops at the memory limit: %#', async (source) => {
-  const repl = await open({ limits: { memoryMb: 32 }, durable: true });
-  const { error, notes } = await repl.run(source);
-  expect([error, notes]).toEqual([undefined, [expect.stringMatching(/to be checkpointed.*a crash would go back/)]]);
-  await expect(repl.snapshot()).rejects.toThrow(/too large to copy/);
-  expect((await repl.run('parts.length = 0')).notes).toEqual([]);
-});
+test.each([slices(9000), 'const rope = "ab".repeat(5e5), parts = Array.from({ length: 500 }, (_, n) => n + rope); 0'])(
+  'a copy stops at the memory limit: %#',
+  async (source) => {
+    const repl = await open({ limits: { memoryMb: 32 }, durable: true });
+    const { error, notes } = await repl.run(source);
+    expect([error, notes]).toEqual([undefined, [expect.stringMatching(/to be checkpointed.*a crash would go back/)]]);
+    await expect(repl.snapshot()).rejects.toThrow(/too large to copy/);
+    expect((await repl.run('parts.length = 0')).notes).toEqual([]);
+  },
+);
 
 test.each([
   'const byId = []; byId[2e8] = "x"',
@@ -110,4 +110,28 @@ test.each([
 ])('a common syntax error says what to do: %s', async (source, advice) => {
   const { error } = await (await open()).run(source);
   expect(error).toMatchObject({ name: 'SyntaxError', message: expect.stringMatching(advice) });
+});
+
+test('an await that reads as a call gets the same advice', async () => {
+  const { error } = await (await open()).run('function f() { return await (1) } f()');
+  expect(error.message).toMatch(/make the function around it `async`/);
+});
+
+test('get refuses a copy that is far larger than the isolate', async () => {
+  const repl = await open({ limits: { memoryMb: 32, resultBytes: 1e6 } });
+  await repl.run('const rows = Array(50).fill("x".repeat(1e6)); 0');
+  await expect(repl.get('rows')).rejects.toThrow(/larger than limits.memoryMb/);
+});
+
+test('a cell that is aborted does not count as having told of a loss', async () => {
+  const wait = gated();
+  const repl = await open({ tools: { wait: wait.tool }, limits: { memoryMb: 64 } });
+  await repl.run('const open = [1].values()');
+  await repl.run(OUT_OF_MEMORY);
+  const cell = repl.cell();
+  const result = cell.run({ source: 'await wait()' });
+  await until(() => wait.calls.length === 1);
+  cell.abort();
+  await result;
+  await expect(repl.get('open')).rejects.toThrow(/may not be as it was left/);
 });

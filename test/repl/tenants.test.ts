@@ -149,3 +149,11 @@ test('the new options are checked', async () => {
   await expect(createRepl({ language: 'cobol' })).rejects.toThrow(/language must be one of 'javascript'/);
   expect(() => tool({ effect: 'pure', stamp() {}, execute() {} })).toThrow(/stamp needs effect 'read'/);
 });
+
+test("a result's getters run in the context of its own cell", async () => {
+  const user = new AsyncLocalStorage();
+  const execute = () => sleep(5, Object.defineProperty({}, 'user', { get: () => user.getStore(), enumerable: true }));
+  const tools = { who: tool({ effect: 'pure', concurrency: 1, execute }) };
+  const ask = async () => (await (await open({ tools })).run('(await who()).user')).value;
+  expect(await Promise.all(['a', 'b', 'c'].map((name) => user.run(name, ask)))).toEqual(['a', 'b', 'c']);
+});

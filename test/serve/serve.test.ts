@@ -203,3 +203,15 @@ test.each([
   if (value === 'new') send({ id: (await called('tool/execute')).id, result: 'new' });
   expect((await request('cell/run', { cell })).value).toBe(value);
 });
+
+test('a SIGTERM waits for the cell that is running', async () => {
+  const { child, open, request, send, called } = start();
+  const { cell } = await request('cell/open', { repl: await open({ save: {} }) });
+  const result = request('cell/run', { cell, source: 'await save(1)' });
+  const { id } = await called('tool/execute');
+  const exit = once(child, 'exit');
+  child.kill('SIGTERM');
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  send({ id, result: 'saved' });
+  expect([(await result).value, await exit]).toEqual(['saved', [null, 'SIGTERM']]);
+});

@@ -2,11 +2,13 @@
 //
 //     catch (e) { … }               catch (e) { $sptc.caught(e); … }
 //     catch ({ code }) { … }        catch ($sptcError) { $sptc.caught($sptcError); try { throw $sptcError } catch ({ code }) { … } }
+//     try { … } finally { … }       try { … } catch ($sptcError) { … } finally { … }, where the `finally` can jump out
 //     p.then(done, failed)          p.then(done, $sptc.handler(failed))
 import type { CallExpression, Program } from 'acorn';
 import { simple } from 'acorn-walk';
 import { RUNTIME, mark } from '../common/marks.js';
 import type { Edits } from '../syntax/edits.js';
+import { holds } from '../syntax/nodes.js';
 
 const ERROR = `${RUNTIME}Error`;
 
@@ -27,6 +29,10 @@ export function watchCatches(program: Program, edits: Edits): void {
       }
       if (!param) edits.insert(body.start, mark(`(${ERROR})`));
       edits.insert(body.start + 1, mark(`${RUNTIME}.caught(${param?.name ?? ERROR});`));
+    },
+    TryStatement({ block, handler, finalizer }) {
+      if (handler || !holds(finalizer!, ['ReturnStatement', 'BreakStatement', 'ContinueStatement'])) return;
+      edits.insert(block.end, mark(`catch(${ERROR}){${RUNTIME}.caught(${ERROR});throw ${ERROR}}`));
     },
     CallExpression(node) {
       const handler = node.arguments[1];

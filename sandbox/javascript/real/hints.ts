@@ -2,6 +2,7 @@
 import { ABSENT } from '../common/absent.js';
 import { FENCE_TAGS } from '../common/fence-tags.js';
 import type { Failure, ToolShape } from '../../process/protocol.js';
+import { AWAIT } from '../syntax/advice.js';
 import { fenceLanguage, normalize } from '../syntax/normalize.js';
 
 const SHELL =
@@ -18,6 +19,8 @@ function available(tools: readonly ToolShape[]): string {
 
 export function withHint(failure: Failure, source: string, tools: readonly ToolShape[]): Failure {
   const { name, message } = failure;
+  // In a plain function, `await (x)` is a call.
+  if (message === 'await is not defined') return { ...failure, message: `${message}. ${AWAIT}` };
   const unreadable = name === 'SyntaxError' || name === 'ReferenceError';
   const start = normalize(source).slice(0, 500);
   const tag = fenceLanguage(source)?.toLowerCase();

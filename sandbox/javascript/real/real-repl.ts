@@ -187,7 +187,10 @@ export class RealRepl {
     if (entry.type === 'timeout') return { type: 'reply', error: limitFailure('cpuMs', limits) };
     try {
       if (entry.type === 'stray') throw entry.error;
-      return { type: 'reply', value: pack(value) };
+      const packed = pack(value);
+      if (packed.size <= Math.max(limits.resultBytes, limits.memoryMb * 2 ** 20))
+        return { type: 'reply', value: packed };
+      throw new Error(`Its copy is larger than limits.memoryMb (${limits.memoryMb}).`);
     } catch (error) {
       const message = `The variable ${name} cannot be copied out of the sandbox: ${toFailure(error).message}`;
       return { type: 'reply', error: { name: 'TypeError', message } };

@@ -9,8 +9,9 @@ const MAX_NOTE_CHARS = 300;
 /** What isolated-vm says in place of a thrown object that has no message. */
 const NO_MESSAGE = /^An object was thrown from supplied code/;
 
-function firstFrame(stack: string | undefined): string | undefined {
-  return /\n\s+at .*/.exec(stack ?? '')?.[0];
+/** Where an error was made. The copy that isolated-vm reports has more frames, from its boundary on. */
+function framesOf(stack: string | undefined): string | undefined {
+  return /(\n\s+at (?!\(<isolated-vm boundary>).*)+/.exec(stack ?? '')?.[0];
 }
 
 function clip(text: string): string {
@@ -29,7 +30,7 @@ function summarize(notes: string[]): string[] {
 export class Rejections {
   /** In the order in which they happened, each under its call's number, or under its place in `#others`. */
   readonly #strays = new Map<number | object, Failure>();
-  /** The strays that are not known to be a call's, by message and then by frame. */
+  /** The strays that are not known to be a call's, by message and then by frames. */
   readonly #others = new Map<string | undefined, Map<string | undefined, object>>();
   /** The failed writes whose errors the program has not been shown, as notes. */
   readonly #unseenWrites = new Map<number, string>();
@@ -49,8 +50,8 @@ export class Rejections {
   strayError(failure: Failure, stack: string): void {
     const message = NO_MESSAGE.test(failure.message) ? undefined : failure.message;
     const frames = this.#others.get(message) ?? new Map<string | undefined, object>();
-    const key = frames.get(firstFrame(stack)) ?? {};
-    this.#others.set(message, frames.set(firstFrame(stack), key));
+    const key = frames.get(framesOf(stack)) ?? {};
+    this.#others.set(message, frames.set(framesOf(stack), key));
     this.#strays.set(key, { ...failure, message: message ?? 'an object that is not an Error' });
   }
 
@@ -61,7 +62,7 @@ export class Rejections {
 
   handled(message: string | undefined, stack: string | undefined): void {
     const frames = this.#others.get(message);
-    const frame = firstFrame(stack);
+    const frame = framesOf(stack);
     for (const key of frame === undefined ? (frames?.values() ?? []) : [frames?.get(frame)])
       if (key) this.#strays.delete(key);
   }

@@ -2,7 +2,7 @@
 import { tokTypes, tokenizer, type Token } from 'acorn';
 
 const CLOSER_OF: Record<string, string> = { '(': ')', '[': ']', '{': '}', '${': '}' };
-const AWAIT =
+export const AWAIT =
   '`await` works only at the top level and in `async` functions: make the function around it `async`. For a callback, use `for (const x of xs)` or `await Promise.all(xs.map(async (x) => …))`.';
 const YIELD = '`yield` works only in a generator: declare the function around it with `function*`, or use `return`.';
 

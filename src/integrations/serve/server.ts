@@ -22,6 +22,8 @@ export interface ServeOptions {
   /** Told of a failed notification, which JSON-RPC gives no way to answer. */
   warn(message: string): void;
   trace?: Tracer;
+  /** Told whenever a message begins to be answered while no other is, and whenever the last has been answered. */
+  onBusy?(busy: boolean): void;
 }
 
 const { ParseError, InvalidRequest, InvalidParams } = JSONRPCErrorCode;
@@ -47,7 +49,7 @@ function createDispatcher({ methods }: Connection, warn: ServeOptions['warn']): 
 }
 
 /** Serves one host until its input ends, then disposes its REPLs. */
-export async function serve({ input, output, warn, trace }: ServeOptions): Promise<void> {
+export async function serve({ input, output, warn, trace, onBusy }: ServeOptions): Promise<void> {
   const send = (message: unknown): void => void output.write(`${JSON.stringify(message)}\n`);
   const host = new JSONRPCClient(send);
   const connection = createConnection(host, trace);
@@ -76,13 +78,18 @@ export async function serve({ input, output, warn, trace }: ServeOptions): Promi
     return answers.length > 0 ? answers : null;
   }
 
+  let unanswered = 0;
   try {
     for await (const line of readLines(input, MAX_MESSAGE_BYTES)) {
       if (line === undefined) {
         send(createJSONRPCErrorResponse(null, InvalidRequest, `A message is limited to ${MAX_MESSAGE_BYTES} bytes`));
       } else if (line.trim()) {
         // Not awaited: a running cell needs the host's later messages, which hold its tools' results.
-        void receive(line).then((reply) => reply && send(reply));
+        if (unanswered++ === 0) onBusy?.(true);
+        void receive(line).then((reply) => {
+          if (reply) send(reply);
+          if (--unanswered === 0) onBusy?.(false);
+        });
       }
     }
   } finally {

@@ -140,6 +140,12 @@ export class RealSandbox {
     this.#opened = true;
   }
 
+  /** For a cell's result. Once the model has been told, no variable is in doubt any more. */
+  takeNotes(): string[] {
+    this.#store.doubtful.clear();
+    return this.notes.splice(0);
+  }
+
   /** The state as it is now, for a snapshot. Throws if it cannot be copied. */
   async save(): Promise<SavedState> {
     if (!this.#store.current) await this.demand({ type: 'checkpoint' });
@@ -224,8 +230,6 @@ export class RealSandbox {
     const request = this.#open?.request;
     this.holdsTools ||= reply.holdsTools ?? false;
     if (reply.damaged) this.#tell(this.#store.damage(reply.damaged));
-    // This cell's result has the notes.
-    if (request?.type === 'run') this.#store.doubtful.clear();
     if (reply.variables) this.#store.restart(reply.variables, request?.type === 'run' ? request.cell : undefined);
     if (reply.copy) this.#add(reply.copy);
     if (reply.variables) this.#listener.replaced();

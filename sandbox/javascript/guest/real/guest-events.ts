@@ -12,7 +12,7 @@ export type GuestEvent =
   | { type: 'call'; id: number; tool: string; args: unknown[]; stack: string }
   | { type: 'timer'; id: number; delay: number; repeats: boolean }
   | { type: 'clear'; id: number }
-  | { type: 'reading'; time: number }
+  | { type: 'reading'; time: number | undefined }
   /** The program waits until there is room for more calls, and so learns whether it has been stopped. */
   | { type: 'room' }
   /** The cell's body has ended, or a timer's callback threw. A value that is an object is sent only on request. */

@@ -15,7 +15,7 @@ function textOf(error: unknown): { message?: string; stack?: string } {
   try {
     const { message, stack } = error as Partial<Error>;
     return {
-      message: typeof message === 'string' ? message : undefined,
+      message: message === undefined ? undefined : String(message),
       stack: typeof stack === 'string' ? stack : undefined,
     };
   } catch {

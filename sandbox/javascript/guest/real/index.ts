@@ -94,6 +94,7 @@ export function install(
   let seed = 0;
   let draws = 0;
   let readings = 0;
+  let hasReadClock = false;
   let value: unknown;
   let restoration: Restoration | undefined;
 
@@ -134,7 +135,13 @@ export function install(
     }
   };
 
-  watchClock((time) => !calls.madeAny && readings++ < MAX_READINGS && post({ type: 'reading', time }));
+  const noteReading = (time?: number): void => {
+    const shared = time !== undefined && !calls.madeAny && readings++ < MAX_READINGS;
+    if (shared || !hasReadClock) post({ type: 'reading', time: shared ? time : undefined });
+    hasReadClock = true;
+  };
+
+  watchClock(noteReading);
   installTagging();
   handlers.install();
   define(Math, 'random', { random: () => random(seed, draws++) }.random);
@@ -142,7 +149,7 @@ export function install(
     ...timers.globals(),
     console: output.console(services.now),
     structuredClone: (original: unknown) => services.clone([original])[0],
-    performance: { now: () => services.now() },
+    performance: { now: () => (noteReading(), services.now()) },
   };
   const roots = installEnvironment(services, calls.tools, extras, (web) => {
     const printer = (name: string): (() => string) => (web[name] as ObjectConstructor).prototype.toString;
@@ -166,7 +173,7 @@ export function install(
   const guest: Guest = {
     async run(code, cellSeed, hoisted) {
       open = true;
-      halted = getting = false;
+      halted = getting = hasReadClock = false;
       handlers.watch(false);
       seed = cellSeed;
       draws = readings = 0;
