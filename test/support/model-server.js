@@ -1,11 +1,11 @@
-// The model server of the tests, benchmarks and examples. It listens on loopback and speaks the streaming half of
-// OpenAI's chat completions API. It is JavaScript so that the examples run with plain `node`.
+// The model server of the tests, benchmarks and examples. It listens on loopback and speaks OpenAI's chat
+// completions API. It is JavaScript so that the examples run with plain `node`.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 
 /**
- * @typedef {{ model: string, messages: { role: string, content: string }[], temperature?: number }} ChatRequest
+ * @typedef {{ model: string, messages: { role: string, content: string }[], temperature?: number, stream?: boolean }} ChatRequest
  * @typedef {{ prompt_tokens: number, completion_tokens: number, total_tokens?: number }} Usage
  * @typedef {{ baseURL: string, close(): void }} ModelServer
  */
@@ -60,6 +60,24 @@ function replyTo(response) {
 }
 
 /**
+ * For a client that did not ask for a stream: the text is kept until the end, and sent as one completion.
+ * @param {import('node:http').ServerResponse} response
+ * @param {string} model
+ * @returns {Pick<ModelReply, 'write' | 'end'>}
+ */
+function inOnePiece(response, model) {
+  let content = '';
+  return {
+    write: (text) => void (content += text),
+    end(usage, reason = 'stop') {
+      const choices = [{ index: 0, message: { role: 'assistant', content }, finish_reason: reason }];
+      response.writeHead(200, { 'content-type': 'application/json' });
+      response.end(JSON.stringify({ id: 'scripted', object: 'chat.completion', model, choices, usage }));
+    },
+  };
+}
+
+/**
  * Starts a server that hands each request to `respond`. If that throws, the reply fails with status 400.
  * @param {(request: ChatRequest, reply: ModelReply) => unknown} respond
  * @returns {Promise<ModelServer>}
@@ -68,7 +86,11 @@ export async function serveModel(respond) {
   const server = createServer((request, response) => {
     const reply = replyTo(response);
     json(request)
-      .then((body) => reply.signal.aborted || respond(/** @type {ChatRequest} */ (body), reply))
+      .then((body) => {
+        const chat = /** @type {ChatRequest} */ (body);
+        if (reply.signal.aborted) return undefined;
+        return respond(chat, chat.stream ? reply : { ...reply, ...inOnePiece(response, chat.model) });
+      })
       .catch((error) => reply.fail(400, error.message));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
