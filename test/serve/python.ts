@@ -13,9 +13,10 @@ export function runPython(args, { python = 'python3', env = {} } = {}) {
   });
 }
 
-/** A module's tests must pass, and neither they nor the server may print anything. */
-export async function expectToPass(args, options?) {
+/** A module's tests must pass, and unless it is `noisy`, neither they nor the server may print anything. */
+export async function expectToPass(args, { noisy = false, ...options } = {}) {
   const { failed, stderr } = await runPython(args, options);
-  expect(stderr).toMatch(/^[.s]+\n-+\nRan [1-9]\d* tests? in .*\n\nOK.*\n$/);
+  expect(stderr).toMatch(/\nRan [1-9]\d* tests? in .*\n\nOK.*\n/);
+  if (!noisy) expect(stderr).toMatch(/^[.s]+\n-+\nRan .*\n\nOK.*\n$/);
   expect(failed).toBe(false);
 }

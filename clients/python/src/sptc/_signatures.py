@@ -14,8 +14,13 @@ from typing import Any
 
 from ._annotations import Schema, convert, is_literal, resolve, schema_of
 
-#: For a function whose parameters are unknown, or are checked by something else.
-ANY_ARGUMENTS = inspect.signature(lambda *_positional, **_keywords: None)
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    try:
+        return inspect.signature(function)
+    except ValueError:
+        # Some functions that are written in C do not say what they take.
+        return inspect.signature(lambda *args, **kwargs: None)
 
 
 def written_function(function: Callable[..., Any]) -> Any:
@@ -26,11 +31,7 @@ def written_function(function: Callable[..., Any]) -> Any:
 
 class Signature:
     def __init__(self, function: Callable[..., Any]) -> None:
-        try:
-            self._signature = inspect.signature(function)
-        except ValueError:
-            # Some functions that are written in C do not say.
-            self._signature = ANY_ARGUMENTS
+        self._signature = signature_of(function)
         owner = written_function(function)
         self._hints = {name: resolve(p.annotation, owner) for name, p in self._signature.parameters.items()}
         self._returns = resolve(self._signature.return_annotation, owner)
@@ -65,10 +66,10 @@ class Signature:
             if parameter.kind is Parameter.VAR_KEYWORD:
                 bound.arguments[name] = {key: convert(value, hint) for key, value in given.items()}
             elif parameter.kind is Parameter.VAR_POSITIONAL:
-                bound.arguments[name] = tuple(convert(value, hint) for value in given.pop(name, ()))
+                if rest := given.pop(name, None):
+                    bound.arguments[name] = tuple(convert(value, hint) for value in rest)
             elif name in given:
                 bound.arguments[name] = convert(given.pop(name), hint)
-        bound.apply_defaults()
         return function(*bound.args, **bound.kwargs)
 
 
