@@ -17,7 +17,16 @@ export interface ToolDeclaration extends Omit<ToolDefinition, 'execute' | 'resou
 
 export interface CreateParams extends Pick<
   ReplOptions,
-  'language' | 'scope' | 'variables' | 'speculation' | 'limits' | 'prelude' | 'caller' | 'durable' | 'dedicated'
+  | 'language'
+  | 'scope'
+  | 'variables'
+  | 'speculation'
+  | 'limits'
+  | 'prelude'
+  | 'packages'
+  | 'caller'
+  | 'durable'
+  | 'dedicated'
 > {
   repl?: string;
   tools?: string[] | Record<string, ToolDeclaration & { key?: string }>;

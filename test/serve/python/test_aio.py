@@ -1,9 +1,10 @@
 import asyncio
 import unittest
 
+from support import PATIENCE, ReplTest
+
 import sptc
 import sptc.aio
-from support import PATIENCE, ReplTest
 
 
 class AsyncioTest(unittest.IsolatedAsyncioTestCase):

@@ -8,8 +8,9 @@ import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-import sptc
 from support import PATIENCE, Gate, ReplTest
+
+import sptc
 
 
 class LifetimeTest(ReplTest):
@@ -55,7 +56,7 @@ class LifetimeTest(ReplTest):
 @unittest.skipUnless(os.name == "posix", "needs signals and fork")
 class ProgramTest(unittest.TestCase):
     def run_program(self, *lines):
-        """The server and its sandboxes inherit the program's standard error, so this returns only once all have gone."""
+        """The server and its sandboxes inherit the program's standard error, so this returns once all have gone."""
         source = "\n".join(["import os, signal, sptc, time", *lines])
         command = [sys.executable, "-W", "error", "-W", "ignore::DeprecationWarning", "-c", source]
         done = subprocess.run(

@@ -4,8 +4,9 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import sptc
 from support import PATIENCE, Gate, ReplTest
+
+import sptc
 
 
 class CellTest(ReplTest):

@@ -24,7 +24,7 @@ from ._tools import by_name
 from ._types import CellResult, EventName, Listener, ReplOptions, Speculation
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 logger = logging.getLogger("sptc")
 EVENT_NAMES = ("output", "call", "cell")

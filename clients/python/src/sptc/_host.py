@@ -20,7 +20,7 @@ from ._locate import find_server
 from ._tools import Call, Tool
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 
 @dataclass

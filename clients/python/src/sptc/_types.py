@@ -92,3 +92,5 @@ class CellResult(_Result, total=False):
     """A cell that fails still gives a result, which then has an `error`."""
 
     error: CellError
+    printed: str
+    """In Python: the `repr` of a value that is not a string."""

@@ -17,9 +17,7 @@ from ._handles import CellHandle, ReplHandle, present
 from ._types import CellResult, Listener, ReplOptions, Speculation
 
 if TYPE_CHECKING:
-    from typing import Self
-
-    from typing_extensions import Unpack
+    from typing_extensions import Self, Unpack
 
 __all__ = ["Cell", "Repl", "create_repl"]
 
