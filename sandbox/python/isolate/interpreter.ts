@@ -86,19 +86,23 @@ export class Interpreter {
     return this.#isolate.isDisposed;
   }
 
-  async boot({ script, wasm, files, setup }: Parts, image: Uint8Array | undefined): Promise<void> {
+  async boot(parts: Parts, image: Uint8Array | undefined): Promise<void> {
+    const { wasm, files, setup, cachedData } = parts;
     const { Callback, Reference } = this.#ivm;
     const context = await this.#isolate.createContext();
-    const classes = await context.eval(script, { filename: 'sptc:python', reference: true });
+    const options = { filename: 'sptc:python', cachedData, produceCachedData: !cachedData };
+    const script = await this.#isolate.compileScript(parts.script, options);
+    parts.cachedData ??= (script as Pick<Parts, 'cachedData'>).cachedData;
+    const classes = await script.run(context, { reference: true, release: true });
     const notice = (kind: Notice, payload: Uint8Array | number): void => this.#notice(kind, payload);
-    const parts: BootParts = { wasm, files, folders: [SITE_PACKAGES], setup, image, signal: this.#signal };
+    const given: BootParts = { wasm, files, folders: [SITE_PACKAGES], setup, image, signal: this.#signal };
     const args = [
       classes.derefInto({ release: true }),
       new Callback(notice, { ignored: true }),
       new Callback(notice),
       new Reference((message: Uint8Array) => this.#ask(message)),
       new Callback((length: number) => Uint8Array.from(randomBytes(length))),
-      this.#copy(parts),
+      this.#copy(given),
     ];
     this.#machine = await context.evalClosure(BOOT, args, { result: { promise: true, reference: true } });
     context.release();

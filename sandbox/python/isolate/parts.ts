@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type IsolatedVm from 'isolated-vm';
 import { findPyodide, PYODIDE_VERSION, STANDARD_LIBRARY } from '../common/pyodide.js';
 
 export type Role = 'real' | 'shadow';
@@ -10,6 +11,8 @@ export type Role = 'real' | 'shadow';
 export interface Parts {
   /** A script whose value is the machine's class and Pyodide's module factory. */
   script: string;
+  /** V8's code cache for it, once an isolate has compiled it. */
+  cachedData?: IsolatedVm.ExternalCopy<ArrayBuffer>;
   wasm: Uint8Array;
   files: [path: string, bytes: Uint8Array][];
   /** The Python that turns a new interpreter into the role's image. */
@@ -27,16 +30,21 @@ export function share(bytes: Uint8Array): Uint8Array {
   return shared;
 }
 
-/** An isolate has no module loader, so Pyodide's one module becomes an expression. */
+/**
+ * An isolate has no module loader, so Pyodide's one function becomes an expression. Nothing is linked dynamically here,
+ * so the table of 8,000 symbols for that is left out: it took a third of an isolate's start, and of its memory.
+ */
 function asExpression(module: string): string {
-  const body = module.replaceAll('import.meta.url', '""').replace(/export default (\w+);?\s*$/, 'return $1;');
-  return `(() => {${body}})()`;
+  const factory = module.replace(/export default \w+;?\s*$/, '');
+  return `(${factory.replaceAll('import.meta.url', '""').replace('updateGOT(origExports);', '')})`;
 }
 
 export function readParts(role: Role): Parts {
   const pyodide = findPyodide();
   const guest = fileURLToPath(new URL('../guest/', import.meta.url));
   const machine = readFileSync(join(guest, 'machine/index.js'), 'utf8');
+  const factory = asExpression(readFileSync(join(pyodide, 'pyodide.asm.mjs'), 'utf8'));
+  const script = `"use strict"; (() => {${machine}; return [exported.Machine, ${factory}]})()`;
   const sources = readdirSync(guest, { recursive: true, encoding: 'utf8' })
     .filter((path) => path.endsWith('.py'))
     .sort()
@@ -47,12 +55,11 @@ export function readParts(role: Role): Parts {
   const setup = `import sys; sys.path.append("${GUEST_PACKAGES}"); import sptc_common.image as image; image.prepare("sptc_${role}")`;
 
   // Which WebAssembly features V8 has decides an address in the image, and `time` reads the zone once.
-  const hash = createHash('sha256').update([machine, setup, process.env.TZ, new Date(0).getTimezoneOffset()].join());
+  const hash = createHash('sha256').update([script, setup, process.env.TZ, new Date(0).getTimezoneOffset()].join());
   for (const [path, bytes] of sources) hash.update(path).update(bytes);
   const node = process.versions.node.split('.')[0];
-  const factory = asExpression(readFileSync(join(pyodide, 'pyodide.asm.mjs'), 'utf8'));
   return {
-    script: `"use strict"; (() => {${machine}; return [exported.Machine, ${factory}]})()`,
+    script,
     wasm: share(readFileSync(join(pyodide, 'pyodide.asm.wasm'))),
     files: [[STANDARD_LIBRARY, share(readFileSync(join(pyodide, 'python_stdlib.zip')))], ...sources],
     setup,

@@ -56,9 +56,14 @@ export interface WasmMemory {
   grow(pages: number): number;
 }
 
+export interface FunctionTable {
+  get(index: number): (...args: number[]) => number;
+}
+
 interface Wasm {
   Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object, imports: object) => { exports: { memory: WasmMemory } };
+  Instance: new (module: object, imports: object) => { exports: { memory: WasmMemory; __indirect_function_table: FunctionTable } };
+  Global: new (type: { value: 'i32'; mutable: boolean }) => object;
   Memory: new (limits: { initial: number }) => WasmMemory;
 }
 

@@ -1,12 +1,12 @@
 // WebAssembly can do nothing but compute and call its imports, so this list is all that Python can reach. Pyodide's
 // bridge to JavaScript, dynamic linking, ctypes' calls, sockets and `system` are not on it.
-import { ERRNO, type Import, type Imports } from './emscripten.js';
+import { ERRNO, type FunctionTable, type Import, type Imports } from './emscripten.js';
 
 /** These work on linear memory, the in-memory files and the clock alone. */
 const KEPT = new Set(
   `_abort_js __assert_fail environ_sizes_get environ_get emscripten_get_heap_max emscripten_resize_heap
   emscripten_runtime_keepalive_push emscripten_runtime_keepalive_pop _emscripten_runtime_keepalive_clear
-  _emscripten_get_progname _Py_emscripten_runtime _PyEM_TrampolineCall_JS __call_sighandler
+  _emscripten_get_progname _Py_emscripten_runtime __call_sighandler
   clock_res_get clock_time_get emscripten_date_now emscripten_get_now _tzset_js _timegm_js _mktime_js _localtime_js _gmtime_js
   fd_close fd_read fd_write fd_pread fd_pwrite fd_seek fd_sync fd_fdstat_get __syscall_getuid32_js __syscall_umask_js`.split(
     /\s+/,
@@ -67,4 +67,17 @@ export function wrap<Args extends unknown[]>(
 ): void {
   const original = imports[name] as (...args: unknown[]) => number;
   imports[name] = ((...args: Args) => around(original, ...args)) as unknown as Import;
+}
+
+/**
+ * Where V8 cannot test a function's type, as in Node 20, Python calls its C functions through JavaScript. Pyodide looks
+ * each up in the table every time, which takes longer than most of them do.
+ */
+export function createTrampoline(table: () => FunctionTable): Import {
+  const functions = new Map<number, ReturnType<FunctionTable['get']>>();
+  return (index: number, first: number, second: number, third: number) => {
+    let target = functions.get(index);
+    if (!target) functions.set(index, (target = table().get(index)));
+    return target(first, second, third);
+  };
 }

@@ -5,7 +5,7 @@
 import { createClock } from './clock.js';
 import { wasm, type CreateModule, type Emscripten, type Imports } from './emscripten.js';
 import { Files } from './files.js';
-import { confine } from './imports.js';
+import { confine, createTrampoline } from './imports.js';
 import { LinearMemory } from './memory.js';
 import { Ports, type Wires } from './ports.js';
 
@@ -33,6 +33,8 @@ export interface Finished {
 const HOME = '/home/user';
 const ENVIRONMENT = { HOME, USER: 'user', LANG: 'C.UTF-8', PYTHONHASHSEED: '0', PYTHONDONTWRITEBYTECODE: '1' };
 const SIGINT = 2;
+/** The addresses of Emscripten's console functions, which Python does not call. */
+const NULL_POINTERS = new Proxy({}, { get: () => new wasm.Global({ value: 'i32', mutable: true }) });
 /** Python sees only the stack that is in linear memory. With no more of that, it raises RecursionError before V8's own runs out. */
 const C_STACK_BYTES = 2 ** 20;
 const MAX_FILE_BYTES = 2 ** 29;
@@ -56,11 +58,12 @@ export class Machine {
       const env = confine(given.env);
       env._Py_CheckEmscriptenSignals_Helper = () => (signal[0] ? ((signal[0] = 0), SIGINT) : 0);
       env.Jsv_GetError_import = env.JsvError_Check = () => null;
+      env._PyEM_TrampolineCall_JS = createTrampoline(() => instance.exports.__indirect_function_table);
       this.#memory = new LinearMemory(env);
       this.#files = new Files(env);
       this.#ports = new Ports(env, wires, () => [this.#files.version]);
       const compiled = new wasm.Module(parts.wasm);
-      const instance = new wasm.Instance(compiled, { ...given, env, wasi_snapshot_preview1: env });
+      const instance = new wasm.Instance(compiled, { env, wasi_snapshot_preview1: env, 'GOT.func': NULL_POINTERS });
       this.#memory.attach(module, instance.exports.memory);
       this.#files.attach(module);
       this.#ports.attach(module);
