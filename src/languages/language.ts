@@ -31,6 +31,8 @@ export interface Language {
   /** Whether a tool that does not say gives its value with no `await`. */
   readonly blocking: boolean;
   readonly agent: AgentDialect;
+  /** For notes on a restore: examples of what a copy of the state cannot hold, and the value that is left in its place. */
+  readonly words: { unsaved: string; nothing: string };
   /** The path of the main module of each of its processes. */
   main(process: 'real' | 'shadow'): string;
   /** Reads the host's packages, for a language that can import any. Throws for one that it cannot. */

@@ -42,7 +42,7 @@ export class Engine {
       return { name, blocking, deterministic, write: effect === 'write', ...language.parametersOf?.(definition) };
     });
     const config: SandboxConfig = { limits: host.limits, tools: shapes, packages };
-    const store = new StateStore();
+    const store = new StateStore(language.words);
     const cache = new CallCache(host, {
       moved: (launch) => launcher.wake(launch),
       changed: (expected) => this.#shadow?.learned(expected),

@@ -4,19 +4,9 @@ import { pack } from '../../process/pack.js';
 import type { Failure, Reply, SandboxLimits } from '../../process/protocol.js';
 import { TooLargeError } from '../common/values.js';
 import type { Entry } from '../isolate/interpreter.js';
+import { asFailure, asNotes, asText } from './checks.js';
 import type { RunReport } from './messages.js';
 import { packEncoded } from './python-run.js';
-
-const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-const number = (value: unknown): number | undefined => (Number.isInteger(value) ? (value as number) : undefined);
-
-/** The program can reach the runtime that wrote this, so it is given its proper types here. */
-function checked(failure: Failure, place: Partial<Record<keyof Failure, unknown>> = failure): Failure {
-  const { line, column, toolName, traceback } = place;
-  const details = { line: number(line), column: number(column), toolName: text(toolName), traceback: text(traceback) };
-  const given = Object.entries(details).filter(([, value]) => value !== undefined);
-  return { name: String(failure.name), message: String(failure.message), ...Object.fromEntries(given) };
-}
 
 /** For a cell that Python saw to its end. `stopped` is why the process stopped it, if it did. */
 export function replyTo(
@@ -25,13 +15,14 @@ export function replyTo(
   stopped: Failure | undefined,
   limits: SandboxLimits,
 ): Reply {
-  const reply: Reply = { type: 'reply', notes: report.notes.map(String) };
-  if (stopped) return { ...reply, error: checked(stopped, { line: stopped.line ?? report.line }) };
-  const limit = report.outOfMemory && exhausted ? 'memoryMb' : report.stopped ? 'cpuMs' : report.limit;
-  if (limit) return { ...reply, error: checked(limitFailure(limit, limits), report.error ?? report) };
-  if (report.error) return { ...reply, error: checked(report.error) };
+  const reply: Reply = { type: 'reply', notes: asNotes(report.notes) };
+  if (stopped) return { ...reply, error: asFailure(stopped, { line: stopped.line ?? report.line }) };
+  const limit =
+    report.outOfMemory && exhausted ? 'memoryMb' : report.stopped ? 'cpuMs' : report.limit && 'nestingDepth';
+  if (limit) return { ...reply, error: asFailure(limitFailure(limit, limits), report.error ?? report) };
+  if (report.error) return { ...reply, error: asFailure(report.error) };
   if (!report.value) return reply;
-  const printed = text(report.printed);
+  const printed = asText(report.printed);
   try {
     return { ...reply, value: packEncoded(report.value, limits.resultBytes), printed };
   } catch (cause) {
@@ -46,5 +37,5 @@ export function failureOf(entry: Exclude<Entry, { type: 'returned' | 'gone' }>, 
   if (why === 'timeout' || entry.message.trimEnd().endsWith('.Interrupt')) return limitFailure('cpuMs', limits);
   if (why === 'memory') return limitFailure('memoryMb', limits);
   if (why === 'stack') return { name: 'RecursionError', message: 'maximum recursion depth exceeded' };
-  return { name: 'SystemError', message: `Python could not go on: ${entry.message.trim().split('\n').at(-1)}` };
+  return { name: 'SystemError', message: `Python could not go on: ${asText(entry.message.trim().split('\n').at(-1))}` };
 }

@@ -44,7 +44,7 @@ export interface RunReport {
   holdsTools?: boolean;
   /** It was interrupted, or passed this limit, at this line. */
   stopped: boolean;
-  limit?: keyof SandboxLimits;
+  limit?: 'nestingDepth';
   line?: number | null;
   /** It ended with a `MemoryError`, and if it is `full`, the memory is still taken. */
   outOfMemory: boolean;

@@ -6,6 +6,7 @@ import { RealPeer } from '../../process/real-peer.js';
 import type { SavedState } from '../../process/state.js';
 import { encodeValue } from '../common/values.js';
 import type { Interpreters } from '../isolate/interpreters.js';
+import { asNames } from './checks.js';
 import { PythonCopier } from './copier.js';
 import { failureOf, replyTo } from './ending.js';
 import { Guest } from './guest.js';
@@ -68,13 +69,13 @@ export class PythonRepl extends RealPeer {
       post: (notice) => this.#run?.notice(notice as CellNotice),
       ask: (wait) => this.#run!.wait(wait as Wait),
       output: (text) => this.#run?.printing.write(text),
-      reading: (time) => this.#run && this.send({ type: 'reading', time }),
+      reading: (time) => this.#run?.noteReading(time),
       stuck: () =>
         this.lose(`${limitFailure('cpuMs', limits).message} It would not stop, so its process was killed.`, true),
     });
     this.#guest = new Guest(interpreter, limits);
     if (this.closed) this.dispose();
-    this.#copier = new PythonCopier(this.#guest);
+    this.#copier = new PythonCopier(this.#guest, limits.memoryMb * 2 ** 20);
     this.#wayBack = new WayBack(interpreter);
     this.copies = new Copies(this.#copier, limits.memoryMb);
     await this.#guest.call('start', tools, limits.memoryMb * 2 ** 20);
@@ -84,7 +85,7 @@ export class PythonRepl extends RealPeer {
     this.#holdsTools = true;
     this.copies.adopt();
     this.#hidden.update((await this.#copier.begin(undefined)).hiding);
-    return { type: 'reply', damaged };
+    return { type: 'reply', damaged: asNames(damaged) };
   }
 
   async #copy(whole: boolean): Promise<Pick<Reply, 'variables' | 'copy'>> {

@@ -12,6 +12,7 @@ import type { RunningCell } from '../../process/real-peer.js';
 import type { Slice } from '../../process/state.js';
 import { decodeValue, encodeValue, TooLargeError } from '../common/values.js';
 import type { Entry } from '../isolate/interpreter.js';
+import { asInteger } from './checks.js';
 import type { Guest } from './guest.js';
 import type { CellNotice, RunReport, Sliced, Wait, WaitAnswer } from './messages.js';
 import { Printing } from './printing.js';
@@ -22,6 +23,7 @@ export const UNWIND_MS = 500;
 const COPYING_SHARE = 0.25;
 /** One answer brings no more results than this, unless it is one result. */
 const MAX_ANSWER_BYTES = 4_000_000;
+const MAX_READINGS = 8;
 const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
 const NOTHING_SLICED: Sliced = { progress: { pieces: [], textParts: [], complete: false }, chars: 0 };
 
@@ -55,6 +57,7 @@ export class PythonRun implements RunningCell {
   readonly #calls = new Map<number, string>();
   readonly #settled: [call: number, tool: string, outcome: Outcome][] = [];
   #callCount = 0;
+  #readings = 0;
   #lastSettled: number | undefined;
   #wake: (() => void) | undefined;
   #timer: Countdown | undefined;
@@ -96,6 +99,10 @@ export class PythonRun implements RunningCell {
     else if (this.failure) return;
     else if (notice[0] === 'timer') this.#context.send({ type: 'timer' });
     else this.#call(notice);
+  }
+
+  noteReading(time: number): void {
+    if (this.#readings++ < MAX_READINGS) this.#context.send({ type: 'reading', time });
   }
 
   async wait([, ms]: Wait): Promise<WaitAnswer> {
@@ -165,7 +172,7 @@ export class PythonRun implements RunningCell {
 
   #call([, call, tool, encoded, place]: Extract<CellNotice, { 0: 'call' }>): void {
     const { limits, tools } = this.#context.config;
-    const line = Number.isInteger(place) ? place! : undefined;
+    const line = asInteger(place);
     if (!Number.isInteger(call) || !tools.some(({ name }) => name === tool)) throw new TypeError('It names no tool.');
     if (++this.#callCount > limits.calls) return this.stop({ ...limitFailure('calls', limits), line });
     this.#calls.set(call, tool);

@@ -20,6 +20,7 @@ export const javascript: Language = {
   },
   blocking: false,
   agent,
+  words: { unsaved: 'a pending promise, a generator or a WeakMap', nothing: 'undefined' },
   main: (process) => createRequire(import.meta.url).resolve(`#sandbox/javascript/${process}/main`),
   describe,
   show: (value, chars) =>

@@ -31,6 +31,7 @@ export const python: Language = {
   },
   blocking: true,
   agent,
+  words: { unsaved: 'a generator that has started, a task or an open file', nothing: 'None' },
   main: (process) => createRequire(import.meta.url).resolve(`#sandbox/python/${process}/main`),
   readPackages,
   parametersOf,

@@ -1,4 +1,5 @@
 import type { CopyProgress, SavedState, Segment, VariableKind } from '../../../sandbox/process/state.js';
+import type { Language } from '../../languages/language.js';
 
 const MAX_NAMES_IN_NOTE = 50;
 
@@ -33,6 +34,11 @@ export class StateStore {
   readonly doubtful = new Set<string>();
   /** A copy up to this length can be taken to fit in a new isolate. */
   safeChars = 0;
+  readonly #words: Language['words'];
+
+  constructor(words: Language['words'] = { unsaved: 'a generator', nothing: 'missing' }) {
+    this.#words = words;
+  }
 
   /** The state has changed, by `cell` or by the host. */
   restart(variables: [string, VariableKind][], cell?: number): void {
@@ -89,7 +95,7 @@ export class StateStore {
   damage(names: readonly string[]): string[] {
     for (const name of names) this.doubtful.add(name);
     if (names.length === 0) return [];
-    return [`Part of these variables could not be restored, and is now undefined: ${list(names)}.`];
+    return [`Part of these variables could not be restored, and is now ${this.#words.nothing}: ${list(names)}.`];
   }
 
   /** Makes `state` the state. Returns notes on what that loses. */
@@ -104,7 +110,7 @@ export class StateStore {
         `The sandbox was restored from a checkpoint. What these cells did to its variables is lost: ${list(this.#unsaved)}.`,
       gone.length > 0 && `These variables were lost: ${list(gone)}.`,
       partial.length > 0 &&
-        `These variables held something that cannot be saved, such as a pending promise, a generator or a WeakMap, which is now undefined: ${list(partial)}.`,
+        `These variables held something that cannot be saved, such as ${this.#words.unsaved}, which is now ${this.#words.nothing}: ${list(partial)}.`,
       Boolean(state.changed?.length) &&
         `The sandbox was restored without these changes to built-ins and tools: ${list(state.changed!)}.`,
     ];

@@ -20,6 +20,8 @@ export interface FileSystem {
   currentPath: string;
   mkdirTree(path: string): void;
   writeFile(path: string, data: Uint8Array | string, options?: { canOwn: boolean }): void;
+  unlink(path: string): void;
+  createDevice(folder: string, name: string, readByte: () => number): void;
   chdir(path: string): void;
   isDir(mode: number): boolean;
   isFile(mode: number): boolean;
@@ -62,7 +64,10 @@ export interface FunctionTable {
 
 interface Wasm {
   Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object, imports: object) => { exports: { memory: WasmMemory; __indirect_function_table: FunctionTable } };
+  Instance: new (
+    module: object,
+    imports: object,
+  ) => { exports: { memory: WasmMemory; __indirect_function_table: FunctionTable } };
   Global: new (type: { value: 'i32'; mutable: boolean }) => object;
   Memory: new (limits: { initial: number }) => WasmMemory;
 }

@@ -61,6 +61,15 @@ export class Files {
     }
   }
 
+  /** Emscripten's own would ask a shell. */
+  addRandomDevices(random: (length: number) => Uint8Array): void {
+    let bytes: number[] = [];
+    for (const name of ['random', 'urandom']) {
+      this.#system.unlink(`/dev/${name}`);
+      this.#system.createDevice('/dev', name, () => (bytes.length > 0 ? bytes : (bytes = [...random(256)])).pop()!);
+    }
+  }
+
   /** Lets the files grow by so much from what they are now. */
   allow(bytes: number): void {
     this.#boundBytes = this.#measure();

@@ -36,7 +36,7 @@ const SIGINT = 2;
 /** The addresses of Emscripten's console functions, which Python does not call. */
 const NULL_POINTERS = new Proxy({}, { get: () => new wasm.Global({ value: 'i32', mutable: true }) });
 /** Python sees only the stack that is in linear memory. With no more of that, it raises RecursionError before V8's own runs out. */
-const C_STACK_BYTES = 2 ** 20;
+const C_STACK_BYTES = 600 * 1024;
 const MAX_FILE_BYTES = 2 ** 29;
 const SHELL_GLOBALS = { performance: { now: createClock() }, console: { log() {}, warn() {}, error() {} } };
 
@@ -79,6 +79,7 @@ export class Machine {
     this.#module = await create(
       Object.assign(module, { API, instantiateWasm, preRun: [prepare], arguments: [], thisProgram: 'python' }),
     );
+    this.#files.addRandomDevices(wires.random);
     if (image) this.#memory.copyFrom(image);
     else if (this.#withText(setup, module._PyRun_SimpleString) !== 0) throw new Error('Python could not be set up.');
     const host = this.#withText('sptc_common.host', module._PyImport_ImportModule);

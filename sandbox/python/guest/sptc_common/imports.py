@@ -28,7 +28,7 @@ class _Wheels:
 
 
 def _refuse_system(command: object) -> int:
-    raise OSError("The sandbox does not support processes.")
+    raise OSError("Processes are not supported.")
 
 
 def install() -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import inspect
+import reprlib
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,7 +18,8 @@ from .waiting import Reason, scheduler
 
 # Until its first call, a cell reads the clock in the same order as the shadow does. So many readings are passed on.
 _MAX_READINGS = 8
-_MAX_PRINTED_CHARS = 100_000
+_MAX_PRINTED_BYTES = 100_000
+_BRIEF = reprlib.Repr(maxlevel=3, maxlist=30, maxtuple=30, maxdict=30, maxset=30, maxstring=300, maxother=300)
 _MAX_WRITES_NAMED = 20
 # A task that is left over goes on while it has calls to make. One that only spins is cancelled after so many turns.
 _TURNS_WITHOUT_A_CALL = 100
@@ -47,7 +49,11 @@ def _evaluate(compiled: Compiled) -> object:
         _event_loop = loop.EventLoop()
     asyncio.set_event_loop(_event_loop)
     if any(code and code.co_flags & inspect.CO_COROUTINE for code in (compiled.body, compiled.value)):
-        return _event_loop.run_until_complete(_evaluate_async(compiled))
+        main = _event_loop.create_task(_evaluate_async(compiled))
+        try:
+            return _event_loop.run_until_complete(main)
+        finally:
+            main.cancel()
     exec(compiled.body, variables.namespace)
     return eval(compiled.value, variables.namespace) if compiled.value else None
 
@@ -85,17 +91,16 @@ def _finish_leftovers(report: Report) -> None:
 def _keep_value(value: object, report: Report) -> None:
     if value is None:
         return
-    printed = value if type(value) is str else repr(value)
     try:
-        report["value"] = values.encode(value)
+        report["value"] = encoded = values.encode(value)
     except TypeError:
-        report["value"] = values.encode(printed)
-    if printed is not value:
-        report["printed"] = printed if len(printed) <= _MAX_PRINTED_CHARS else _clip(printed)
-
-
-def _clip(text: str) -> str:
-    return f"{text[: _MAX_PRINTED_CHARS // 2]} … {text[-_MAX_PRINTED_CHARS // 2 :]}"
+        report["value"] = values.encode(repr(value))
+        return
+    if type(value) is not str:
+        # Nobody reads the whole of a large value.
+        with suppress(MemoryError, ValueError):
+            printed = repr(value) if len(encoded) <= _MAX_PRINTED_BYTES else _BRIEF.repr(value)
+            report["printed"] = printed if len(printed) <= 10 * _MAX_PRINTED_BYTES else _BRIEF.repr(value)
 
 
 def _note_failed_writes(ending: BaseException | None, report: Report) -> None:
@@ -133,6 +138,8 @@ def _execute(compiled: Compiled, filename: str, raw: str, report: Report) -> Bas
             ending = error
             _keep_failure(error, filename, raw, report)
     _finish_leftovers(report)
+    # What only an unfinished copy was keeping alive is freed now, so that its finalizers run within the cell.
+    variables.abandon_copy()
     return ending
 
 

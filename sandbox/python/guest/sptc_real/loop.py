@@ -13,7 +13,7 @@ from types import TracebackType
 from typing import Any
 
 from .link import link
-from .waiting import Reason, scheduler
+from .waiting import Reason, outside_asyncio, scheduler
 
 AWAITABLE = "__sptc_awaitable__"
 
@@ -97,22 +97,15 @@ def _allow_nested_runs() -> None:
 
     @functools.wraps(strict)
     def run(main: Any, **options: Any) -> object:
-        outer, current = asyncio._get_running_loop(), _policy._local._loop
-        asyncio._set_running_loop(None)
-        try:
+        with outside_asyncio():
             return strict(main if inspect.iscoroutinefunction(main) else _as_coroutine(main), **options)
-        finally:
-            asyncio._set_running_loop(outer)
-            asyncio.set_event_loop(current)
 
     vars(asyncio)["run"] = run
 
 
-_policy: Any = asyncio.events._get_event_loop_policy()
-
-
 def install() -> None:
-    _policy._loop_factory = EventLoop
+    policy: Any = asyncio.events._get_event_loop_policy()
+    policy._loop_factory = EventLoop
     vars(asyncio).update(EventLoop=EventLoop, SelectorEventLoop=EventLoop)
     setattr(builtins, AWAITABLE, awaitable)
     _allow_nested_runs()

@@ -11,9 +11,16 @@ from sptc_common import source, values
 from sptc_common.errors import ToolError
 from sptc_state import Copier, Loader, keep_generated_sources
 
-from .compiling import forgive_awaits
+from .compiling import compile_cell, forgive_awaits
 from .link import link
 from .tools import AsyncTool, Tool, Toolbox
+
+_SAMPLE_CELL = """import re
+notes = {}
+for i, doc in enumerate(docs[:2]):
+    if not doc or i > 1.5:
+        notes[i] += [f(f"{i + 1}", key=x).strip() for x in doc]
+print(notes)"""
 
 namespace = vars(sys.modules["__main__"])
 tools: dict[str, Tool] = {}
@@ -31,6 +38,8 @@ def start(shapes: list[Mapping[str, Any]], max_copy_chars: int) -> None:
             # The standard library needs Python's own built-ins, so a tool named `open` or `filter` is a variable.
             (namespace if name in vars(builtins) else vars(builtins))[name] = tool
     vars(builtins)["tools"] = toolbox
+    # V8 compiles each function of WebAssembly when it is first called, which the first cell should not wait for.
+    compile_cell(_SAMPLE_CELL, "<sample>", len(_SAMPLE_CELL))
     _known.update(tools=toolbox)
     _copier.configure(tools, toolbox, max_copy_chars)
 

@@ -15,15 +15,22 @@ import asyncio
 import contextvars
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Protocol
+from typing import Any, Protocol
 
 from .link import link
 
 _MAX_NESTED_JOBS = 128
 _FRAMES_PER_JOB = 20
+
+# A thread that only sleeps and wakes, as a progress display does, may hold up the code below it for so long.
+_LOITER_SECONDS = 10
+
+_tasks: Any = asyncio.tasks
+_policy: Any = asyncio.events._get_event_loop_policy()
 
 _DEADLOCK = (
     "This would wait forever. Threads take turns here: one that waits lets others start, and goes on when they have "
@@ -55,6 +62,8 @@ class Lane:
     jobs: deque[Job]
     is_pool: bool = True
     is_daemon: bool = False
+    # When its thread began to hold up the cell without calling a tool.
+    idle_since: float | None = None
 
 
 class Retired(SystemExit):
@@ -65,6 +74,22 @@ class Retired(SystemExit):
 class _Wait:
     ready: Callable[[], object]
     deadline: float | None
+
+
+@contextmanager
+def outside_asyncio() -> Iterator[None]:
+    """Hides the running loop and its task, which asyncio keeps for each thread."""
+    running = asyncio._get_running_loop()
+    task = running and _tasks._swap_current_task(running, None)
+    current = _policy._local._loop
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio.set_event_loop(current)
+        asyncio._set_running_loop(running)
+        if running:
+            _tasks._swap_current_task(running, task)
 
 
 class Scheduler:
@@ -87,11 +112,13 @@ class Scheduler:
         wait = _Wait(ready, None if timeout is None else link.now() + timeout)
         ends_by_itself = reason in (Reason.CALL, Reason.SLEEP)
         may_start = not (ends_by_itself and self.held)
+        # A thread may never end, so the cell's own calls do not start one.
+        pools_only = reason is Reason.CALL and all(lane.is_pool for lane in self._running)
         self._waits.append(wait)
         try:
             while not ready():
                 link.check()
-                if may_start and self.start_job(pools_only=reason is Reason.CALL):
+                if may_start and self.start_job(pools_only=pools_only):
                     continue
                 left = None if wait.deadline is None else wait.deadline - link.now()
                 if left is not None and left <= 0:
@@ -129,17 +156,15 @@ class Scheduler:
         job = lane.jobs.popleft()
         if not lane.jobs:
             del self._lanes[lane]
-        event_loop = asyncio._get_running_loop()
         lane.room -= 1
         try:
             self._running.append(lane)
-            asyncio._set_running_loop(None)
             sys.setrecursionlimit(sys.getrecursionlimit() + _FRAMES_PER_JOB)
-            contextvars.Context().run(job.run)
+            with outside_asyncio():
+                contextvars.Context().run(job.run)
         finally:
             lane.room += 1
             self._running.pop()
-            asyncio._set_running_loop(event_loop)
             sys.setrecursionlimit(sys.getrecursionlimit() - _FRAMES_PER_JOB)
 
     def _next_deadline(self) -> float | None:
@@ -149,12 +174,19 @@ class Scheduler:
     def _is_over(self, wait: _Wait) -> bool:
         return bool(wait.ready()) or (wait.deadline is not None and wait.deadline <= link.now())
 
+    def _loiters(self, lane: Lane, reason: Reason) -> bool:
+        if reason is Reason.CALL or not self._is_over(self._waits[0]):
+            lane.idle_since = None
+            return False
+        lane.idle_since = lane.idle_since or link.now()
+        return lane.is_daemon or link.now() - lane.idle_since > _LOITER_SECONDS
+
     def _check_progress(self, reason: Reason, left: float | None) -> None:
-        """Raises if the wait on top can never end, or is a daemon's and holds up the cell."""
+        """Raises if the wait on top can never end, or is that of an idle thread that holds up the cell."""
         lane = self._running[-1] if self._running else None
         is_thread = lane is not None and not lane.is_pool
         stuck = left is None and not link.pending and self._next_deadline() is None
-        loiters = lane is not None and lane.is_daemon and reason is not Reason.CALL and self._is_over(self._waits[0])
+        loiters = lane is not None and is_thread and self._loiters(lane, reason)
         if loiters or (stuck and is_thread and any(map(self._is_over, self._waits[:-1]))):
             self.retired += 1
             raise Retired

@@ -67,6 +67,10 @@ class Layout:
         return filled or None
 
 
+def _members(owner: Any) -> Mapping[str, Any]:
+    return attributes_of(owner) if issubclass(type(owner), type) else vars(owner) if type(owner) is ModuleType else {}  # type: ignore[no-any-return]
+
+
 class Names:
     """Finds the name by which a library has an object."""
 
@@ -78,12 +82,16 @@ class Names:
         if type(module) is not str or module == "__main__":
             return None
         found: Any = sys.modules.get(module)
-        for step in path.split("."):
-            is_class = issubclass(type(found), type)
-            found = (attributes_of(found) if is_class else vars(found) if type(found) is ModuleType else {}).get(step)
-        if type(found) in (staticmethod, classmethod) and found.__func__ is value:
-            return [module, f"{path}.__func__" if type(found) is classmethod else path]
-        return [module, path] if found is value else self.of_constant(value, module)
+        *owners, last = path.split(".")
+        for step in owners:
+            found = _members(found).get(step)
+        members = _members(found)
+        # An enum keeps its `__new__` under another name.
+        for name in (last, *(members if owners else ())):
+            member = members.get(name)
+            if member is value or (type(member) in (staticmethod, classmethod) and member.__func__ is value):
+                return [module, ".".join([*owners, name, *["__func__"] * (type(member) is classmethod)])]
+        return self.of_constant(value, module)
 
     def of_constant(self, value: object, module: str) -> list[str] | None:
         for name in (module, *_ALSO_SEARCHED):
