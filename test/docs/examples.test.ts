@@ -21,6 +21,10 @@ test('the README', () => {
   expect(run(examplesIn('README.md')[0]).stdout).toMatch(/^ALPHA\nBETA\nGAMMA\s+\d calls claimed\n$/);
 });
 
+test('Python cells', () => {
+  expect(run(examplesIn('docs/python.md')[0]).stdout).toBe("{'a': 'A', 'b': 'B'}\n");
+});
+
 test('coding tools', () => {
   expect(run(examplesIn('docs/coding-tools.md')[0]).stdout).toContain("[ 'package.json' ]");
 });

@@ -100,8 +100,8 @@ echo(2**53 - 1, -2**53, 0.5, float("nan"), b"\\0\\xff", "\\ud800", (1,), {1}, {1
   test('are given by variables, a prelude and set, and read by get', async () => {
     const other = await python({ variables: { docs: ['a'] }, prelude: 'def size(): return len(docs)' });
     await other.set('docs', ['a', 'b']);
-    await other.run('n = size()');
-    expect([await other.get('n'), await other.get('missing')]).toEqual([2, undefined]);
+    await other.run('größe = size()');
+    expect([await other.get('größe'), await other.get('missing')]).toEqual([2, undefined]);
     expect(await other.get('size')).toMatch(/^<function size/);
   });
 });

@@ -106,6 +106,12 @@ test('the limits of size and number', async () => {
   );
 });
 
+test('get refuses a value whose copy would be far larger than it is', async () => {
+  const repl = await python({ limits: { memoryMb: 16 } });
+  await repl.run('repeated = ["a" * 10**6] * 1000');
+  await expect(repl.get('repeated')).rejects.toThrow(/variable repeated .*limits.resultBytes/);
+});
+
 test('waiting is not computing, but wallMs ends it', async () => {
   const repl = await python({ limits: { cpuMs: 500, wallMs: 2500 } });
   expect(await valueOf(repl, 'import time\ntime.sleep(1.3)\n1')).toBe(1);

@@ -35,7 +35,8 @@ export interface InterpreterListener {
   ask?(message: unknown): unknown;
   /** Standard output and standard error. */
   output?(text: string): void;
-  reading?(time: number): void;
+  /** The program has read a clock. See `host.script_clock`. */
+  reading?(time: number | undefined): void;
   /** Only killing the process will free the isolate's thread. */
   stuck(): void;
 }
@@ -197,7 +198,7 @@ export class Interpreter {
   #notice(kind: Notice, payload: Uint8Array | number): void {
     try {
       if (kind === 'output') this.#listener.output?.(this.#decoder.write(payload as Uint8Array));
-      else if (kind === 'reading') this.#listener.reading?.(payload as number);
+      else if (kind === 'reading') this.#listener.reading?.((payload as number) || undefined);
       else this.#listener.post?.(decodeValue(payload as Uint8Array, MAX_MESSAGE_BYTES));
     } catch (error) {
       this.#fail(error);

@@ -4,7 +4,7 @@ import { pack, unpack, type Packed } from '../../process/pack.js';
 import type { Failure, FromReal, RealRequest, Reply, SandboxConfig } from '../../process/protocol.js';
 import { RealPeer } from '../../process/real-peer.js';
 import type { SavedState } from '../../process/state.js';
-import { encodeValue } from '../common/values.js';
+import { encodeValue, TooLargeError } from '../common/values.js';
 import type { Interpreters } from '../isolate/interpreters.js';
 import { asNames } from './checks.js';
 import { PythonCopier } from './copier.js';
@@ -114,10 +114,12 @@ export class PythonRepl extends RealPeer {
     try {
       return {
         type: 'reply',
-        value: entry.value ? packEncoded(entry.value, limits.memoryMb * 2 ** 20) : pack(undefined),
+        value: entry.value
+          ? packEncoded(entry.value, Math.max(limits.resultBytes, limits.memoryMb * 2 ** 20))
+          : pack(undefined),
       };
     } catch (error) {
-      return refuse(toFailure(error));
+      return refuse(error instanceof TooLargeError ? limitFailure('resultBytes', limits) : toFailure(error));
     }
   }
 
@@ -173,6 +175,7 @@ export class PythonRepl extends RealPeer {
     if (entry.type === 'returned') {
       reply = replyTo(entry.value, entry.exhausted, run.failure, config.limits);
       this.#holdsTools ||= Boolean(entry.value.holdsTools);
+      if (!entry.value.ran && this.copies.checkpointed) return reply;
       if (entry.value.stopped) this.#copier.forgetTexts();
     } else {
       const failed = run.failedWrites.slice(0, MAX_WRITES_NAMED).join(', ');

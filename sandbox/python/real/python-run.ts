@@ -23,7 +23,8 @@ export const UNWIND_MS = 500;
 const COPYING_SHARE = 0.25;
 /** One answer brings no more results than this, unless it is one result. */
 const MAX_ANSWER_BYTES = 4_000_000;
-const MAX_READINGS = 8;
+/** Python reports fewer, unless the program has changed it. */
+const MAX_READINGS = 16;
 const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
 const NOTHING_SLICED: Sliced = { progress: { pieces: [], textParts: [], complete: false }, chars: 0 };
 
@@ -101,7 +102,7 @@ export class PythonRun implements RunningCell {
     else this.#call(notice);
   }
 
-  noteReading(time: number): void {
+  noteReading(time: number | undefined): void {
     if (this.#readings++ < MAX_READINGS) this.#context.send({ type: 'reading', time });
   }
 

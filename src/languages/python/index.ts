@@ -9,7 +9,12 @@ import { describe } from './describe.js';
 import { readPackages } from './packages.js';
 import { createScanners } from './scanner.js';
 import { show } from './show.js';
-import { isPlainName } from './stubs.js';
+import { KEYWORDS } from './stubs.js';
+
+/** Python normalises the names in code, so one that is not in that form could never be written. */
+function isIdentifier(name: string): boolean {
+  return /^[\p{XID_Start}_]\p{XID_Continue}*$/u.test(name) && name === name.normalize('NFKC') && !KEYWORDS.has(name);
+}
 
 /** A schema may say itself which properties go by position, as that of a Python function does. */
 function parametersOf({ inputSchema }: Tool): Pick<ToolShape, 'parameters' | 'positional' | 'rest'> {
@@ -26,7 +31,7 @@ export const python: Language = {
   fenceTags: ['python', 'py', 'python3', 'ipython', 'tool_code', 'repl'],
   extensions: ['.py'],
   variableName: {
-    test: (name) => typeof name === 'string' && isPlainName(name) && !/^(tools|__\w+__)$/.test(name),
+    test: (name) => typeof name === 'string' && isIdentifier(name) && !/^(tools|__\w+__)$/.test(name),
     expected: 'a Python identifier other than `tools`',
   },
   blocking: true,

@@ -7,7 +7,7 @@ const KEPT = new Set(
   `_abort_js __assert_fail environ_sizes_get environ_get emscripten_get_heap_max emscripten_resize_heap
   emscripten_runtime_keepalive_push emscripten_runtime_keepalive_pop _emscripten_runtime_keepalive_clear
   _emscripten_get_progname _Py_emscripten_runtime __call_sighandler
-  clock_res_get clock_time_get emscripten_date_now emscripten_get_now _tzset_js _timegm_js _mktime_js _localtime_js _gmtime_js
+  clock_res_get clock_time_get emscripten_get_now _tzset_js _timegm_js _mktime_js _localtime_js _gmtime_js
   fd_close fd_read fd_write fd_pread fd_pwrite fd_seek fd_sync fd_fdstat_get __syscall_getuid32_js __syscall_umask_js`.split(
     /\s+/,
   ),

@@ -19,6 +19,8 @@ export type Notice = 'message' | 'output' | 'reading';
 
 const PORT = { post: 5000, ask: 5001, inbox: 5002, result: 5003, clock: 5004, status: 5005 };
 const REAL_TIME = 0;
+/** The clock of a thread's CPU time, which here is one more monotonic clock, and is left to the runtime. */
+const OWN_CLOCK = 3;
 /** After so much in one entry, output goes in batches, and all notices wait for the process. */
 const EAGER_BYTES = 256_000;
 const BATCH_BYTES = 64_000;
@@ -41,6 +43,7 @@ export class Ports {
   #script: number[] = [];
   #toReport = 0;
   #unscripted = 0;
+  #awaitsReading = false;
 
   constructor(imports: Imports, wires: Wires, status: () => number[]) {
     this.#wires = wires;
@@ -62,11 +65,13 @@ export class Ports {
       return 0;
     });
     wrap(imports, 'clock_time_get', (read, clock: number, precision: bigint, time: number) => {
+      if (clock !== REAL_TIME && clock !== OWN_CLOCK) this.#report(undefined);
       if (clock !== REAL_TIME) return read(clock, precision, time);
       const nanoseconds = BigInt(Math.round(this.#readClock() * 1000)) * 1000n;
       new DataView(this.#module.HEAPU8.buffer).setBigInt64(time >>> 0, nanoseconds, true);
       return 0;
     });
+    imports.emscripten_date_now = () => this.#readClock();
     wrap(imports, 'random_get', (_, start: number, length: number) => {
       for (let done = 0; done < length; done += MAX_RANDOM_BYTES)
         this.#module.HEAPU8.set(wires.random(Math.min(length - done, MAX_RANDOM_BYTES)), (start >>> 0) + done);
@@ -82,6 +87,7 @@ export class Ports {
     this.#inbox = message;
     this.result = undefined;
     this.#script = [];
+    this.#awaitsReading = false;
     this.#postedBytes = this.#toReport = this.#unscripted = 0;
   }
 
@@ -104,7 +110,7 @@ export class Ports {
     if (fd === PORT.inbox) return this.#inbox.length;
     if (fd === PORT.status) return [this.#unscripted, ...this.#status()][bytes[0]!] ?? 0;
     if (fd === PORT.result) this.result = bytes;
-    else if (fd === PORT.clock) [this.#toReport = 0, ...this.#script] = new Float64Array(bytes.buffer);
+    else if (fd === PORT.clock) this.#setScript(new Float64Array(bytes.buffer));
     else this.flush();
     if (fd === PORT.post) this.#post('message', bytes);
     if (fd !== PORT.ask) return 0;
@@ -118,12 +124,23 @@ export class Ports {
     this.#wires[this.#postedBytes < EAGER_BYTES ? 'post' : 'postAndWait'](kind, payload);
   }
 
+  #setScript([toReport = 0, ...script]: Float64Array): void {
+    this.#script = script;
+    this.#toReport = toReport;
+    this.#awaitsReading ||= toReport > 0;
+  }
+
   #readClock(): number {
     if (this.#script.length > 0) return this.#script.shift()!;
     const time = this.#now();
     this.#unscripted++;
-    if (this.#toReport-- > 0) this.#post('reading', time);
+    this.#report(this.#toReport-- > 0 ? time : undefined);
     return time;
+  }
+
+  #report(time: number | undefined): void {
+    if (time !== undefined || this.#awaitsReading) this.#post('reading', time ?? NaN);
+    this.#awaitsReading = false;
   }
 
   #gather(vectors: number, count: number): Uint8Array {

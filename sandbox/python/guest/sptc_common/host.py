@@ -1,6 +1,7 @@
 """Python's end of the line to its process. guest/machine/ports.ts is the other end."""
 
 import struct
+import time
 import traceback
 from collections.abc import Callable, Iterable
 from marshal import dumps
@@ -10,9 +11,10 @@ from typing import Any
 from . import stopping, values
 from .stopping import Interrupt, calm
 
-__all__ = ["Interrupt", "ask", "calm", "files_version", "post", "script_clock", "unscripted_readings"]
+__all__ = ["Interrupt", "ask", "calm", "clock", "files_version", "post", "script_clock", "unscripted_readings"]
 
 _POST, _ASK, _INBOX, _RESULT, _CLOCK, _STATUS = range(5000, 5006)
+_OWN_CLOCK = 3
 
 # The image sets this to the function of its role's package.
 handle: Callable[[Any], object] = repr
@@ -29,7 +31,10 @@ def ask(message: object) -> Any:
 
 
 def script_clock(readings: Iterable[float], report: int = 0) -> None:
-    """The next readings of the date give these milliseconds. The process hears of `report` more after them."""
+    """The next readings of the date give these milliseconds. The process hears of `report` more after them.
+
+    Once `report` has been given in an entry, it also hears of the first reading of any clock.
+    """
     numbers = [report, *readings]
     write(_CLOCK, struct.pack(f"<{len(numbers)}d", *numbers))
 
@@ -37,6 +42,11 @@ def script_clock(readings: Iterable[float], report: int = 0) -> None:
 def unscripted_readings() -> int:
     """How often this entry has read the date past the end of the script."""
     return write(_STATUS, b"\0")
+
+
+def clock() -> float:
+    """Seconds, for the runtime's own use. The process hears when the program reads any other clock."""
+    return time.clock_gettime(_OWN_CLOCK)
 
 
 def files_version() -> int:

@@ -1,6 +1,5 @@
 """The running cell's calls and clock, as its process keeps them."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -51,7 +50,7 @@ class Link:
 
     def now(self) -> float:
         """Seconds, by a clock that stands still while the host holds the cell."""
-        return time.monotonic() - self._held_seconds
+        return host.clock() - self._held_seconds
 
     def check(self) -> None:
         if stopping.halted():

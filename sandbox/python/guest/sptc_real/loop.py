@@ -8,6 +8,7 @@ import asyncio
 import builtins
 import functools
 import inspect
+import itertools
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from types import TracebackType
 from typing import Any
@@ -16,6 +17,7 @@ from .link import link
 from .waiting import Reason, outside_asyncio, scheduler
 
 AWAITABLE = "__sptc_awaitable__"
+_TURNS_PER_POLL = 50
 
 # Where exceptions had got to when they ended a task. One that has gone no further was never caught.
 parked: list[TracebackType | None] = []
@@ -28,6 +30,7 @@ class EventLoop(asyncio.BaseEventLoop):
     def __init__(self) -> None:
         super().__init__()
         self._selector = self
+        self._busy_turns = itertools.cycle(reversed(range(_TURNS_PER_POLL)))
 
     def time(self) -> float:
         return link.now()
@@ -36,8 +39,8 @@ class EventLoop(asyncio.BaseEventLoop):
         link.check()
         if timeout != 0:
             scheduler.wait(Reason.LOOP, lambda: self._ready or self._stopping, timeout)
-        elif not scheduler.start_job(pools_only=True) and link.pending and not self._stopping:
-            # A task that polls must not keep results out.
+        elif next(self._busy_turns) == 0 and not scheduler.start_job() and link.pending:
+            # A task that polls must not keep jobs and results out.
             link.exchange(0)
         return []
 

@@ -1,9 +1,10 @@
 """Copies the state in slices, as sandbox/process/copies.ts asks for them."""
 
 import gc
-import time
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from sptc_common import host
 
 from . import shapes, surroundings
 from .writer import Segment, Texts, Writer, to_json
@@ -75,7 +76,7 @@ class Copier:
         writer = self._writer
         if writer is None:
             return {"crowded": True}
-        deadline = time.monotonic() + request["maxMs"] / 1000
+        deadline = host.clock() + request["maxMs"] / 1000
         max_chars = writer.chars + request["maxChars"]
         parts = self._texts.parts
         touched: list[Segment] = []
@@ -84,7 +85,7 @@ class Copier:
             if writer.chars + writer.text_chars > self._max_chars:
                 self.release()
                 return {"overflow": touched[-1].name}
-            is_late = step % _STEPS_PER_CLOCK_CHECK == 0 and time.monotonic() > deadline
+            is_late = step % _STEPS_PER_CLOCK_CHECK == 0 and host.clock() > deadline
             if is_late or writer.chars + (sum(len(text) for _, text in parts) if parts else 0) > max_chars:
                 finished = False
                 break

@@ -68,7 +68,7 @@ class Layout:
 
 
 def _members(owner: Any) -> Mapping[str, Any]:
-    return attributes_of(owner) if issubclass(type(owner), type) else vars(owner) if type(owner) is ModuleType else {}  # type: ignore[no-any-return]
+    return attributes_of(owner) if issubclass(type(owner), type) else vars(owner) if type(owner) is ModuleType else {}
 
 
 class Names:
@@ -88,7 +88,7 @@ class Names:
         members = _members(found)
         # An enum keeps its `__new__` under another name.
         for name in (last, *(members if owners else ())):
-            member = members.get(name)
+            member: Any = members.get(name)
             if member is value or (type(member) in (staticmethod, classmethod) and member.__func__ is value):
                 return [module, ".".join([*owners, name, *["__func__"] * (type(member) is classmethod)])]
         return self.of_constant(value, module)
