@@ -31,8 +31,8 @@ export function describe(span: Span, trace: Trace): HTMLElement[] {
   });
   const [title, story, payloads] = span.kind === 'cell' ? aboutCell(span) : aboutCall(span);
   const failure: Fact[] = Object.entries({
-    traceback: span.error?.traceback,
     error: span.error && failureText(span.error),
+    traceback: span.error?.traceback,
   });
   const facts = [...phases, ...payloads, ...failure].flatMap(([name, text]) =>
     text ? [element('dt', '', name), element('dd', '', text)] : [],

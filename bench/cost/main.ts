@@ -26,7 +26,7 @@ async function measureApart(name: string): Promise<Figure[]> {
 }
 
 async function report(measurements: Measurement[], json: boolean): Promise<void> {
-  const print = json ? () => {} : table([-14, -44, -38, -24, -4]);
+  const print = json ? () => {} : table([-14, -44, -44, -24, -4]);
   const rows: (Figure & { name: string })[] = [];
   const take = async ({ name }: Measurement): Promise<void> => {
     for (const figure of await measureApart(name)) {

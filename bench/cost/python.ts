@@ -27,13 +27,13 @@ const LOOP = 'replies = []\nfor i in range(12):\n    replies.append(ask(i))\nlen
 const SOURCES = {
   'arithmetic on top-level variables': `
 digest = 0
-for i in range(2_000_000):
+for i in range(1_500_000):
     digest = (digest * 31 + i) % 1000003
 digest`,
   'calls to top-level functions': `
 def fibonacci(n):
     return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
-fibonacci(31)`,
+fibonacci(30)`,
   'strings, regexes and a Counter': `
 import re
 from collections import Counter
