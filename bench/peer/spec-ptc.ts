@@ -8,6 +8,7 @@ import { linkPython } from '../../test/support/python-link.js';
 import { withSandboxOpen } from '../harness/cells.js';
 import { table } from '../harness/command.js';
 import { geometricMean, sum } from '../harness/numbers.js';
+import { inWaves } from '../harness/phases.js';
 import { MODEL_PACE } from '../harness/stream.js';
 import type { Program } from '../programs/program.js';
 import { FIRST_TOKEN_MS, race, type Lap } from '../programs/race.js';
@@ -47,6 +48,8 @@ const SETTINGS: Settings[] = [
   { reads: false, peek: false },
 ];
 
+const during = inWaves();
+
 /** Such as `spec-ptc 0.1.1 on Python 3.12.1`, if that Python has it. */
 export function findSpecPtc(python: string): string | undefined {
   const script = `import importlib.metadata as m, platform
@@ -67,19 +70,21 @@ async function inPeer(program: Program, settings: Settings, reference: Reference
     return queues.get(name)!.add(async () => execute(input, {} as Call));
   };
 
-  using link = linkPython(new URL('spec_ptc_driver.py', import.meta.url), python);
-  const { earlier, cells } = program;
-  const timing = { pace: MODEL_PACE, firstTokenMs: FIRST_TOKEN_MS };
-  const { wallMs, output, value, error } = await link.request<PlainResult & { wallMs: number }>(
-    { tools: shapes, variables: VARIABLES, earlier, cells, peek: settings.peek, ...timing },
-    callTool,
+  using link = await during('setting up', async () => {
+    const started = linkPython(new URL('spec_ptc_driver.py', import.meta.url), python);
+    await started.request({ do: 'set up', tools: shapes, variables: VARIABLES, earlier: program.earlier });
+    return started;
+  });
+  const job = { do: 'run', cells: program.cells, peek: settings.peek, pace: MODEL_PACE, firstTokenMs: FIRST_TOKEN_MS };
+  const { wallMs, output, value, error } = await during('timed', () =>
+    link.request<PlainResult & { wallMs: number }>(job, callTool),
   );
   const outcome = { output: output.trimEnd(), value: value ?? undefined, error: error?.message, executions };
   return { wallMs, ...judge(outcome, reference), ...settings };
 }
 
 async function compare(program: Program, reference: Reference, python: string): Promise<Row> {
-  const sptc = await race(program, 'balanced', reference);
+  const sptc = await race(program, 'balanced', reference, during);
   const row = { name: program.name, limitMs: program.limitMs(reference.computeMs), sptc };
   const wrong: PeerLap[] = [];
   for (const settings of SETTINGS) {

@@ -12,10 +12,14 @@ from plain_python import awaited, evaluate
 from python_link import Message, ToolError, serve, start_call
 from spec_ptc import Speculator
 
-MAX_IN_FLIGHT = 16
+speculator = Speculator(max_inflight=16)
+given = {**vars(builtins), "ToolError": ToolError, "__awaited__": awaited}
+names: Message = {"__name__": "__main__", "__builtins__": given}
+# The request that is being answered, whose tools are the ones to call.
+request = 0
 
 
-def register(speculator: Speculator, request: int, shape: Message) -> None:
+def register(shape: Message) -> None:
     name = shape["name"]
 
     def blocking(*args: Any, **kwargs: Any) -> Any:
@@ -42,15 +46,15 @@ def stream(source: str, feed: Callable[[str], None], pace: Message) -> None:
         feed(source[offset : offset + pace["chars"]])
 
 
-def run(job: Message) -> Message:
-    speculator = Speculator(max_inflight=MAX_IN_FLIGHT)
+def set_up(job: Message) -> None:
     for shape in job["tools"]:
-        register(speculator, job["request"], shape)
-    given = {**vars(builtins), "ToolError": ToolError, "__awaited__": awaited}
-    names = {"__name__": "__main__", "__builtins__": given, **job["variables"], **speculator.hooks()}
+        register(shape)
+    names.update(job["variables"], **speculator.hooks())
     for source in job["earlier"]:
         evaluate(source, names)
 
+
+def run(job: Message) -> Message:
     output = sys.stdout = io.StringIO()
     # Neither its copy of the state nor the fences that it needs are on the clock.
     with speculator.turn(repl_locals=names, safe_builtins=given, peek=job["peek"]) as turn:
@@ -71,4 +75,10 @@ def run(job: Message) -> Message:
     return {**ending, "output": output.getvalue(), "wallMs": wall_ms}
 
 
-serve(run)
+def handle(job: Message) -> Message | None:
+    global request
+    request = job["request"]
+    return set_up(job) if job["do"] == "set up" else run(job)
+
+
+serve(handle)

@@ -7,6 +7,7 @@ import { LANGUAGE_NAMES } from '../../src/languages/index.js';
 import { withSandboxOpen } from '../harness/cells.js';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
 import { geometricMean, sum } from '../harness/numbers.js';
+import { atAnyTime, inWaves } from '../harness/phases.js';
 import { runAllPlain, type Reference } from './reference.js';
 import { loadPrograms, type Program } from './program.js';
 import { race, type Lap } from './race.js';
@@ -34,11 +35,13 @@ const levels = LEVELS.filter((level) => level === 'off' || level === (flags.leve
 const selected = select(command, loadPrograms());
 const print = flags.json ? () => {} : table([-39, 8, 5, ...levels.map(() => 16)]);
 
+const waves = inWaves();
+
 async function measure(program: Program, reference: Reference): Promise<Row> {
   const limitMs = program.limitMs(reference.computeMs);
   const laps: Row['laps'] = [];
   for (const level of levels) {
-    const lap = await race(program, level, reference);
+    const lap = await race(program, level, reference, program.language === 'python' ? waves : atAnyTime);
     const share = limitMs / lap.wallMs;
     const beaten = share > IMPOSSIBLE_SHARE && level !== 'aggressive' && lap.wasted === 0 && !program.heavy;
     if (beaten) lap.faults.push('it beat the limit, so the formula is wrong');

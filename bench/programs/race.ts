@@ -1,10 +1,11 @@
 // Streams one program into a REPL at one level, times it, and compares what it did with what it does without sptc.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type Cell, type CellResult, type SpeculationLevel } from 'sptc';
+import { createRepl, tool, type Cell, type CellResult, type Repl, type SpeculationLevel } from 'sptc';
+import type { During } from '../harness/phases.js';
 import { stream } from '../harness/stream.js';
 import { judge, type Reference, type Verdict } from './reference.js';
 import type { Program } from './program.js';
-import { createWorld, VARIABLES } from './world.js';
+import { createWorld, VARIABLES, type Execution, type World } from './world.js';
 
 /** The wait for a model's first token. It is not timed. */
 export const FIRST_TOKEN_MS = 200;
@@ -15,9 +16,8 @@ export interface Lap extends Verdict {
   wallMs: number;
 }
 
-export async function race(program: Program, level: SpeculationLevel, reference: Reference): Promise<Lap> {
-  const { tools, prelude, executions } = createWorld(program.language);
-  await using repl = await createRepl({
+async function setUp(program: Program, level: SpeculationLevel, { tools, prelude }: World): Promise<Repl> {
+  const repl = await createRepl({
     language: program.language,
     prelude,
     tools: Object.fromEntries(Object.entries(tools).map(([name, { definition }]) => [name, tool(definition)])),
@@ -29,6 +29,10 @@ export async function race(program: Program, level: SpeculationLevel, reference:
     const { error } = await repl.run(source);
     if (error) throw new Error(`${program.name}: an earlier cell failed: ${error.message}`);
   }
+  return repl;
+}
+
+async function time(program: Program, repl: Repl, executions: Execution[], reference: Reference): Promise<Lap> {
   executions.length = 0;
   await sleep(FIRST_TOKEN_MS);
 
@@ -49,4 +53,15 @@ export async function race(program: Program, level: SpeculationLevel, reference:
   const verdict = judge({ output, value: results.at(-1)?.value, error, executions }, reference);
   if (wroteEarly) verdict.faults.push('it wrote before run()');
   return { wallMs, ...verdict };
+}
+
+export async function race(
+  program: Program,
+  level: SpeculationLevel,
+  reference: Reference,
+  during: During,
+): Promise<Lap> {
+  const world = createWorld(program.language);
+  await using repl = await during('setting up', () => setUp(program, level, world));
+  return await during('timed', () => time(program, repl, world.executions, reference));
 }
