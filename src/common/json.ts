@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { checkExpansion } from './expansion.js';
 
 function widen(_key: string, value: unknown): unknown {
   if (typeof value === 'bigint' || value instanceof RegExp) return String(value);
@@ -7,16 +8,17 @@ function widen(_key: string, value: unknown): unknown {
   return value;
 }
 
-/** A value as JSON. A Map or Set becomes an array and a BigInt a string. Throws on a cycle. */
+/** A value as JSON. A Map or Set becomes an array and a BigInt a string. Throws on a cycle, or a vast tree. */
 export function toJson(value: unknown): unknown {
+  checkExpansion(value);
   return JSON.parse(JSON.stringify(value, widen) ?? 'null');
 }
 
-/** The same, but what JSON cannot hold becomes its printed form. */
-export function toJsonOrText(value: unknown): unknown {
+/** The same, or by another encoding, but what it cannot hold becomes its printed form. */
+export function toJsonOrText(value: unknown, encode = toJson, printed?: string): unknown {
   try {
-    return toJson(value);
+    return encode(value);
   } catch {
-    return inspect(value, { depth: 6 });
+    return printed ?? inspect(value, { depth: 6 });
   }
 }

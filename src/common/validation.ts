@@ -1,5 +1,6 @@
 import { Validator, type Schema as ValidatorSchema } from '@cfworker/json-schema';
 import type { JsonSchema, Schema, StandardSchema } from '../types.js';
+import { checkExpansion } from './expansion.js';
 
 /** Returns the input to execute with, or throws a `TypeError` that lists what is wrong with it. */
 export type Validate = (input: unknown) => Promise<unknown>;
@@ -53,6 +54,7 @@ function jsonValidator(schema: JsonSchema): Validate {
   const validator = new Validator(JSON.parse(JSON.stringify(schema)) as ValidatorSchema, draft ?? '2020-12');
   return async (given) => {
     const input = given === undefined && schema.type === 'object' ? {} : given;
+    checkExpansion(input);
     const { valid, errors } = validator.validate(asJson(input) ?? null);
     if (valid) return input;
     throw new TypeError(errors.flatMap(({ keyword, error }) => (keyword === 'false' ? [] : [error])).join(' '));

@@ -66,3 +66,14 @@ test('declarations with one key are one tool, until it is forgotten', async () =
   expect(await describe('Third.')).toContain('Third.');
   await expect(request('repl/create', { parent: 'none' })).rejects.toThrow('There is no running call "none"');
 });
+
+test.each([1, 2])('in version %i, a small value that is a vast tree fails its call and no more', async (version) => {
+  const { open, request } = start(version);
+  const repl = await open({ checked: { inputSchema: { type: 'array' } }, unchecked: {} }, { events: ['call'] });
+  const run = (source) => request('repl/run', { repl, source });
+  expect((await run('let a = [1]; for (let n = 0; n < 60; n++) a = [a, a]; a')).value).toContain('[Array]');
+  for (const call of ['checked(a)', 'unchecked(a)']) {
+    expect((await run(`await ${call}`)).error.message).toMatch(/repeats its parts|limited to 128000000 bytes/);
+  }
+  expect((await run('const loop = []; loop.push(loop); await checked(loop)')).error.message).toContain('holds itself');
+});
