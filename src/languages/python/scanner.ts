@@ -41,7 +41,8 @@ class PythonScanner implements Scanner {
       /^[ \t]*$/.test(delta.slice(delta.lastIndexOf('\n') + 1)) && (this.#atLineStart || delta.includes('\n'));
 
     if (inCall && (CLOSING.test(delta) || (this.#depth <= 0 && QUOTE.test(delta)))) return 'call';
-    if (!startsLine && !CLOSING.test(delta)) return undefined;
+    // A function from an earlier cell is best asked for before its arguments have streamed.
+    if (!startsLine && !CLOSING.test(delta) && !delta.includes('(')) return undefined;
     return this.mentionsTool || startsLine || lineBreak > 0 ? 'code' : 'inert';
   }
 

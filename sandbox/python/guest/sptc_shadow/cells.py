@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Final, Literal
 
 from .compile import Compiled, compile_statement
+from .plain import Plain, compile_plain
 from .source.stream import CellStream, Statement
 
 _WORD: Final = re.compile(r"\w+")
@@ -30,6 +31,11 @@ class Step:
             return compile_statement(self.statement, self.statement.tree)
         except SyntaxError, RecursionError, MemoryError:
             return None
+
+    @cached_property
+    def plain(self) -> Plain | None:
+        tree = self.statement.tree if self.statement and self.kind == "closed" else None
+        return compile_plain(tree) if tree else None
 
     @cached_property
     def defines(self) -> str | None:

@@ -14,6 +14,7 @@ from .bookmarks import Bookmark, Bookmarks, Findings
 from .cells import Cell, Step
 from .natives.tasks import Task, unawaited, wait_for
 from .natives.world import begin_cell, clock
+from .plain import Plain
 from .report import blocked_places
 from .runtime.calls import call
 from .runtime.doubts import FUNCTION, doubts
@@ -187,6 +188,8 @@ class Passes:
         if step.kind == "ahead":
             self._look_ahead(step.cell)
             return
+        if step.plain and self._run_plain(step, step.plain):
+            return
         compiled = step.compiled
         if compiled is None:
             if step.kind == "closed":
@@ -202,6 +205,15 @@ class Passes:
             progress.namespace.update({name: derive(error.unknown) for name in compiled.assigns})
         if doubts.stack:
             doubts.close(0, FUNCTION)
+
+    def _run_plain(self, step: Step, plain: Plain) -> bool:
+        self._poll()
+        try:
+            return plain.run(self._variables.builtins)
+        except host.Interrupt:
+            # Transformed code can be stopped at less cost.
+            step.plain = None
+            raise
 
     def _look_ahead(self, cell: Cell) -> None:
         """A `main` is taken to be called next, and a coroutine to be awaited. Any other such function is a guess."""
@@ -228,7 +240,8 @@ class Passes:
         to_come = [word for cell in self._cells.values() for word in cell.words_to_come()]
         # A variable can also be read by its name, through `globals()`.
         missed = {source[1] for sources in progress.blocked.values() for source in sources if source[0] == "value"}
-        return [*progress.uncopied.keys() & {*self._findings.needs, *missed, *self._variables.lacking(to_come)}]
+        lacking = self._variables.lacking([*to_come, *self._variables.mentioned])
+        return [*progress.uncopied.keys() & {*self._findings.needs, *missed, *lacking}]
 
     def _report(self, final: bool) -> dict[str, Any]:
         definitions, self._wants.definitions = self._wants.definitions, []

@@ -14,6 +14,7 @@ from sptc_state import Loader
 from . import support
 from .compile import Compiled, compile_stored
 from .compile.scope import R
+from .natives.core import quiet_print
 from .natives.world import FILES, GENERATOR
 from .runtime.calls import StandIn, holds_code
 from .runtime.heap import spoil, spoiled
@@ -46,7 +47,14 @@ class Variables:
     def __init__(self, tools: Mapping[str, Tool]) -> None:
         self._tools = tools
         self._toolbox = Toolbox(tools)
-        self._builtins = {**vars(builtins), "ToolError": ToolError, "tools": self._toolbox, **tools, R: support}
+        self.builtins = {
+            **vars(builtins),
+            "print": quiet_print,
+            "ToolError": ToolError,
+            "tools": self._toolbox,
+            **tools,
+            R: support,
+        }
         self.texts: dict[int, str] = {}
         self.forget([])
 
@@ -65,7 +73,7 @@ class Variables:
         progress.uncopied = {name: _value(name) for name in self._names}
         namespace.clear()
         namespace.update({name: value for name, value in progress.uncopied.items() if name[0] != "<"})
-        namespace.update(__name__=OWN_MODULE, __builtins__=self._builtins)
+        namespace.update(__name__=OWN_MODULE, __builtins__=self.builtins)
         chance.pinned = False
         for name, state in _HIDDEN_STATE.items():
             if name in progress.uncopied:
@@ -110,7 +118,7 @@ class Variables:
         """Whether code that reads these might call a tool, by a quick look."""
         namespace = progress.namespace
         return any(
-            _may_hold_code(namespace[name] if name in namespace else self._builtins.get(name), 3) for name in names
+            _may_hold_code(namespace[name] if name in namespace else self.builtins.get(name), 3) for name in names
         )
 
     def _lose(self, _description: str) -> Unknown:

@@ -22,6 +22,7 @@ OPERATORS: Final[dict[type, tuple[str, str]]] = {
 }
 _SIGNS: Final[dict[type, str]] = {ast.USub: "-", ast.UAdd: "+", ast.Invert: "~"}
 _ARITHMETIC: Final = (ast.Mult, ast.Div, ast.FloorDiv, ast.Pow, ast.LShift, ast.RShift)
+_SCALAR_MAKERS: Final = ("len", "int", "float", "str", "abs", "ord")
 # These look at the frame that calls them.
 _FRAME_READERS: Final = ("locals", "vars", "dir")
 
@@ -159,24 +160,31 @@ def _text(scope: Scope, node: ast.JoinedStr) -> str:
     return f"{R}.text({template(node.values)!r}, {', '.join(values)})"
 
 
-def _operation(scope: Scope, operator: ast.operator | ast.cmpop, left: str, right: str, has_constant: bool) -> str:
+def _operation(scope: Scope, operator: ast.operator | ast.cmpop, left: str, right: str, is_plain: bool) -> str:
     if isinstance(operator, (ast.Is, ast.IsNot, ast.In, ast.NotIn)):
         test = f"{R}.{'same' if isinstance(operator, (ast.Is, ast.IsNot)) else 'contains'}({left}, {right})"
         return f"{R}.negate({test})" if isinstance(operator, (ast.IsNot, ast.NotIn)) else test
     sign, name = OPERATORS[type(operator)]
-    if isinstance(operator, _ARITHMETIC) or (has_constant and sign != "%"):
+    if is_plain or isinstance(operator, _ARITHMETIC):
         return f"({left} {sign} {right})"
     return f"{R}.binary({R}.operator.{name}, {left}, {right})"
 
 
-def _has_constant(*nodes: ast.expr) -> bool:
-    return any(isinstance(node, ast.Constant) for node in nodes)
+def _is_scalar(node: ast.expr) -> bool:
+    """Whether it is a number or a text, by its look. An operator on one meets no container, and so no gap."""
+    if isinstance(node, ast.BinOp):
+        return (_is_scalar(node.right) or _is_scalar(node.left)) and not isinstance(node.left, (ast.List, ast.Tuple))
+    if isinstance(node, ast.Call):
+        return isinstance(node.func, ast.Name) and node.func.id in _SCALAR_MAKERS
+    return isinstance(node, (ast.Constant, ast.JoinedStr, ast.UnaryOp))
 
 
 @compiles(ast.BinOp)
 def _binary(scope: Scope, node: ast.BinOp) -> str:
     left, right = expression(scope, node.left), expression(scope, node.right)
-    return _operation(scope, node.op, left, right, _has_constant(node.left, node.right))
+    # `%` would print what is on its right.
+    is_plain = isinstance(node.right, ast.Constant) if isinstance(node.op, ast.Mod) else _is_scalar(node)
+    return _operation(scope, node.op, left, right, is_plain)
 
 
 @compiles(ast.UnaryOp)
@@ -190,10 +198,10 @@ def _compare(scope: Scope, node: ast.Compare) -> str:
     first, second = node.left, node.comparators[0]
     left, right = expression(scope, first), expression(scope, second)
     if len(node.ops) == 1:
-        return _operation(scope, node.ops[0], left, right, _has_constant(first, second))
+        return _operation(scope, node.ops[0], left, right, _is_scalar(first) or _is_scalar(second))
     before, middle = scope.temporary(), scope.temporary()
     rest = _compare(scope, ast.Compare(ast.Name(middle, end_lineno=0), node.ops[1:], node.comparators[1:]))
-    test = _operation(scope, node.ops[0], before, middle, has_constant=False)
+    test = _operation(scope, node.ops[0], before, middle, is_plain=False)
     return f"(lambda {before}, {middle}: {R}.both({test}, lambda: {rest}))({left}, {right})"
 
 

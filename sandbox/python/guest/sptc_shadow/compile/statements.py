@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
 
-from .expressions import expression, unfinished
+from .expressions import OPERATORS, expression, unfinished
 from .frames import branch, fork, loop_frame, rounds
 from .functions import decorate, define, leave
 from .handlers import compile_try
@@ -53,7 +53,16 @@ def _annotated(scope: Scope, node: ast.AnnAssign) -> None:
 
 
 def _augmented(scope: Scope, node: ast.AugAssign) -> None:
-    augment(scope, node.target, node.op, _value(scope, node, node.value))
+    value = _value(scope, node, node.value)
+    counts = (
+        isinstance(node.value, ast.Constant)
+        and type(node.value.value) is int
+        and isinstance(node.op, ast.Add | ast.Sub)
+    )
+    if counts and isinstance(node.target, ast.Name):
+        assign(scope, node.target, f"{expression(scope, node.target)} {OPERATORS[type(node.op)][0]} {value}")
+    else:
+        augment(scope, node.target, node.op, value)
 
 
 def _delete(scope: Scope, node: ast.Delete) -> None:

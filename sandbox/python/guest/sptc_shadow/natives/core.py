@@ -86,10 +86,15 @@ def _globals() -> Any:
 
 
 @model(print, pprint.pprint)
-def _print(*values: Any, sep: Any = " ", end: Any = "\n", file: Any = None, **_: object) -> None:
+def quiet_print(*values: Any, sep: Any = " ", end: Any = "\n", file: Any = None, **_: object) -> None:
     if file is not None and hasattr(file, "getvalue"):
         texts = [storing(str, value) for value in values]
         method(0, file, "write", method(0, " " if sep is None else sep, "join", texts) + ("\n" if end is None else end))
+
+
+# It takes the place of the built-in, for the statements that are run as they were written.
+model(quiet_print)(quiet_print)
+quiet_print.__module__ = "builtins"
 
 
 @model(eval)
