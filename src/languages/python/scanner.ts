@@ -40,7 +40,7 @@ class PythonScanner implements Scanner {
     this.#atLineStart =
       /^[ \t]*$/.test(delta.slice(delta.lastIndexOf('\n') + 1)) && (this.#atLineStart || delta.includes('\n'));
 
-    if (inCall && (CLOSING.test(delta) || (this.#depth <= 0 && QUOTE.test(delta)))) return 'call';
+    if (inCall && (CLOSING.test(delta) || QUOTE.test(delta))) return 'call';
     // A function from an earlier cell is best asked for before its arguments have streamed.
     if (!startsLine && !CLOSING.test(delta) && !delta.includes('(')) return undefined;
     return this.mentionsTool || startsLine || lineBreak > 0 ? 'code' : 'inert';

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Final, Literal
 
 from .compile import Compiled, compile_statement
-from .plain import Plain, compile_plain
+from .plain import Plain, examine
 from .source.stream import CellStream, Statement
 
 _WORD: Final = re.compile(r"\w+")
@@ -28,14 +28,14 @@ class Step:
         if not self.statement or not self.statement.tree:
             return None
         try:
-            return compile_statement(self.statement, self.statement.tree)
+            return compile_statement(self.statement, self.statement.tree, self.cell.stream.closed)
         except SyntaxError, RecursionError, MemoryError:
             return None
 
     @cached_property
     def plain(self) -> Plain | None:
         tree = self.statement.tree if self.statement and self.kind == "closed" else None
-        return compile_plain(tree) if tree else None
+        return examine(tree) if tree else None
 
     @cached_property
     def defines(self) -> str | None:

@@ -45,6 +45,8 @@ class Passes:
         self._complete = self._exhausted = False
         self._deadline = self._reported_at = 0.0
         self._reported_wants = 0
+        # A pass that only warms the interpreter up sends no early report.
+        self._quiet = False
         progress.on_poll = self._poll
 
     @stopping.shielded
@@ -55,7 +57,7 @@ class Passes:
         start = self._prepare(request)
         if start is None:
             return {**self._report(final=True), "complete": self._complete, "needs": self._needs()}
-        self._reported_at = float("inf") if request.get("quiet") else monotonic()
+        self._quiet = request.get("quiet", False)
         try:
             stopping.listen()
             self._run_from(start, request["maxMs"] / 1000)
@@ -135,7 +137,7 @@ class Passes:
         return bookmark.steps
 
     def _run_from(self, start: int, seconds: float) -> None:
-        marked_at = monotonic()
+        marked_at = self._reported_at = monotonic()
         self._reported_wants = self._wants.tally.open
         stops, cell, reached = self._findings.stops, None, start
         for at, step in enumerate(self._steps[start:], start):
@@ -207,9 +209,9 @@ class Passes:
             doubts.close(0, FUNCTION)
 
     def _run_plain(self, step: Step, plain: Plain) -> bool:
-        self._poll()
         try:
-            return plain.run(self._variables.builtins)
+            # Nothing can be reported while it runs.
+            return plain.run(self._variables.builtins, self._report_early)
         except host.Interrupt:
             # Transformed code can be stopped at less cost.
             step.plain = None
@@ -232,7 +234,11 @@ class Passes:
         if now > self._deadline:
             self._exhausted = True
             progress.halt()
-        if now - self._reported_at >= _EARLY_REPORT_SECONDS and self._wants.tally.open != self._reported_wants:
+        if now - self._reported_at >= _EARLY_REPORT_SECONDS:
+            self._report_early()
+
+    def _report_early(self) -> None:
+        if self._wants.tally.open != self._reported_wants and not self._quiet:
             host.post({**self._report(final=False), "wants": self._wants.tally.wants, "needs": [*self._findings.needs]})
             self._reported_at, self._reported_wants = monotonic(), self._wants.tally.open
 

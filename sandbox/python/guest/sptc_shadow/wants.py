@@ -138,9 +138,9 @@ class Wants:
     def _want(self, shape: Shape, known: KnownCall, guess: bool) -> Any:
         tally = self.tally
         occurrence = tally.counts.get(known, 0)
-        if doubts.guessing:
-            # A call under a doubt may never be made, so the count goes back when the doubt closes.
-            doubts.guessing.entries.setdefault(known, (_count_again, tally, known, occurrence))
+        if guess and (doubt := doubts.guessing or doubts.at_risk):
+            # A guess may never be made, so the count goes back when its doubt closes.
+            doubt.entries.setdefault(known, (_count_again, tally, known, occurrence))
         if not shape["deterministic"]:
             tally.counts[known] = occurrence + 1
         progress.calls += 1

@@ -10,15 +10,21 @@
 
 import ast
 from dataclasses import dataclass
+from itertools import count
 from types import CodeType
 from typing import Any, Final
+from weakref import WeakValueDictionary
 
 from ..source.stream import Statement
 from .functions import define_lambda
+from .open_loops import carried_names
 from .scope import Output, Scope
 from .statements import block
 
-_FILENAME: Final = "<shadow>"
+_numbers: Final = count()
+
+definitions: Final[WeakValueDictionary[str, ast.FunctionDef]] = WeakValueDictionary()
+"""By the file name of its transformed code, the source of each top-level function that is still in use."""
 
 
 @dataclass
@@ -26,21 +32,29 @@ class Compiled:
     code: CodeType
     # The names that it may read, and the top-level variables that it may assign.
     reads: frozenset[str]
-    assigns: tuple[str, ...] = ()
+    assigns: tuple[str, ...]
+    # This keeps it among the `definitions`.
+    node: ast.stmt | None
 
 
-def _finish(scope: Scope) -> Compiled:
-    code = compile("\n".join(scope.output.lines), _FILENAME, "exec", dont_inherit=True)
-    return Compiled(code, frozenset(scope.output.reads), tuple(scope.assigned))
+def _finish(scope: Scope, node: ast.stmt | None) -> Compiled:
+    filename = f"<shadow {next(_numbers)}>"
+    if isinstance(node, ast.FunctionDef):
+        definitions[filename] = node
+    code = compile("\n".join(scope.output.lines), filename, "exec", dont_inherit=True)
+    return Compiled(code, frozenset(scope.output.reads), tuple(scope.assigned), node)
 
 
-def compile_statement(statement: Statement, tree: ast.Module) -> Compiled:
+def compile_statement(statement: Statement, tree: ast.Module, before: list[Statement]) -> Compiled:
+    """`before` are the closed statements of its cell."""
     output = Output(statement.line)
     if statement.completed:
         output.partial_line, output.last_line = statement.completed.partial_line, statement.completed.last_line
+        earlier = [node for each in before if each.tree for node in each.tree.body]
+        output.carried = carried_names([*earlier, *ast.walk(tree)])
     scope = Scope(output)
     block(scope, tree.body)
-    return _finish(scope)
+    return _finish(scope, None if statement.completed else tree.body[0])
 
 
 def compile_stored(module: ast.Module) -> Compiled:
@@ -57,7 +71,7 @@ def compile_stored(module: ast.Module) -> Compiled:
                 _define_stored(scope, node.body[0])
         else:
             _define_stored(scope, node)
-    return _finish(top)
+    return _finish(top, node)
 
 
 def _define_stored(scope: Scope, node: ast.stmt) -> None:

@@ -2,10 +2,15 @@
 
 for doc in docs:                  for doc in loop:
     reply = llm(summary + doc)        reply = …
-                                      R.end_open_round(("llm", "summary"), False)
+                                      R.end_open_round(("llm", "summary"), ("summary",), False)
+
+Python has no constants, so a variable is taken to be carried from round to round by how the cell started it: with a
+literal that is zero, one or empty, or with any literal if its name says so.
 """
 
 import ast
+import re
+from collections.abc import Iterable
 from typing import Final
 
 from .expressions import holds, root_name
@@ -14,6 +19,31 @@ from .scope import R, Scope
 type Loop = ast.For | ast.AsyncFor | ast.While
 
 _EXITS: Final = (ast.Break, ast.Return)
+_CARRIED: Final = re.compile(
+    r"^(?:best|current|last|prev|previous|rolling|running)(?:_|$)"
+    r"|(?:^|_)(?:acc|buffer|carry|conversation|draft|history|memory|messages|notes|so_far|state|summary)$"
+)
+
+
+def carried_names(statements: Iterable[ast.AST]) -> set[str]:
+    carried: set[str] = set()
+    for node in statements:
+        if not isinstance(node, ast.Assign):
+            continue
+        for whole in node.targets:
+            pairs: Iterable[tuple[ast.expr, ast.expr]] = [(whole, node.value)]
+            if isinstance(whole, ast.Tuple) and isinstance(node.value, ast.Tuple):
+                pairs = zip(whole.elts, node.value.elts, strict=False)
+            for target, value in pairs:
+                if isinstance(target, ast.Name):
+                    (carried.add if _is_start(target.id, value) else carried.discard)(target.id)
+    return carried
+
+
+def _is_start(name: str, value: ast.expr) -> bool:
+    if isinstance(value, ast.Constant) and (not value.value or value.value == 1):
+        return True
+    return isinstance(value, (ast.Constant, ast.List, ast.Dict)) and _CARRIED.search(name) is not None
 
 
 def _names(node: ast.AST) -> set[str]:
@@ -39,4 +69,5 @@ def end_round(scope: Scope, node: Loop, assigned: list[str], reads: list[str], c
     # What the body already changes is taken to change in that way only.
     untouched = tuple(name for name in dict.fromkeys(reads) if name not in assigned and name not in changed)
     collects = bool(changed) or any(holds(statement, ast.AugAssign) for statement in node.body)
-    scope.emit(f"{R}.end_open_round({untouched!r}, {collects})")
+    carried = tuple(name for name in untouched if name in scope.output.carried)
+    scope.emit(f"{R}.end_open_round({untouched!r}, {carried!r}, {collects})")

@@ -24,6 +24,8 @@ class Output:
     # From this line of its own on, the code is still being written, and past `last_line` it was supplied.
     partial_line: int = _NEVER
     last_line: int = _NEVER
+    # The variables that an open loop is likely to go on to change.
+    carried: set[str] = field(default_factory=set)
     lines: list[str] = field(default_factory=list)
     indent: str = ""
     # In order: each name that is read, and each that holds a container which the code changes.
