@@ -65,4 +65,16 @@ describe.skipIf(!pythonVersion())('generated programs', () => {
     });
     await fc.assert(property, { seed: SEED, numRuns: RUNS });
   }, 600_000);
+
+  test('a cell that has streamed wants what it would have wanted whole', async () => {
+    const property = fc.asyncProperty(fc.noShrink(fc.infiniteStream(fc.noBias(fc.nat()))), async (numbers) => {
+      const draw = (below) => numbers.next().value % below;
+      const text = generateProgram(draw);
+      const whole = await openCell()({ text, ended: true });
+      const pass = openCell();
+      for (let at = 0; at < text.length;) await pass({ text: text.slice(at, (at += 1 + draw(80))) });
+      expect((await pass({ ended: true })).calls, text).toBe(whole.calls);
+    });
+    await fc.assert(property, { seed: SEED, numRuns: RUNS / 4 });
+  }, 600_000);
 });

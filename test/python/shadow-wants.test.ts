@@ -229,7 +229,12 @@ describe('a write is reported whatever is known of its input', () => {
 });
 
 describe('a helper that has run as written is transformed again when it meets an unknown', () => {
-  wants([['def h(xs):\n return [x is None for x in xs]\nf(h([1]))\nn = h([None])\nf(n)\nm = h([f("a")])\nf(m)', '[false] [true] a']]);
+  wants([
+    [
+      'def h(xs):\n return [x is None for x in xs]\nf(h([1]))\nn = h([None])\nf(n)\nm = h([f("a")])\nf(m)',
+      '[false] [true] a',
+    ],
+  ]);
 });
 
 describe('recursion on an unknown ends', () => {

@@ -12,6 +12,7 @@ from .plain import Plain, examine
 from .source.stream import CellStream, Statement
 
 _WORD: Final = re.compile(r"\w+")
+_RECENT_CHARS: Final = 1000
 
 
 @dataclass(eq=False)
@@ -28,7 +29,7 @@ class Step:
         if not self.statement or not self.statement.tree:
             return None
         try:
-            return compile_statement(self.statement, self.statement.tree, self.cell.stream.closed)
+            return compile_statement(self.statement, self.statement.tree, self.cell.stream.closed, self.cell.pieces)
         except SyntaxError, RecursionError, MemoryError:
             return None
 
@@ -51,6 +52,7 @@ class Cell:
         self.id = number
         self.stream = CellStream()
         self.settings: Mapping[str, Any] = {}
+        self.pieces: dict[object, Any] = {}
         self._source = ""
         self._start = Step(self, "start")
         self._ahead = Step(self, "ahead")
@@ -62,10 +64,11 @@ class Cell:
         self.settings = settings
         # The offset counts UTF-16 units, but text is only ever added to the end, or replaced whole.
         self._source = (self._source if settings["from"] else "") + settings["text"]
-        stream = self.stream
+        stream, closed = self.stream, self.stream.closed
         stream.read(self._source, settings["ended"], settings["level"] != "cautious" and settings["reachesTools"])
-        if self._closed and (not stream.closed or self._closed[0].statement is not stream.closed[0]):
-            self._closed = []
+        if stream.closed is not closed:
+            # The text was replaced.
+            self._closed, self.pieces = [], {}
         self._closed += [Step(self, "closed", statement) for statement in stream.closed[len(self._closed) :]]
         if not (self._open and self._open.statement is stream.open):
             self._open = Step(self, "open", stream.open) if stream.open else None
@@ -80,7 +83,7 @@ class Cell:
 
     def words_to_come(self) -> list[str]:
         """What the open statement may read, so that the variables are here by the time that it can run."""
-        return _WORD.findall(self.stream.rest) if self.settings["reachesTools"] else []
+        return _WORD.findall(self.stream.rest[-_RECENT_CHARS:]) if self.settings["reachesTools"] else []
 
     def uncalled(self) -> list[str]:
         """The parameterless functions that no other statement mentions yet."""

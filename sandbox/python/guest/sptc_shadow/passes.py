@@ -5,7 +5,6 @@ one from before any statement that has changed, any call whose outcome has, and 
 """
 
 from collections.abc import Mapping
-from time import monotonic
 from typing import Any, Final
 
 from sptc_common import host, stopping
@@ -137,7 +136,7 @@ class Passes:
         return bookmark.steps
 
     def _run_from(self, start: int, seconds: float) -> None:
-        marked_at = self._reported_at = monotonic()
+        marked_at = self._reported_at = host.clock()
         self._reported_wants = self._wants.tally.open
         stops, cell, reached = self._findings.stops, None, start
         for at, step in enumerate(self._steps[start:], start):
@@ -154,11 +153,11 @@ class Passes:
             may_mark = step.kind == "closed" and not stops and reached <= self._bookmarks.ceiling
             if (
                 may_mark
-                and monotonic() - marked_at >= _BOOKMARK_AFTER_SECONDS
+                and host.clock() - marked_at >= _BOOKMARK_AFTER_SECONDS
                 and len(self._bookmarks.all) < _MAX_BOOKMARKS
             ):
                 self._bookmarks.add(Bookmark(reached, self._wants.tally, self._findings))
-                marked_at = monotonic()
+                marked_at = host.clock()
         self._reached = reached
 
     def _enter(self, cell: Cell, seconds: float) -> None:
@@ -166,7 +165,7 @@ class Passes:
         progress.halted = progress.open_loop = progress.stateful = False
         doubts.cautious = cell.settings["level"] == "cautious"
         clock.readings = cell.settings["readings"]
-        self._deadline = monotonic() + seconds
+        self._deadline = host.clock() + seconds
 
     def _attempt(self, step: Step) -> None:
         progress.line = line = step.statement.line if step.statement else 0
@@ -230,7 +229,7 @@ class Passes:
                 task.start()
 
     def _poll(self) -> None:
-        now = monotonic()
+        now = host.clock()
         if now > self._deadline:
             self._exhausted = True
             progress.halt()
@@ -240,7 +239,7 @@ class Passes:
     def _report_early(self) -> None:
         if self._wants.tally.open != self._reported_wants and not self._quiet:
             host.post({**self._report(final=False), "wants": self._wants.tally.wants, "needs": [*self._findings.needs]})
-            self._reported_at, self._reported_wants = monotonic(), self._wants.tally.open
+            self._reported_at, self._reported_wants = host.clock(), self._wants.tally.open
 
     def _needs(self) -> list[str]:
         to_come = [word for cell in self._cells.values() for word in cell.words_to_come()]

@@ -8,6 +8,7 @@ from sys import exception
 
 from sptc_common.host import Interrupt
 
+from .compile.pieces import run_piece
 from .natives.managers import Managed
 from .natives.tasks import async_items, coroutine, wait_for
 from .runtime.branches import Attempt, fork, survives, undecided_subject

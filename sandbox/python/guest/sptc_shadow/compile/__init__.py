@@ -5,11 +5,12 @@
 | `expressions`, `targets` | Operators, calls and assignments, so that they can be given unknowns |
 | `frames`, `handlers`, `statements` | Control flow, so that it can be undecided |
 | `functions` | Functions, lambdas and comprehensions |
-| `open_loops` | Loops that are still being written |
+| `open_loops`, `pieces` | Loops and blocks that are still being written |
 """
 
 import ast
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from types import CodeType
 from typing import Any, Final
@@ -45,13 +46,15 @@ def _finish(scope: Scope, node: ast.stmt | None) -> Compiled:
     return Compiled(code, frozenset(scope.output.reads), tuple(scope.assigned), node)
 
 
-def compile_statement(statement: Statement, tree: ast.Module, before: list[Statement]) -> Compiled:
-    """`before` are the closed statements of its cell."""
-    output = Output(statement.line)
+def compile_statement(
+    statement: Statement, tree: ast.Module, before: list[Statement], pieces: dict[object, Any]
+) -> Compiled:
+    """`before` are the closed statements of its cell, and `pieces` are the cell's too."""
+    output = Output(statement.line, pieces=pieces)
     if statement.completed:
         output.partial_line, output.last_line = statement.completed.partial_line, statement.completed.last_line
         earlier = [node for each in before if each.tree for node in each.tree.body]
-        output.carried = carried_names([*earlier, *ast.walk(tree)])
+        output.carried = partial(carried_names, earlier, tree)
     scope = Scope(output)
     block(scope, tree.body)
     return _finish(scope, None if statement.completed else tree.body[0])

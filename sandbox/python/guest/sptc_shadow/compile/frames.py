@@ -50,7 +50,7 @@ def _arm(scope: Scope, arm: str, body: Writer, leave: str) -> None:
 def loop_frame(scope: Scope, source: str | None) -> Iterator[str]:
     """Gives the variable that holds the frame. A `while` loop has no source."""
     frame, place, first = scope.temporary(), scope.reserve(), len(scope.assigned)
-    level = 2 * len(scope.loops) + 1
+    level = 2 * (scope.outer_loops + len(scope.loops)) + 1
     with scope.block():
         yield frame
     scope.fill(place, f"with {R}.Loop({level}, {scope.assigned_since(first)}, {source or ''}) as {frame}:")

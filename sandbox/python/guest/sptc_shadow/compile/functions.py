@@ -69,6 +69,7 @@ def _frame(scope: Scope, body: Callable[[Scope], None]) -> None:
 
 def leave(scope: Scope, value: str) -> None:
     """Writes a `return`."""
+    scope.left.update(scope.loops)
     for attempt in scope.attempts:
         value = f"{attempt}.result({value})"
     if scope.yields:

@@ -10,24 +10,30 @@ literal that is zero, one or empty, or with any literal if its name says so.
 
 import ast
 import re
-from collections.abc import Iterable
-from typing import Final
+from collections.abc import Iterable, Iterator
+from typing import Any, Final
 
-from .expressions import holds, root_name
+from .expressions import root_name
 from .scope import R, Scope
 
 type Loop = ast.For | ast.AsyncFor | ast.While
 
-_EXITS: Final = (ast.Break, ast.Return)
 _CARRIED: Final = re.compile(
     r"^(?:best|current|last|prev|previous|rolling|running)(?:_|$)"
     r"|(?:^|_)(?:acc|buffer|carry|conversation|draft|history|memory|messages|notes|so_far|state|summary)$"
 )
 
 
-def carried_names(statements: Iterable[ast.AST]) -> set[str]:
+def _flatten(nodes: list[Any]) -> Iterator[ast.AST]:
+    for node in nodes:
+        yield node
+        for clause in ("body", "orelse", "handlers", "finalbody", "cases"):
+            yield from _flatten(getattr(node, clause, []))
+
+
+def carried_names(closed: list[ast.stmt], open_tree: ast.Module) -> set[str]:
     carried: set[str] = set()
-    for node in statements:
+    for node in (*closed, *_flatten(open_tree.body)):
         if not isinstance(node, ast.Assign):
             continue
         for whole in node.targets:
@@ -52,8 +58,6 @@ def _names(node: ast.AST) -> set[str]:
 
 def _expects_exit(node: Loop, changed: set[str], read: set[str]) -> bool:
     """Whether its way out must be still to come: nothing in it affects its test, or it counts attempts at something."""
-    if any(holds(statement, _EXITS) for statement in node.body):
-        return False
     if isinstance(node, ast.While):
         calls = [part.func for part in ast.walk(node.test) if isinstance(part, ast.Call)]
         return not (_names(node.test) & changed or any(root_name(callee) != "len" for callee in calls))
@@ -63,11 +67,11 @@ def _expects_exit(node: Loop, changed: set[str], read: set[str]) -> bool:
 
 def end_round(scope: Scope, node: Loop, assigned: list[str], reads: list[str], changed: list[str]) -> None:
     """Takes what the loop assigns, what its body reads, and the containers that it changes."""
-    if node.body[0].lineno > scope.output.last_line or _expects_exit(node, {*assigned, *changed}, set(reads)):
+    lacks_exit = scope.loops[-1] not in scope.left and _expects_exit(node, {*assigned, *changed}, set(reads))
+    if lacks_exit or node.body[0].lineno > scope.output.last_line:
         scope.emit(f"{R}.unfinished()", f"{scope.loops[-1]}.leave()", "break")
         return
     # What the body already changes is taken to change in that way only.
     untouched = tuple(name for name in dict.fromkeys(reads) if name not in assigned and name not in changed)
-    collects = bool(changed) or any(holds(statement, ast.AugAssign) for statement in node.body)
-    carried = tuple(name for name in untouched if name in scope.output.carried)
-    scope.emit(f"{R}.end_open_round({untouched!r}, {carried!r}, {collects})")
+    carried = tuple(scope.output.carried().intersection(untouched))
+    scope.emit(f"{R}.end_open_round({untouched!r}, {carried!r}, {bool(changed)})")

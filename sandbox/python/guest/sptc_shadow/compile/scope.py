@@ -1,11 +1,11 @@
 """What the transform knows of the place that it has reached, and the lines that it has written."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 R: Final = "_sptc"
 """The name of the module `support` in transformed code. The transform's own variables begin with it too."""
@@ -13,6 +13,7 @@ R: Final = "_sptc"
 ENTRY: Final = f"{R}_entry"
 YIELDER: Final = f"{R}_yielder"
 _NEVER: Final = 10**9
+_numbers: Final = count()
 
 
 @dataclass
@@ -24,14 +25,19 @@ class Output:
     # From this line of its own on, the code is still being written, and past `last_line` it was supplied.
     partial_line: int = _NEVER
     last_line: int = _NEVER
-    # The variables that an open loop is likely to go on to change.
-    carried: set[str] = field(default_factory=set)
+    # Gives the variables that an open loop is likely to go on to change.
+    carried: Callable[[], set[str]] = set
     lines: list[str] = field(default_factory=list)
     indent: str = ""
     # In order: each name that is read, and each that holds a container which the code changes.
     reads: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
-    numbers: Iterator[int] = field(default_factory=count)
+    # The cell's pieces, by their extents.
+    pieces: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def is_open(self) -> bool:
+        return self.last_line != _NEVER
 
 
 @dataclass
@@ -48,6 +54,9 @@ class Scope:
     # The variables that `:=` assigns, from functions that the transform has made.
     captured: set[str] = field(default_factory=set)
     yields: int = 0
+    # The loops around a piece, and the frames that a `break` or a `return` has been written for.
+    outer_loops: int = 0
+    left: set[str] = field(default_factory=set)
     # The variables that hold the frames around this place: loops, bodies of `try`, and handlers.
     loops: list[str] = field(default_factory=list)
     attempts: list[str] = field(default_factory=list)
@@ -82,7 +91,7 @@ class Scope:
         output.indent = outer
 
     def temporary(self) -> str:
-        return f"{R}{next(self.output.numbers)}"
+        return f"{R}{next(_numbers)}"
 
     def store(self, name: str) -> str:
         """Comes before the statement that assigns a variable. Gives its name."""

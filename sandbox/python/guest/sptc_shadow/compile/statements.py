@@ -10,18 +10,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
 
-from .expressions import OPERATORS, expression, unfinished
+from .expressions import OPERATORS, expression, root_name, unfinished
 from .frames import branch, fork, loop_frame, rounds
 from .functions import decorate, define, leave
 from .handlers import compile_try
 from .open_loops import Loop, end_round
+from .pieces import emit_piece
 from .scope import R, Scope
 from .targets import assign, augment, delete
 
 
 def block(scope: Scope, nodes: list[ast.stmt]) -> None:
     for node in nodes:
-        _COMPILERS[type(node)](scope, node)
+        if not emit_piece(scope, node, _statement):
+            _statement(scope, node)
+
+
+def _statement(scope: Scope, node: ast.stmt) -> None:
+    _COMPILERS[type(node)](scope, node)
 
 
 def _value(scope: Scope, statement: ast.stmt, node: ast.expr) -> str:
@@ -59,6 +65,7 @@ def _augmented(scope: Scope, node: ast.AugAssign) -> None:
         and type(node.value.value) is int
         and isinstance(node.op, ast.Add | ast.Sub)
     )
+    scope.output.changed.append(root_name(node.target))
     if counts and isinstance(node.target, ast.Name):
         assign(scope, node.target, f"{expression(scope, node.target)} {OPERATORS[type(node.op)][0]} {value}")
     else:
@@ -95,6 +102,8 @@ def _jump(scope: Scope, node: ast.Break | ast.Continue) -> None:
     if not scope.loops:
         raise SyntaxError("There is no loop to leave.")
     step, word = ("leave", "break") if isinstance(node, ast.Break) else ("skip", "continue")
+    if isinstance(node, ast.Break):
+        scope.left.add(scope.loops[-1])
     scope.emit(f"{scope.loops[-1]}.{step}()", word)
 
 
