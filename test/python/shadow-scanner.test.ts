@@ -10,6 +10,7 @@ test.for([
   [['print(f"{llm(a)}', '"'], 'call'],
   [['llm("a")\n', 'x = len(y)'], 'code'],
   [['for x in xs:\n  n += 1\n', 'p'], 'code'],
+  [['x = llm(a) ', '+ 1'], 'call'],
   [['x = film(a', ')'], 'inert'],
   [['llm("a long', ' prompt'], undefined],
 ])('the last of the deltas %j is %s', ([deltas, trigger]) => {

@@ -35,6 +35,8 @@ describe("a comprehension's call waits for its loop", () => {
 
 describe('a conditional expression holds its call back', () => {
   wants([
+    ['x = f("a") i', ''],
+    ['x = f("a") in', 'a'],
     ['x = f("a") if ', ''],
     ['x = f("a") if len("") else f("b")', 'b'],
   ]);
@@ -61,6 +63,9 @@ describe('an open loop runs one round where the rest of it may change the next',
     ['done = []\nfor x in "ab":\n  f(f"{x}{done}")', 'a[]'],
     ['for _ in range(2):\n  critique = f("draft")\n', 'draft draft?'],
     ['votes = []\nfor _ in range(2):\n  votes.append(f("q"))', 'q q'],
+    ['chat = ["s"]\nfor x in "ab":\n  chat.append(x)\n  f("".join(chat))\n', 'sa'],
+    ['part = ""\nfor x in "abcd":\n  part += x\n  if len(part) > 1:\n    f(part)\n', ''],
+    ['part = ""\nfor x in "abcd":\n  part += x\n  if len(part) > 1:\n    f(part)\n    part = ""\n', 'ab cd'],
     ['while True:\n  f("a")\n', 'a'],
     ['n = 0\nfor x in "ab":\n  f(f"{n}{x}")\n', '0a'],
     ['n = 0\nfor x in "ab":\n  f(f"{n}{x}")\n  n += 1\n', '0a 1b'],

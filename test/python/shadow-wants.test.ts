@@ -246,6 +246,13 @@ describe('recursion on an unknown ends', () => {
 
 describe('unpacking, and the rest of the library', () => {
   wants([
+    ['import sys\nf("a")\nsys.stdout.flush()\nf("b")\nsys.exit()\nf("c")', 'a b'],
+    ['import collections\nP = collections.namedtuple("P", "x y")\nf(P(f("a"), "k").y)', 'a k'],
+    ['xs = ["p"]\nxs += f("a")\nboth = sum([xs, ["q"]], [])\nf(both[0])\nf(len(both))', 'a p'],
+    [
+      'import asyncio\nasync def h(x): return await asyncio.to_thread(f, x)\nawait asyncio.gather(*map(h, "ab"))',
+      'a b',
+    ],
     ['a, b = f("a")\nf(a)\nx, *y = ["k", b]\nf(x)', 'a k'],
     ['import heapq\nh = [3]\nheapq.heappush(h, 1)\nf(heapq.heappop(h))\nheapq.heappush(h, f("a"))\nf(h[0])', '1 a'],
     [

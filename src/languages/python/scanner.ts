@@ -5,6 +5,8 @@ const CLOSING = /[)\]},\n]/;
 /** The first character of a line can close the blocks above it. An f-string can hold a whole call. */
 const LINE_START = /\n[ \t]*\S/;
 const QUOTE = /["']/;
+/** After a call, the shadow waits to see whether this is the start of a conditional expression. */
+const MAY_BE_IF = /\) i?$/;
 /** Words that let one mention of a tool make many calls. */
 const REPETITION = /\b(for|while|def|lambda|class|map|partial)\b/;
 
@@ -31,6 +33,7 @@ class PythonScanner implements Scanner {
   scan(delta: string): TextTrigger | undefined {
     const text = this.#recent + delta;
     const inCall = this.#inCall || text.search(this.#mention) >= 0;
+    const wasHeld = MAY_BE_IF.test(this.#recent);
     const startsLine = LINE_START.test(this.#atLineStart ? `\n${delta}` : delta);
     for (const [bracket] of delta.matchAll(/[()[\]{}]/g)) this.#depth += '([{'.includes(bracket) ? 1 : -1;
     const lineBreak = this.#depth <= 0 && delta.includes('\n') ? text.lastIndexOf('\n') : 0;
@@ -40,7 +43,7 @@ class PythonScanner implements Scanner {
     this.#atLineStart =
       /^[ \t]*$/.test(delta.slice(delta.lastIndexOf('\n') + 1)) && (this.#atLineStart || delta.includes('\n'));
 
-    if (inCall && (CLOSING.test(delta) || QUOTE.test(delta))) return 'call';
+    if (inCall && (wasHeld || CLOSING.test(delta) || QUOTE.test(delta))) return 'call';
     // A function from an earlier cell is best asked for before its arguments have streamed.
     if (!startsLine && !CLOSING.test(delta) && !delta.includes('(')) return undefined;
     return this.mentionsTool || startsLine || lineBreak > 0 ? 'code' : 'inert';

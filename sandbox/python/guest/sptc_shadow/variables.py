@@ -93,7 +93,7 @@ class Variables:
         self._segments += segments
         namespace = progress.namespace
         current = namespace.copy()
-        self._name = segments[0]["name"]
+        self._name = next((segment for segment in segments if segment["partial"]), segments[0])["name"]
         values = self._loader.load_all(segments)
         # A generator of the copy is older than any bookmark.
         undo.born.clear()

@@ -2,7 +2,7 @@
 
 for doc in docs:                  for doc in loop:
     reply = llm(summary + doc)        reply = …
-                                      R.end_open_round(("llm", "summary"), ("summary",), False)
+                                      R.end_open_round(("llm", "summary"), ("summary",), (), False)
 
 Python has no constants, so a variable is taken to be carried from round to round by how the cell started it: with a
 literal that is zero, one or empty, or with any literal if its name says so.
@@ -10,11 +10,12 @@ literal that is zero, one or empty, or with any literal if its name says so.
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, Final
 
 from .expressions import root_name
-from .scope import R, Scope
+from .scope import AUGMENTED, R, Scope
 
 type Loop = ast.For | ast.AsyncFor | ast.While
 
@@ -66,12 +67,22 @@ def _expects_exit(node: Loop, changed: set[str], read: set[str]) -> bool:
 
 
 def end_round(scope: Scope, node: Loop, assigned: list[str], reads: list[str], changed: list[str]) -> None:
-    """Takes what the loop assigns, what its body reads, and the containers that it changes."""
+    """Takes what the loop assigns, what it reads, and the containers that it changes, as often as it does."""
     lacks_exit = scope.loops[-1] not in scope.left and _expects_exit(node, {*assigned, *changed}, set(reads))
     if lacks_exit or node.body[0].lineno > scope.output.last_line:
         scope.emit(f"{R}.unfinished()", f"{scope.loops[-1]}.leave()", "break")
         return
+    read, stores, changes = Counter(reads), Counter(assigned), Counter(changed)
     # What the body already changes is taken to change in that way only.
-    untouched = tuple(name for name in dict.fromkeys(reads) if name not in assigned and name not in changed)
+    untouched = tuple(name for name in read if name not in stores and name not in changes)
     carried = tuple(scope.output.carried().intersection(untouched))
-    scope.emit(f"{R}.end_open_round({untouched!r}, {carried!r}, {bool(changed)})")
+    # But a batch or a conversation, which is added to and also read, is likely to be emptied or added to again.
+    tested = _names(node.test) if isinstance(node, ast.While) else set()
+    piling = tuple(
+        name
+        for name in read
+        if 0 < changes[name] + changes[AUGMENTED + name] < read[name]
+        and stores[name] <= changes[AUGMENTED + name]
+        and name not in tested
+    )
+    scope.emit(f"{R}.end_open_round({untouched!r}, {carried!r}, {piling!r}, {bool(changed)})")

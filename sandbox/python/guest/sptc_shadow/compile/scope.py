@@ -12,6 +12,9 @@ R: Final = "_sptc"
 
 ENTRY: Final = f"{R}_entry"
 YIELDER: Final = f"{R}_yielder"
+AUGMENTED: Final = "+"
+"""Among the changed names, marks one that an operator such as `+=` assigns."""
+
 _NEVER: Final = 10**9
 _numbers: Final = count()
 

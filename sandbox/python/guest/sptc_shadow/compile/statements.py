@@ -16,7 +16,7 @@ from .functions import decorate, define, leave
 from .handlers import compile_try
 from .open_loops import Loop, end_round
 from .pieces import emit_piece
-from .scope import R, Scope
+from .scope import AUGMENTED, R, Scope
 from .targets import assign, augment, delete
 
 
@@ -65,7 +65,7 @@ def _augmented(scope: Scope, node: ast.AugAssign) -> None:
         and type(node.value.value) is int
         and isinstance(node.op, ast.Add | ast.Sub)
     )
-    scope.output.changed.append(root_name(node.target))
+    scope.output.changed.append(AUGMENTED + root_name(node.target))
     if counts and isinstance(node.target, ast.Name):
         assign(scope, node.target, f"{expression(scope, node.target)} {OPERATORS[type(node.op)][0]} {value}")
     else:

@@ -5,7 +5,8 @@ import builtins
 import copy
 import dataclasses
 import pprint
-from collections import defaultdict
+import sys
+from collections import defaultdict, namedtuple
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -14,10 +15,10 @@ from ..runtime.calls import method, model, models, storing
 from ..runtime.doubts import doubts
 from ..runtime.gaps import gap_of
 from ..runtime.items import delete_attribute, set_attribute
-from ..runtime.iteration import blame
+from ..runtime.iteration import blame, collect, concatenate
 from ..runtime.operators import truth
 from ..runtime.progress import progress
-from ..runtime.unknown import MISSING, AtLeast, Inspected, Parts, Unknown, derive
+from ..runtime.unknown import MISSING, OWN_MODULE, AtLeast, Inspected, Parts, Unknown, derive
 
 models[id(bool)] = lambda value=False: truth(value)
 for _native in (SimpleNamespace, partial, slice, dataclasses.field, dataclasses.replace):
@@ -78,6 +79,22 @@ def _setattr(setter: Any, target: Any, name: Any, value: Any) -> Any:
 
 models.update({id(setter): partial(_setattr, setter) for setter in (setattr, object.__setattr__)})
 models[id(delattr)] = delete_attribute
+
+
+@model(namedtuple)
+def _named_tuple(*args: Any, **kwargs: Any) -> Any:
+    """It would take its module from the frame that calls it, which is not the program's."""
+    return storing(namedtuple, *args, **{**kwargs, "module": OWN_MODULE})
+
+
+@model(sum)
+def _sum(source: Any, start: Any = 0) -> Any:
+    return concatenate(start, *collect(source)) if type(start) is list else NotImplemented
+
+
+@model(sys.exit, *[vars(builtins)[name] for name in ("exit", "quit") if name in vars(builtins)])
+def _exit(code: object = None) -> None:
+    raise SystemExit
 
 
 @model(globals)

@@ -39,7 +39,7 @@ FILES: Final = object()
 
 _FILE_READS: Final = frozenset(
     {"exists", "getcwd", "getsize", "glob", "is_dir", "is_file", "isdir", "isfile", "iterdir", "listdir", "read_bytes"}
-    | {"read_text", "resolve", "rglob", "walk", "fspath"}
+    | {"read_text", "resolve", "rglob", "walk", "fspath", "get", "getenv"}
 )
 _FILE_MODULES: Final = ("os", "posix", "genericpath", "glob", "shutil", "tempfile", "sqlite3", "_sqlite3", "shelve")
 _UNKNOWABLE_MODULES: Final = (
@@ -170,6 +170,9 @@ def _path_method(path: Path, name: str, callee: Any, args: Arguments, kwargs: Ke
 
 
 method_models[Path] = _path_method
+# The shadow opens no real file, so these are the standard streams, and files that an earlier cell left open.
+for _kind in (io.TextIOWrapper, io.BufferedReader, io.BufferedWriter):
+    method_models[_kind] = lambda _file, _name, callee, args, kwargs: _unknowable(callee, args, kwargs)
 module_models.update(dict.fromkeys(_FILE_MODULES, _use_files))
 module_models.update(dict.fromkeys(_UNKNOWABLE_MODULES, _unknowable))
 module_models["time"] = _time_function

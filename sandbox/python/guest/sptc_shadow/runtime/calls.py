@@ -42,7 +42,19 @@ _LAZY_MODULES: Final = frozenset({"itertools", "_csv", "csv"})
 _INFALLIBLE_MODULES: Final = frozenset({"re", "textwrap", "collections", "itertools"})
 _INFALLIBLE: Final = frozenset({"str", "repr", "sorted", "sum", "join", "format", "dumps", "replace", "startswith"})
 _STATELESS_MODULES: Final = frozenset(
-    {"builtins", "dataclasses", "datetime", "decimal", "enum", "fractions", "functools", "json", "operator", "pathlib"}
+    {
+        "builtins",
+        "dataclasses",
+        "datetime",
+        "decimal",
+        "enum",
+        "fractions",
+        "functools",
+        "json",
+        "operator",
+        "os",
+        "pathlib",
+    }
     | {"re", "string", "textwrap", "time", "types", "typing", "urllib", "uuid", OWN_MODULE}
 )
 # Recursion on unknown values never reaches its base case. Under many doubts, only so many calls are followed.
@@ -179,6 +191,9 @@ def _call_bound(receiver: Any, callee: Any, args: Arguments, kwargs: Keywords) -
     kind: type = type(receiver)
     modelled = _method_model(kind) or (isinstance(receiver, type) and class_models.get(receiver))
     if modelled and (result := modelled(receiver, callee.__name__, callee, args, kwargs)) is not NotImplemented:
+        return result
+    outside = None if modelled else module_models.get(_package(kind.__module__))
+    if outside and (result := outside(callee, args, kwargs)) is not NotImplemented:
         return result
     return call_native(callee, args, kwargs, receiver)
 

@@ -28,14 +28,21 @@ def _may_grow(container: object) -> None:
         widen(container, unfinished())
 
 
-def end_open_round(names: tuple[str, ...], carried: tuple[str, ...], collects: bool) -> None:
+def end_open_round(names: tuple[str, ...], carried: tuple[str, ...], piling: tuple[str, ...], collects: bool) -> None:
     """`names` are what the body reads and has not changed, of which the `carried` look as if they are meant to change.
 
-    `collects` says that the body keeps a value of each round, so that identical calls are probably samples.
+    It both adds to and reads the `piling` ones. `collects` says that it keeps a value of each round, so that identical
+    calls are probably samples.
     """
     progress.open_loop = True
     progress.stateful |= not collects
     variables = sys._getframe(1).f_locals
+    for name in piling:
+        value = variables.get(name, progress.namespace.get(name))
+        if type(value) is list:
+            _may_grow(value)
+        elif type(value) is str and name in variables:
+            variables[name] = unfinished()
     for name in names:
         value = variables.get(name, progress.namespace.get(name, MISSING))
         if not isinstance(value, MUTABLE):

@@ -30,6 +30,7 @@ _TAKES_GENERATOR: Final = frozenset(
 )
 _KEYWORDS: Final = frozenset({"and", "await", "else", "if", "in", "not", "or", "return", "yield"})
 _BEFORE_BRACKET: Final = re.compile(r"""(\w+|[])"'])?[ \t]*$""")
+_MAY_BE_IF: Final = re.compile(r" i?\Z")
 _LOOK_BEHIND: Final = 24
 _MAX_CUTS_TRIED: Final = 2
 
@@ -71,7 +72,7 @@ def _may_loop(text: str, at: int) -> bool:
 
 
 def _cuts(text: str, line: Line) -> tuple[list[_Cut], bool]:
-    """Gives the places where the line can be cut, and whether a call is held back because its `else` is to come."""
+    """Gives the places where the line can be cut, and whether a call is held back by a conditional expression."""
     cuts: list[_Cut] = []
     brackets = [_Bracket("", line.start)]
     has_colon = has_call = False
@@ -97,6 +98,8 @@ def _cuts(text: str, line: Line) -> tuple[list[_Cut], bool]:
         ends_item = word in (")", "]", "}") or is_text_with_call or (word == "," and inner.closer and not inner.loops)
         if has_call and ends_item and not any(bracket.awaits_else for bracket in brackets):
             cuts.append(_Cut(token.end(), [replace(bracket) for bracket in brackets[1:]], has_colon))
+    if cuts and text[cuts[-1].end - 1] == ")" and _MAY_BE_IF.match(text, cuts[-1].end):
+        return [cut for cut in cuts if cut.end <= brackets[-1].start], True
     return cuts, any(bracket.awaits_else for bracket in brackets)
 
 
