@@ -46,7 +46,8 @@ for (const name of ['rlm', 'dspy', 'smolagents']) {
       skip();
     }
     const env = {
-      MODEL_URL: (await startModel()).baseURL,
+      OPENAI_BASE_URL: (await startModel()).baseURL,
+      OPENAI_API_KEY: 'none',
       NO_PROXY: '127.0.0.1',
       no_proxy: '127.0.0.1',
       DSPY_CACHEDIR: scratchFolder(),

@@ -3,8 +3,10 @@ from scripted import URL, ScriptedTest  # isort: skip
 import asyncio
 
 import dspy
+import pydantic
 from dspy.primitives.code_interpreter import CodeExecutionError, CodeInterpreterError, FinalOutput
 
+import sptc
 from sptc.adapters.dspy import RLM, Interpreter
 
 START = "<plan>Let me see.</plan>\n<code>\n```python\n"
@@ -96,3 +98,30 @@ class DspyTest(ScriptedTest):
         self.assertRaisesRegex(CodeInterpreterError, "variable odd", interpreter.execute, "", {"odd": object()})
         interpreter.shutdown()
         self.assertRaises(CodeInterpreterError, interpreter.execute, "kept")
+
+    def test_a_failed_early_query_is_charged_once(self):
+        code = "try:\n    llm_query('fail')\nexcept Exception:\n    pass\n"
+        self.script([START + code, 1, END], action("SUBMIT(llm_query('a'))"))
+        self.assertEqual(self.rlm(stream=True, max_llm_calls=2)(words=[]).answer, "A")
+
+    def test_a_function_takes_and_gives_pydantic_models(self):
+        """This is here because DSPy brings Pydantic."""
+
+        class Order(pydantic.BaseModel):
+            count: int = pydantic.Field(gt=0)
+            note: str = ""
+
+        def double(order: Order) -> Order:
+            return order.model_copy(update={"count": 2 * order.count})
+
+        with sptc.create_repl(tools=[double]) as repl:
+            self.assertIn("note: NotRequired[str]", repl.describe())
+            self.assertEqual(repl.run("double({'count': 2})")["value"], {"count": 4, "note": ""})
+            self.assertIn("greater than 0", repl.run("double({'count': 0})")["text"])
+
+    def test_the_manuals_example(self):
+        def search(query: str) -> str:
+            return query[::-1]
+
+        self.script(action("SUBMIT(search(context))"))
+        self.assertEqual(self.example("dspy", search=search, context="abc", question="Reverse it."), "cba")

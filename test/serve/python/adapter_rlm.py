@@ -86,3 +86,7 @@ class RlmTest(ScriptedTest):
         self.script(block(final("rlm_query_batched(['task']) + [llm_query('x')]")), block(child))
         rlm = self.rlm(max_depth=2, custom_tools={"save": saved.append})
         self.assertEqual((rlm.completion("").response, saved), ("['emscripten', 'X']", ["task"]))
+
+    def test_the_manuals_example(self):
+        self.script(block(final("context[::-1]")))
+        self.assertEqual(self.example("rlm", name="root", context="abc", question="Reverse it."), "cba")

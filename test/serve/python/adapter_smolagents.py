@@ -86,3 +86,9 @@ class SmolagentsTest(ScriptedTest):
         del agent
         gc.collect()
         self.assertIsNone(repl())
+
+    def test_the_manuals_example(self):
+        search = Ask()
+        search.name = "search"
+        self.script(action("final_answer(search('abc'))"))
+        self.assertEqual(self.example("smolagents", search=search, model=model("root"), task="Shout."), "ABC")

@@ -5,13 +5,18 @@ have arrived, which shows with no clock that they started while the model wrote.
 capitals. It refuses one that starts with "fail", and holds one that starts with "one of N" until N have arrived.
 """
 
+import contextlib
+import io
 import json
 import os
+import re
 import sys
 import unittest
 import urllib.request
+from pathlib import Path
 
-URL = os.environ["MODEL_URL"]
+URL = os.environ["OPENAI_BASE_URL"]
+MANUAL = Path(__file__).parents[3] / "docs/python-hosts.md"
 strays = []
 
 
@@ -40,6 +45,13 @@ class ScriptedTest(unittest.TestCase):
 
     def queries(self):
         return control()["queries"]
+
+    def example(self, adapter, **names):
+        """Runs the manual's example for an adapter as it is printed, and gives the last line of its output."""
+        blocks = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+        with contextlib.redirect_stdout(io.StringIO()) as output:
+            exec(next(block for block in blocks if f"adapters.{adapter} " in block), names)
+        return output.getvalue().splitlines()[-1]
 
     def tearDown(self):
         self.assertEqual(strays, [])

@@ -6,9 +6,11 @@ import collections
 import enum
 import functools
 import random
+import sys
 import threading
+import unittest
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
 from support import PATIENCE, ReplTest
@@ -51,7 +53,7 @@ def random_value(chance, depth=3):
     leaves = [None, True, 0, -(2**53), 7**200, 0.1, float("nan"), float("-inf"), -0.0, 1e300, "é😀\0", b"\xff", {3}]
     kind = chance.randrange(3) if depth else 0
     if kind == 0:
-        return chance.choice([*leaves, datetime(2020, 1, 2, 3, 4, 5, 6000, UTC)])
+        return chance.choice([*leaves, datetime(2020, 1, 2, 3, 4, 5, 6000, timezone.utc)])
     parts = [random_value(chance, depth - 1) for _ in range(chance.randrange(4))]
     return parts if kind == 1 else {chance.choice(keys): part for part in parts}
 
@@ -87,6 +89,14 @@ class FunctionTest(ReplTest):
         given = "typed({'x': 1.0, 'next': {'x': 2}}, (3.0, 'red'), {'a'}, {4: 5.0}, 'as it came')"
         expected = typed(Point(1.0, Point(2.0)), (3.0, Colour.RED), frozenset("a"), {4: 5.0}, "as it came")
         self.assertEqual(self.value(self.shared, given), expected)
+
+    @unittest.skipUnless(sys.version_info >= (3, 14), "annotations are evaluated late from Python 3.14")
+    def test_an_annotation_may_name_what_does_not_exist(self):
+        names = {}
+        exec(compile("def late(n: int, odd: Missing): pass", "late", "exec", dont_inherit=True), names)
+        self.assertEqual(
+            sptc.tool(names["late"]).options["inputSchema"]["properties"], {"n": {"type": "integer"}, "odd": {}}
+        )
 
     def test_wrong_arguments_fail_in_the_cell_and_name_the_cause(self):
         causes = {"": "query", "1": "string", "'q', 1, 2": "positional", "'q', query='r'": "query", "'q', top=1": "top"}

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from inspect import Parameter
 from typing import Any
@@ -17,6 +18,11 @@ from ._annotations import Schema, convert, is_literal, resolve, schema_of
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
     try:
+        if sys.version_info >= (3, 14):
+            from annotationlib import Format
+
+            # An annotation may name what exists only for a type checker.
+            return inspect.signature(function, annotation_format=Format.FORWARDREF)
         return inspect.signature(function)
     except ValueError:
         # Some functions that are written in C do not say what they take.
