@@ -2,12 +2,12 @@
 // call the same simulated tools, which run here. Both are judged against python3.
 import { spawnSync } from 'node:child_process';
 import PQueue from 'p-queue';
-import type { Call } from 'sptc';
+import type { Call, Effect } from 'sptc';
 import type { PlainResult } from '../../test/support/plain-repl.js';
 import { linkPython } from '../../test/support/python-link.js';
 import { withSandboxOpen } from '../harness/cells.js';
 import { table } from '../harness/command.js';
-import { geometricMean, sum } from '../harness/numbers.js';
+import { geometricMean, inTurn, sum } from '../harness/numbers.js';
 import { inWaves } from '../harness/phases.js';
 import { MODEL_PACE } from '../harness/stream.js';
 import type { Program } from '../programs/program.js';
@@ -20,33 +20,33 @@ export const SPEC_PTC_MISSING =
 
 /** Times within this share of each other are a draw. */
 const DRAW = 0.03;
+/** Under this share of the limit, the peer is tried with other settings. */
+const SLOW_SHARE = 0.85;
 
 /** The choices that spec-ptc leaves to its user, and that no single value suits for every program. */
 interface Settings {
-  /** Whether tools that read are marked as pure. It has nothing between pure and never early. */
-  reads: boolean;
+  name: string;
+  /** The effects of the tools that are declared pure. It has nothing between pure and never early. */
+  early: Effect[];
   /** Whether it looks into an unfinished statement, which can waste calls. */
   peek: boolean;
 }
 
-type PeerLap = Lap & Settings;
+type PeerLap = Lap & { settings: string };
 
 interface Row {
   name: string;
   limitMs: number;
   sptc: Lap;
-  /** Its first lap that was right, or else its first. */
+  /** The best of `peerLaps`. */
   peer: PeerLap;
-  /** Its laps that were wrong. */
-  wrong: PeerLap[];
+  peerLaps: PeerLap[];
 }
 
-/** The boldest first. The others are tried only after a wrong result. */
-const SETTINGS: Settings[] = [
-  { reads: true, peek: true },
-  { reads: false, peek: true },
-  { reads: false, peek: false },
-];
+const USUAL: Settings = { name: 'its usual settings', early: ['pure', 'read'], peek: true };
+const NO_READS: Settings = { name: 'reads never early', early: ['pure'], peek: true };
+const NO_PEEK: Settings = { name: 'no peek', early: ['pure', 'read'], peek: false };
+const NOTHING: Settings = { name: 'nothing early', early: [], peek: false };
 
 const during = inWaves();
 
@@ -60,8 +60,8 @@ print("spec-ptc", m.version("spec-ptc"), "on Python", platform.python_version())
 async function inPeer(program: Program, settings: Settings, reference: Reference, python: string): Promise<PeerLap> {
   const { tools, executions } = createWorld('python');
   const shapes = Object.entries(tools).map(([name, { definition }]) => {
-    const { effect, blocking, deterministic = false } = definition;
-    return { name, blocking, deterministic, pure: effect === 'pure' || (effect === 'read' && settings.reads) };
+    const { effect = 'write', blocking, deterministic = false } = definition;
+    return { name, blocking, deterministic, pure: settings.early.includes(effect) };
   });
   const queues = new Map<string, PQueue>();
   const callTool = (name: string, [input]: unknown[]): Promise<unknown> => {
@@ -80,29 +80,40 @@ async function inPeer(program: Program, settings: Settings, reference: Reference
     link.request<PlainResult & { wallMs: number }>(job, callTool),
   );
   const outcome = { output: output.trimEnd(), value: value ?? undefined, error: error?.message, executions };
-  return { wallMs, ...judge(outcome, reference), ...settings };
+  return { wallMs, ...judge(outcome, reference), settings: settings.name };
+}
+
+/** A right result counts most, then time, and in a draw the fewer wasted calls. */
+function isBetter(lap: Lap, than: Lap): boolean {
+  if (lap.faults.length > 0 || than.faults.length > 0) return lap.faults.length === 0;
+  const ratio = lap.wallMs / than.wallMs;
+  return Math.abs(ratio - 1) > DRAW ? ratio < 1 : lap.wasted < than.wasted;
 }
 
 async function compare(program: Program, reference: Reference, python: string): Promise<Row> {
+  const limitMs = program.limitMs(reference.computeMs);
   const sptc = await race(program, 'balanced', reference, during);
-  const row = { name: program.name, limitMs: program.limitMs(reference.computeMs), sptc };
-  const wrong: PeerLap[] = [];
-  for (const settings of SETTINGS) {
-    const peer = await inPeer(program, settings, reference, python);
-    if (peer.faults.length === 0) return { ...row, peer, wrong };
-    wrong.push(peer);
-  }
-  return { ...row, peer: wrong[0]!, wrong };
+  const usual = await inPeer(program, USUAL, reference, python);
+  const isWrong = usual.faults.length > 0;
+  const others = [
+    ...(isWrong ? [NO_READS] : []),
+    ...(usual.wasted > 0 ? [NO_PEEK] : []),
+    ...(isWrong || limitMs / usual.wallMs < SLOW_SHARE ? [NOTHING] : []),
+  ];
+  const peerLaps = [usual, ...(await inTurn(others, (settings) => inPeer(program, settings, reference, python)))];
+  const peer = peerLaps.reduce((best, lap) => (isBetter(lap, best) ? lap : best));
+  return { name: program.name, limitMs, sptc, peer, peerLaps };
 }
 
 const ratioOf = ({ sptc, peer }: Row): number => peer.wallMs / sptc.wallMs;
 
-function remarksOn({ sptc, peer, wrong }: Row): string[] {
-  const changed = peer.peek ? 'with reads never early' : 'with reads never early and no peek';
+function remarksOn({ sptc, peer, peerLaps }: Row): string[] {
+  const usual = peerLaps[0]!;
+  const otherwise = usual.faults[0] ?? `${usual.wallMs.toFixed(0)} ms, ${usual.wasted} wasted`;
   return [
     ...sptc.faults.map((fault) => `sptc is WRONG: ${fault}`),
     ...peer.faults.map((fault) => `the peer is WRONG: ${fault}`),
-    ...(peer.faults.length === 0 && wrong.length > 0 ? [`the peer is right only ${changed}`] : []),
+    ...(peer === usual ? [] : [`the peer with ${peer.settings}; otherwise ${otherwise}`]),
   ];
 }
 
@@ -135,6 +146,11 @@ export async function besideSpecPtc(
   print(
     `\nsptc is ahead on ${ahead}, within ${DRAW * 100}% on ${rows.length - ahead - behind}, and behind on ${behind}.`,
   );
-  print(`Programs with a wrong result: ${ours} for sptc, and ${theirs} for spec-ptc at its best settings.\n`);
+  print(`Programs with a wrong result: ${ours} for sptc, and ${theirs} for spec-ptc at its best settings for each.`);
+  const usual = rows.map(({ peerLaps }) => peerLaps[0]!);
+  const usualRatio = mean(({ sptc, peerLaps }) => peerLaps[0]!.wallMs / sptc.wallMs).toFixed(2);
+  const wrong = usual.filter(({ faults }) => faults.length > 0).length;
+  const wasted = sum(usual.map((lap) => lap.wasted));
+  print(`With ${USUAL.name} throughout: ${usualRatio} times as long as sptc, ${wasted} wasted, ${wrong} wrong.\n`);
   return { ratio: mean(ratioOf), programs: rows };
 }
