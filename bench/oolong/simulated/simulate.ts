@@ -24,6 +24,9 @@ export interface Simulation {
   jobs: number;
 }
 
+/** Trials are meant not to meet, and starting a Python keeps a core busy. */
+const PYTHON_TRIAL_GAP_MS = 1500;
+
 /** Runs that share an engine, at any level. */
 interface Group {
   scenario: Scenario;
@@ -106,7 +109,8 @@ export async function simulate(simulation: Simulation, collector: Collector): Pr
   if (!groups[0]) throw new Error('No task has the size that these scenarios need');
   collector.expect(groups.reduce((sum, { scenario, runs }) => sum + scenario.levels.length * runs.length, 0));
   await warmUp(groups[0]);
-  const queue = new PQueue({ concurrency: simulation.jobs, interval: START_GAP_MS, intervalCap: 1 });
+  const interval = simulation.language === 'python' ? PYTHON_TRIAL_GAP_MS : START_GAP_MS;
+  const queue = new PQueue({ concurrency: simulation.jobs, interval, intervalCap: 1 });
   await queue.addAll(
     groups.flatMap((group) =>
       group.scenario.levels.map((level) => async () => (await trial(group, level)).forEach(collector.add)),
