@@ -39,6 +39,7 @@ test.each([
   ['search("a", limit=2)', [{ query: 'a', limit: 2 }]],
   ['search({"query": "a"})', [{ query: 'a' }]],
   ['typed()', {}],
+  ['echo({frozenset([1]): (2,)}) == [{frozenset([1]): [2]}]', true],
   ['call({"a": 1}, 2, 3, query=4)', [{ limit: { a: 1 }, more: [2, 3], query: 4 }]],
   ['search.map("ab")', [[{ query: 'a' }], [{ query: 'b' }]]],
   ['tools["read-file"](1) + tools.echo(2)', [1, 2]],
@@ -102,7 +103,7 @@ echo(2**53 - 1, -2**53, 0.5, float("nan"), b"\\0\\xff", "\\ud800", (1,), {1}, {1
     await other.set('docs', ['a', 'b']);
     await other.run('größe = size()');
     expect([await other.get('größe'), await other.get('missing')]).toEqual([2, undefined]);
-    expect(await other.get('size')).toMatch(/^<function size/);
+    await expect(other.get('size')).rejects.toThrow(/variable size .* type function cannot leave/);
   });
 });
 
@@ -167,6 +168,11 @@ test.each([
     output: "'a\\n```\\nb' \\d\n",
     error: { name: 'ZeroDivisionError', line },
   });
+});
+
+test.each(['sys.stdout = None', 'sys.stdout.close()'])('%s does not silence later cells', async (source) => {
+  await repl.run(`import sys\n${source}`);
+  expect((await repl.run('print(1)')).output).toBe('1\n');
 });
 
 test('random differs from cell to cell until the program seeds it', async () => {

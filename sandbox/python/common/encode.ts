@@ -15,7 +15,7 @@ class Encoder {
     return new Uint8Array(this.#buffer.buffer.slice(0, this.#length));
   }
 
-  /** A key of a dict, or a member of a set, is `hashed`, and then an array becomes a tuple. */
+  /** A key of a dict, or a member of a set, is `hashed`, and then an array becomes a tuple, and a set is frozen. */
   write(value: unknown, depth: number, hashed = false): void {
     if (typeof value === 'string') this.#text(value);
     else if (typeof value === 'number') this.#number(value);
@@ -24,6 +24,7 @@ class Encoder {
     else if (value === null || value === undefined) this.#byte(TYPE.none);
     else if (depth > MAX_DEPTH) throw new TypeError(`It nests more than ${MAX_DEPTH} deep.`);
     else if (hashed && Array.isArray(value)) this.#items(TYPE.tuple, value, depth, true);
+    else if (hashed && value instanceof Set) this.#items(TYPE.frozenset, [...value], depth, true);
     else if (!hashed && this.#places.has(value)) this.#header(TYPE.reference, this.#places.get(value)!);
     else if (!this.#leaf(value)) this.#container(value, depth, hashed);
   }

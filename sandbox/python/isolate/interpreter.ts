@@ -12,8 +12,8 @@ import type { Parts } from './parts.js';
 
 /** For the runtime's own work, which runs no model code. */
 const HOUSEKEEPING_MS = 120_000;
-/** How often an interrupt is repeated, in case library code swallows it. */
-const REPEAT_MS = 5;
+/** How often an interrupt is repeated, in case library code swallows it. Any sooner would disturb the unwinding. */
+const REPEAT_MS = 50;
 /** The isolate's own heap holds only files and messages. Python's memory and its files have limits of their own. */
 const HEAP_MB = 4096;
 /** No message of the runtime's is larger, with its repeated strings written out. */

@@ -4,6 +4,7 @@ import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type IsolatedVm from 'isolated-vm';
 import { findPyodide, PYODIDE_VERSION, STANDARD_LIBRARY } from '../common/pyodide.js';
+import { wasm } from '../guest/machine/emscripten.js';
 
 export type Role = 'real' | 'shadow';
 
@@ -13,7 +14,8 @@ export interface Parts {
   script: string;
   /** V8's code cache for it, once an isolate has compiled it. */
   cachedData?: IsolatedVm.ExternalCopy<ArrayBuffer>;
-  wasm: Uint8Array;
+  /** CPython, compiled. The isolates of a process share its code, and what V8 learns of it. */
+  wasm: object;
   files: [path: string, bytes: Uint8Array][];
   /** The Python that turns a new interpreter into the role's image. */
   setup: string;
@@ -60,7 +62,7 @@ export function readParts(role: Role): Parts {
   const node = process.versions.node.split('.')[0];
   return {
     script,
-    wasm: share(readFileSync(join(pyodide, 'pyodide.asm.wasm'))),
+    wasm: new wasm.Module(readFileSync(join(pyodide, 'pyodide.asm.wasm'))),
     files: [[STANDARD_LIBRARY, share(readFileSync(join(pyodide, 'python_stdlib.zip')))], ...sources],
     setup,
     key: `${role}-pyodide${PYODIDE_VERSION}-node${node}-${hash.digest('hex').slice(0, 24)}`,

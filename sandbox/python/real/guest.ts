@@ -30,8 +30,8 @@ export class Guest {
     name: Name,
     ...args: Parameters<Entries[Name]>
   ): Promise<ReturnType<Entries[Name]>> {
-    // A value that is arriving is there twice: encoded, and decoded.
-    const share = name === 'restore' || name === 'set' ? 1 : SPARE_SHARE;
+    // A value that is crossing is there twice: encoded, and decoded.
+    const share = ['restore', 'set', 'get'].includes(name) ? 1 : SPARE_SHARE;
     const entry = await this.enter(name, args, { spareBytes: share * this.#limits.memoryMb * 2 ** 20 + SPARE_BYTES });
     if (entry.type === 'returned') return entry.value;
     const isOutOfMemory = entry.type === 'gone' || (entry.type === 'raised' ? entry.exhausted : entry.why === 'memory');

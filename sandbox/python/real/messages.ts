@@ -7,7 +7,8 @@ export interface Entries {
   start(tools: ToolShape[], maxCopyChars: number): null;
   /** Gives the variables of which a part could not be made again. */
   restore(segments: Segment[], texts: SavedState['texts']): string[];
-  get(name: string): Uint8Array | null;
+  /** Gives the value, or why it cannot be copied. */
+  get(name: string): Uint8Array | string | null;
   set(variables: Uint8Array): null;
   /** With `firstText`, Python forgets which texts the host has, and numbers new ones from there. */
   begin(firstText: number | undefined, first: Slice | undefined): CopyBegun;

@@ -13,6 +13,7 @@ import { Guest } from './guest.js';
 import { HiddenTools } from './hidden-tools.js';
 import type { CellNotice, Wait } from './messages.js';
 import { packEncoded, PythonRun, UNWIND_MS } from './python-run.js';
+import { warmUp } from './warm-up.js';
 import { WayBack } from './way-back.js';
 
 const UNDONE = 'What this cell did to variables and in-memory files is undone. Its tool calls are not.';
@@ -29,6 +30,8 @@ export class PythonRepl extends RealPeer {
   #run: PythonRun | undefined;
   #durable = false;
   #holdsTools = false;
+  /** None of the model's code is in the state. */
+  #isNew = false;
 
   constructor(interpreters: Interpreters, send: (message: FromReal) => void) {
     super(send, 2 * UNWIND_MS);
@@ -49,7 +52,9 @@ export class PythonRepl extends RealPeer {
   }
 
   protected override async spare(idle: boolean): Promise<boolean> {
-    return Boolean(await this.#wayBack?.update(idle));
+    const saved = Boolean(await this.#wayBack?.update(idle));
+    if (saved && this.#isNew) await warmUp(this.#guest, this.#config.limits);
+    return saved;
   }
 
   async #answer(request: RealRequest): Promise<Reply> {
@@ -65,6 +70,7 @@ export class PythonRepl extends RealPeer {
     const { limits, tools } = config;
     this.#config = config;
     this.#durable = durable;
+    this.#isNew = !restore;
     const interpreter = await this.#interpreters.open(config, {
       post: (notice) => this.#run?.notice(notice as CellNotice),
       ask: (wait) => this.#run!.wait(wait as Wait),
@@ -101,24 +107,17 @@ export class PythonRepl extends RealPeer {
 
   async #get(name: string): Promise<Reply> {
     const { limits } = this.#config;
-    // A value that cannot be copied is given as its `repr`, which is the model's code.
-    const deadlines = { softMs: limits.cpuMs, hardMs: limits.cpuMs + UNWIND_MS, spareBytes: limits.memoryMb * 2 ** 20 };
-    const entry = await this.#guest.enter('get', [name], deadlines);
-    if (entry.type === 'gone') throw new Error('gone');
-    const refuse = ({ name: kind, message }: Failure): Reply => ({
+    const refuse = ({ message }: Failure): Reply => ({
       type: 'reply',
-      error: { name: kind, message: `The variable ${name} cannot be copied out of the sandbox: ${message}` },
+      error: { name: 'TypeError', message: `The variable ${name} cannot be copied out of the sandbox: ${message}` },
     });
-    if (entry.type === 'broken') return { ...refuse(failureOf(entry, limits)), ...(await this.#undo()) };
-    if (entry.type === 'raised') return refuse(failureOf(entry, limits));
     try {
-      return {
-        type: 'reply',
-        value: entry.value
-          ? packEncoded(entry.value, Math.max(limits.resultBytes, limits.memoryMb * 2 ** 20))
-          : pack(undefined),
-      };
+      const encoded = await this.#guest.call('get', name);
+      if (typeof encoded === 'string') throw new TypeError(encoded);
+      const maxBytes = Math.max(limits.resultBytes, limits.memoryMb * 2 ** 20);
+      return { type: 'reply', value: encoded ? packEncoded(encoded, maxBytes) : pack(undefined) };
     } catch (error) {
+      if (error instanceof FailureError) return { ...refuse(error.failure), ...(await this.#undo()) };
       return refuse(error instanceof TooLargeError ? limitFailure('resultBytes', limits) : toFailure(error));
     }
   }
@@ -152,6 +151,7 @@ export class PythonRepl extends RealPeer {
 
   async #runCell(cell: number, source: string, seed: number): Promise<Reply> {
     const config = this.#config;
+    this.#isNew = false;
     const { interpreter } = this.#guest;
     // A copy keeps alive what it has seen, and takes memory itself. Near the limit, the cell could fail for that.
     const isCrowded = interpreter.usedBytes > (config.limits.memoryMb * 2 ** 20) / 2 && !this.copies.checkpointed;

@@ -12,7 +12,7 @@ import { Ports, type Wires } from './ports.js';
 export type { Notice, Wires } from './ports.js';
 
 export interface BootParts {
-  wasm: Uint8Array;
+  wasm: object;
   /** The standard library, and the guest's Python packages. */
   files: [path: string, bytes: Uint8Array][];
   folders: string[];
@@ -62,12 +62,11 @@ export class Machine {
       this.#memory = new LinearMemory(env);
       this.#files = new Files(env);
       this.#ports = new Ports(env, wires, () => [this.#files.version]);
-      const compiled = new wasm.Module(parts.wasm);
-      const instance = new wasm.Instance(compiled, { env, wasi_snapshot_preview1: env, 'GOT.func': NULL_POINTERS });
+      const instance = new wasm.Instance(parts.wasm, { env, wasi_snapshot_preview1: env, 'GOT.func': NULL_POINTERS });
       this.#memory.attach(module, instance.exports.memory);
       this.#files.attach(module);
       this.#ports.attach(module);
-      receive(instance, compiled);
+      receive(instance, parts.wasm);
     };
     const prepare = (): void => {
       Object.assign(module.ENV, ENVIRONMENT);

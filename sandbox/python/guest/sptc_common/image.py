@@ -25,3 +25,5 @@ def prepare(package: str) -> None:
     gc.collect()
     # The collector need never look at any of this again.
     gc.freeze()
+    # At Python's own threshold, a program that makes many objects spends most of its time in the collector.
+    gc.set_threshold(20_000)

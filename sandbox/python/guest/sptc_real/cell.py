@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import inspect
+import io
 import reprlib
 import sys
 from collections.abc import Mapping
@@ -11,10 +12,10 @@ from typing import Any
 
 from sptc_common import chance, host, source, stopping, values
 
-from . import failures, loop, tools, variables
+from . import failures, loop, threads, tools, variables
 from .compiling import Compiled, TooDeep, compile_cell, may_keep_tools
 from .link import link
-from .waiting import Reason, scheduler
+from .waiting import Reason, forget_running_task, scheduler
 
 # Until its first call, a cell reads the clock in the same order as the shadow does. So many readings are passed on.
 _MAX_READINGS = 8
@@ -23,11 +24,11 @@ _BRIEF = reprlib.Repr(maxlevel=3, maxlist=30, maxtuple=30, maxdict=30, maxset=30
 _MAX_WRITES_NAMED = 20
 # A task that is left over goes on while it has calls to make. One that only spins is cancelled after so many turns.
 _TURNS_WITHOUT_A_CALL = 100
-_STREAMS = (sys.stdout, sys.stderr)
 
 Report = dict[str, Any]
 
 _event_loop = loop.EventLoop()
+_streams: list[Any] = [sys.stdout, sys.stderr]
 
 
 def _count(number: int, noun: str) -> str:
@@ -124,7 +125,9 @@ def _keep_failure(error: BaseException, filename: str, raw: str, report: Report)
     report["outOfMemory"] = isinstance(error, MemoryError)
     hint = failures.hint(error, raw, variables.tools)
     if hint:
-        failure["message"] = f"{failure['message'].rstrip('.')}. {hint}"
+        # Pyodide's own advice is to load a package, which a cell cannot do.
+        message = failure["message"].partition(" On Pyodide you must")[0]
+        failure["message"] = f"{message.rstrip().rstrip('.')}. {hint}"
 
 
 def _execute(compiled: Compiled, filename: str, raw: str, report: Report) -> BaseException | None:
@@ -143,12 +146,21 @@ def _execute(compiled: Compiled, filename: str, raw: str, report: Report) -> Bas
     return ending
 
 
+def _restore_streams() -> None:
+    """A cell that failed while its output was redirected would otherwise silence all the rest."""
+    for descriptor, stream in enumerate(_streams, 1):
+        try:
+            stream.flush()
+        except ValueError:
+            raw = open(descriptor, "wb", closefd=False)
+            _streams[descriptor - 1] = io.TextIOWrapper(raw, "utf-8", "backslashreplace", line_buffering=True)
+    sys.stdout, sys.stderr = _streams
+
+
 def _clean_up(report: Report) -> None:
     """Leaves nothing of the cell that could run later."""
     global _event_loop
-    for stream in _STREAMS:
-        with suppress(ValueError):
-            stream.flush()
+    _restore_streams()
     unfinished = scheduler.retired + scheduler.reset()
     link.close()
     loop.parked.clear()
@@ -159,7 +171,8 @@ def _clean_up(report: Report) -> None:
     # Coroutines run their `finally` blocks when they are freed. That happens now, while they are refused.
     hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
     _event_loop.set_exception_handler(lambda *_: None)
-    asyncio._set_running_loop(None)
+    forget_running_task(_event_loop)
+    threads.return_to_main()
     for task in asyncio.all_tasks(_event_loop):
         with suppress(BaseException):
             task.get_coro().close()  # type: ignore[union-attr]
@@ -167,7 +180,6 @@ def _clean_up(report: Report) -> None:
     asyncio.set_event_loop(_event_loop)
     gc.collect()
     sys.unraisablehook = hook
-    sys.stdout, sys.stderr = _STREAMS
 
 
 def _has_room(size: int) -> bool:

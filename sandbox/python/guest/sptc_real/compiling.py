@@ -15,6 +15,7 @@ from sptc_common import source
 
 from .loop import AWAITABLE
 
+_NOT_CALLED = re.compile(r"\b\w+\b(?!(?:\.\w+)?\()")
 _BRACKET = re.compile(r"[(\[{]|([)\]}])")
 # Operators can chain deeply enough to overflow the parser with no bracket at all.
 _TOO_DEEP = ("too many nested", "too complex", "too many levels of indentation")
@@ -81,7 +82,7 @@ def may_keep_tools(compiled: Compiled, text: str, names: Collection[str]) -> boo
     """Whether the state could hold a tool afterwards, or a function that calls one. It errs towards yes."""
     pending = [code for code in (compiled.body, compiled.value) if code]
     used = {name for code in pending for name in code.co_names if name in names}
-    if used and re.search(rf"\b({'|'.join(used)})\b(?!(\.\w+)?\()", text):
+    if used and not used.isdisjoint(_NOT_CALLED.findall(text)):
         return True
     nested = [inner for code in pending for inner in code.co_consts if isinstance(inner, CodeType)]
     for code in nested:

@@ -66,8 +66,9 @@ def _format_traceback(error: BaseException, causes: int = _MAX_CAUSES) -> list[s
 
 def line_in(error: BaseException, filename: str) -> int | None:
     """The innermost line of that file that the exception passed. For an interrupt, it is where the first one struck."""
-    while isinstance(error, Interrupt) and isinstance(error.__context__, Interrupt):
-        error = error.__context__
+    earlier = error.__context__
+    if isinstance(error, Interrupt) and isinstance(earlier, Interrupt) and (line := line_in(earlier, filename)):
+        return line
     return next((line for name, line, _ in reversed(_places(error)) if name == filename), None)
 
 
@@ -104,5 +105,7 @@ def hint(error: BaseException, raw: str, tools: Collection[str]) -> str | None:
     foreign = _SHELL.match(start) or _JAVASCRIPT.search(start) or (tag and tag.lower()) not in _PYTHON_TAGS
     if isinstance(error, SyntaxError | NameError) and foreign:
         return f"A cell is Python, not a shell command or another language. {_available(tools)}"
+    if type(error).__name__ == "ZoneInfoNotFoundError":
+        return "Named zones need the package tzdata from the host. `datetime.timezone` works without it."
     unsupported = isinstance(error, OSError) and re.search("not implemented|not support", _text_of(error))
     return _available(tools) if unsupported or isinstance(error, ModuleNotFoundError) else None

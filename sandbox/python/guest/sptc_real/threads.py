@@ -93,6 +93,11 @@ def running_as(thread: Any) -> Iterator[None]:
         del _threading._active[_current.pop()]
 
 
+def return_to_main() -> None:
+    """After an interrupt, which may have struck anywhere."""
+    del _current[1:]
+
+
 class _ThreadJob:
     """It stands in for the thread's handle, too."""
 

@@ -1,6 +1,7 @@
 """The REPL's variables: the globals of `__main__`, with the tools behind them among the built-ins."""
 
 import builtins
+import gc
 import inspect
 import keyword
 import sys
@@ -11,16 +12,9 @@ from sptc_common import source, values
 from sptc_common.errors import ToolError
 from sptc_state import Copier, Loader, keep_generated_sources
 
-from .compiling import compile_cell, forgive_awaits
+from .compiling import forgive_awaits
 from .link import link
 from .tools import AsyncTool, Tool, Toolbox
-
-_SAMPLE_CELL = """import re
-notes = {}
-for i, doc in enumerate(docs[:2]):
-    if not doc or i > 1.5:
-        notes[i] += [f(f"{i + 1}", key=x).strip() for x in doc]
-print(notes)"""
 
 namespace = vars(sys.modules["__main__"])
 tools: dict[str, Tool] = {}
@@ -29,6 +23,8 @@ _copier = Copier(namespace)
 
 
 def start(shapes: list[Mapping[str, Any]], max_copy_chars: int) -> None:
+    # The collector skips what it can reach from the modules, but cannot follow a frozen one.
+    gc.unfreeze()
     for shape in shapes:
         tool = Tool(shape) if shape["blocking"] else inspect.markcoroutinefunction(AsyncTool(shape))
         tools[shape["name"]] = tool
@@ -38,8 +34,6 @@ def start(shapes: list[Mapping[str, Any]], max_copy_chars: int) -> None:
             # The standard library needs Python's own built-ins, so a tool named `open` or `filter` is a variable.
             (namespace if name in vars(builtins) else vars(builtins))[name] = tool
     vars(builtins)["tools"] = toolbox
-    # V8 compiles each function of WebAssembly when it is first called, which the first cell should not wait for.
-    compile_cell(_SAMPLE_CELL, "<sample>", len(_SAMPLE_CELL))
     _known.update(tools=toolbox)
     _copier.configure(tools, toolbox, max_copy_chars)
 
@@ -60,13 +54,12 @@ def restore(segments: list[Any], texts: list[Any]) -> list[str]:
     return loader.damaged
 
 
-def read(name: str) -> bytes | None:
-    if name not in namespace:
-        return None
+def read(name: str) -> bytes | str | None:
+    """The value, encoded, or else why it cannot be."""
     try:
-        return values.encode(namespace[name])
-    except TypeError:
-        return values.encode(repr(namespace[name]))
+        return values.encode(namespace[name]) if name in namespace else None
+    except TypeError as error:
+        return str(error)
 
 
 def write(encoded: bytes) -> None:

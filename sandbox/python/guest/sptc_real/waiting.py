@@ -92,6 +92,13 @@ def outside_asyncio() -> Iterator[None]:
             _tasks._swap_current_task(running, task)
 
 
+def forget_running_task(loop: asyncio.AbstractEventLoop) -> None:
+    """An interrupt can strike while asyncio is leaving a task, and then it would refuse to enter another."""
+    asyncio._set_running_loop(loop)
+    _tasks._swap_current_task(loop, None)
+    asyncio._set_running_loop(None)
+
+
 class Scheduler:
     def __init__(self) -> None:
         # The locks that are held, and the semaphores that are used up.

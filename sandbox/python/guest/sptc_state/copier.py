@@ -96,7 +96,7 @@ class Copier:
         return {
             "progress": {"pieces": [_take_piece(each) for each in touched], "textParts": parts, "complete": complete},
             "finished": finished,
-            "chars": writer.chars,
+            "chars": max(writer.chars, writer.promised),
             "keptTexts": self._texts.kept() if complete else None,
         }
 

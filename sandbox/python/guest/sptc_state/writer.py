@@ -14,6 +14,7 @@ from .surroundings import FileBytes
 _TEXT_CHARS = 2048
 _TEXT_PART_CHARS = 1_000_000
 _ITEMS_PER_RECORD = 256
+_CHARS_PER_ITEM = 6
 _MAX_JSON_INT = 1 << 2000
 _SMALL_ATOMS = frozenset(map(id, (bool, float, type(None))))
 _COLLECTIONS = {id(kind): kind.__name__ for kind in (list, tuple, set, frozenset)}
@@ -80,6 +81,8 @@ class Writer:
         # About how many characters the records take, and how many the texts do, sent or not.
         self.chars = 0
         self.text_chars = 0
+        # The least that the records which have been found will come to.
+        self.promised = 0
         self._texts = texts
         self._special = special
         self._shapes = Shapes()
@@ -114,7 +117,7 @@ class Writer:
             elif not (kind is int and -_MAX_JSON_INT < value < _MAX_JSON_INT) and id(kind) not in _SMALL_ATOMS:
                 value = self._encode(value, segment)
             encoded.append(value)
-        self.chars += chars + 6 * len(encoded)
+        self.chars += chars + _CHARS_PER_ITEM * len(encoded)
         return encoded
 
     def _encode(self, value: Any, segment: Segment) -> object:
@@ -158,6 +161,7 @@ class Writer:
         reference = (len(self._seen),)
         self._seen[id(value)] = (value, reference, segment)
         segment.pending.append((reference[0], parts))
+        self.promised += _CHARS_PER_ITEM * len(parts[2])
         return reference
 
     def _encode_text(self, value: Any, segment: Segment) -> object:
