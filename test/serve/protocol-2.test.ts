@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { start } from './host.js';
 
@@ -76,4 +77,15 @@ test.each([1, 2])('in version %i, a small value that is a vast tree fails its ca
     expect((await run(`await ${call}`)).error.message).toMatch(/repeats its parts|limited to 128000000 bytes/);
   }
   expect((await run('const loop = []; loop.push(loop); await checked(loop)')).error.message).toContain('holds itself');
+});
+
+test.skipIf(process.platform === 'win32')("the next Python REPL starts in the last one's processes", async () => {
+  const { child, open, request } = start(2);
+  const sandboxes = () => execFileSync('pgrep', ['-P', String(child.pid)], { encoding: 'utf8' });
+  const repl = await open({ llm: { effect: 'pure' } }, { language: 'python', variables: { kept: 1 } });
+  const before = sandboxes();
+  await request('repl/dispose', { repl });
+  const next = await request('repl/create', { language: 'python' });
+  expect((await request('repl/run', { repl: next.repl, source: 'kept' })).error.name).toBe('NameError');
+  expect(sandboxes()).toBe(before);
 });
