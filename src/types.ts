@@ -24,8 +24,11 @@ type StandardResult<Output> =
 
 export type Schema<Output = unknown> = StandardSchema<Output> | JsonSchema;
 
+/** Costs by name, such as `{ tokens: 12, usd: 0.01 }`. */
+export type Amounts = Readonly<Record<string, number>>;
+
 /** One call, as a tool's callbacks and `authorize` see it. */
-export interface Call {
+export interface Call<Caller = unknown> {
   /** The id in this call's events. */
   readonly id: string;
   /** The tool's name in the REPL that made the call. */
@@ -37,8 +40,12 @@ export interface Call {
   readonly signal: AbortSignal;
   /** True while no real program has asked for this call. */
   readonly speculative: boolean;
+  /** True in `authorize` when it has already allowed this call early, so that a quota can count the call once. */
+  readonly claiming: boolean;
   /** The REPL's `caller` option. */
-  readonly caller: unknown;
+  readonly caller: Caller;
+  /** Adds to what this call has cost. The sums go into the stats of its cell, and of the cells that it serves. */
+  readonly report: (amounts: Partial<Amounts>) => void;
 }
 
 export interface LimiterOptions {
@@ -51,20 +58,20 @@ export interface LimiterOptions {
 /** Limits that several tools share. Made by `createLimiter`. */
 export type Limiter = Readonly<LimiterOptions>;
 
-export interface ToolDefinition<Input = unknown, Output = unknown> extends LimiterOptions {
-  execute(input: Input, call: Call): Output | PromiseLike<Output>;
+export interface ToolDefinition<Input = unknown, Output = unknown, Caller = unknown> extends LimiterOptions {
+  execute(input: Input, call: Call<Caller>): Output | PromiseLike<Output>;
   /**
    * `pure` changes nothing and depends on nothing that a tool changes; it may be random, as a model is.
    * `read` changes nothing. `write`, the default, is anything else, and never runs early.
    */
   effect?: Effect;
   /** What a read sees or a write changes. A name that ends in `/` covers all below it. Default: everything. */
-  resources?(input: Input, call: Call): readonly string[];
+  resources?(input: Input, call: Call<Caller>): readonly string[];
   /**
    * For a `read`: a cheap value that changes whenever the result would, such as a file's size and time. It is taken
    * before an early call and again at its claim. If the two differ, or it throws or takes over 2 s, the call runs afresh.
    */
-  stamp?(input: Input, call: Call): unknown;
+  stamp?(input: Input, call: Call<Caller>): unknown;
   /** Identical calls within a cell may share an execution. For `pure` tools only. Default: false. */
   deterministic?: boolean;
   /** Shared limits, in place of `concurrency` and `rateLimit`. */
@@ -79,7 +86,9 @@ export interface ToolDefinition<Input = unknown, Output = unknown> extends Limit
 }
 
 /** A checked definition. REPLs that are given the same `Tool` share its limits and see each other's writes. */
-export interface Tool<Input = unknown, Output = unknown> extends Readonly<ToolDefinition<Input, Output>> {
+export interface Tool<Input = unknown, Output = unknown, Caller = unknown> extends Readonly<
+  ToolDefinition<Input, Output, Caller>
+> {
   readonly effect: Effect;
   /** False when `effect` was left to its default. */
   readonly effectDeclared: boolean;
@@ -135,12 +144,12 @@ export interface Tracer {
 
 export type LanguageName = 'javascript' | 'python';
 
-export interface ReplOptions {
+export interface ReplOptions<Caller = unknown> {
   /** The language of the cells. Default: `javascript`, which takes TypeScript too. */
   language?: LanguageName;
   /** For Python: the paths of packages in pure Python that cells may import. Each is a folder, a wheel or one module. */
   packages?: readonly string[];
-  tools?: Record<string, Tool>;
+  tools?: Record<string, Tool<unknown, unknown, NoInfer<Caller>>>;
   /** Copied into the sandbox as globals. */
   variables?: Record<string, unknown>;
   /** Default: `balanced`. */
@@ -149,12 +158,12 @@ export interface ReplOptions {
   /** Code that runs before the first cell. It does not run again when resuming from a `snapshot`. */
   prelude?: string;
   /** The host's own value, such as a user or tenant, passed to every tool callback. It never enters the sandbox. */
-  caller?: unknown;
+  caller?: Caller;
   /**
    * Asked before each early launch, where a no only postpones the call, and again for every real call, where a no
    * throws in the cell. Only `true` is a yes. It may wait for a person: that holds no queue slot and spends no limit.
    */
-  authorize?(call: Call): boolean | PromiseLike<boolean>;
+  authorize?(call: Call<NoInfer<Caller>>): boolean | PromiseLike<boolean>;
   /** The call that this REPL serves. Its calls inherit that call's priority and signal. */
   parent?: Call;
   /**
@@ -210,6 +219,10 @@ export interface CellStats {
   runMs: number;
   /** The code came all at once, so no call could overlap its generation. */
   burst: boolean;
+  /** The sums of `call.report` until the cell ended, with those of child REPLs. Absent if nothing was reported. */
+  reported?: Amounts;
+  /** For each name in `reported`, the part that was spent on executions whose results the program never got. */
+  reportedWasted?: Amounts;
 }
 
 export interface CellResult {
@@ -330,21 +343,27 @@ export type CellEvent = { cell: number; time: number } & (
   | { type: 'finished'; result: CellResult }
 );
 
+/** One `call.report`. It may come after the call's ending, or its cell's, as from a tool that was aborted. */
+export interface ReportEvent extends Pick<CallEvent, 'id' | 'cell' | 'tool' | 'time'> {
+  amounts: Amounts;
+}
+
 export interface ReplEvents {
   /** The real run's console, live. */
   output: { cell: number; text: string };
   call: CallEvent;
   cell: CellEvent;
+  report: ReportEvent;
   /** The last event. */
   disposed: { time: number };
 }
 
-export interface Repl extends AsyncDisposable {
+export interface Repl<Caller = unknown> extends AsyncDisposable {
   /** The `language` option. */
   readonly language?: LanguageName;
   readonly tools: Readonly<Record<string, Tool>>;
   /** The `caller` option. */
-  readonly caller: unknown;
+  readonly caller: Caller;
   /** Opens a cell to stream code into. */
   cell(options?: CellOptions): Cell;
   /** Runs a whole cell in one step. */

@@ -1,5 +1,5 @@
 // Everything that the trace knows about the selected row, in words.
-import type { CallReason } from '../src/types.js';
+import type { Amounts, CallReason } from '../src/types.js';
 import type { RecordedFailure } from '../src/trace/format.js';
 import { formatDuration, PHASES, phasesOf } from '../src/trace/phases.js';
 import type { CallSpan, CellSpan, Span, Trace } from '../src/trace/timeline.js';
@@ -46,12 +46,21 @@ function aboutCell({ number, language, stats, output, value }: CellSpan): [strin
     ? `Its claimed calls had run for ${formatDuration(stats.savedMs)} in all before the program asked for them.`
     : 'The trace ends before this cell does.';
   const burst = stats?.burst ? ' The code came all at once, so no call could overlap its generation.' : '';
-  return [`Cell ${number}`, story + burst, Object.entries({ language, output, value })];
+  const costs = { reported: amountsText(stats?.reported), 'of it wasted': amountsText(stats?.reportedWasted) };
+  return [`Cell ${number}`, story + burst, Object.entries({ language, ...costs, output, value })];
 }
 
 function aboutCall(call: CallSpan): [string, string, Fact[]] {
   const title = call.line === undefined ? call.tool : `${call.tool}, line ${call.line}`;
-  return [title, storyOf(call), Object.entries({ arguments: call.args, result: call.result })];
+  const facts = { reported: amountsText(call.reported), arguments: call.args, result: call.result };
+  return [title, storyOf(call), Object.entries(facts)];
+}
+
+/** Sums of fractions are rounded, so that 0.1 and 0.2 make 0.3. */
+function amountsText(amounts: Amounts = {}): string {
+  return Object.entries(amounts)
+    .map(([name, amount]) => `${name}: ${Number(amount.toPrecision(12))}`)
+    .join(', ');
 }
 
 function storyOf({ outcome, reason, times, claimedBy }: CallSpan): string {

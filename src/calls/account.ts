@@ -1,5 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { CellStats, SpeculationOptions } from '../types.js';
+import type { Ledger } from './ledger.js';
 
 export type Budgets = Required<SpeculationOptions>;
 
@@ -18,6 +19,8 @@ export class Account {
     savedMs: 0,
     streamMs: 0,
   };
+  /** Made by the first report. */
+  ledger: Ledger | undefined;
   guesses = 0;
   finished = false;
   readonly #context = new AsyncResource('sptc.cell');

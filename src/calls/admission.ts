@@ -56,6 +56,8 @@ async function allowedEarly(execution: Execution, waits: Waits): Promise<boolean
   await waits.untilReal(execution, answered);
   if (allowed === false) await waits.untilClaim(execution);
   const { sponsor } = execution.family;
+  // If it has become real meanwhile, the question that follows is the second about this call.
+  if (allowed && !sponsor) execution.claiming = true;
   if (!allowed || !sponsor || execution.aborted) return false;
 
   sponsor.require({ confirm: () => ask(execution, Infinity, true) });

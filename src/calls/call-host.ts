@@ -1,5 +1,5 @@
 import type { Scope } from '../changes/scope.js';
-import type { CallEvent, Limits, ReplOptions, Tracer } from '../types.js';
+import type { Limits, ReplEvents, ReplOptions, Tracer } from '../types.js';
 import type { Account } from './account.js';
 import type { Execution } from './execution.js';
 import type { SharedTool } from './tool.js';
@@ -18,5 +18,5 @@ export interface CallHost {
   scopeNames: readonly string[];
   /** Numbers the REPL's real calls, in the order in which they were asked for. */
   nextOrder(): number;
-  emit(event: CallEvent, account: Account): void;
+  emit<Name extends 'call' | 'report'>(name: Name, event: ReplEvents[Name], account: Account): void;
 }

@@ -56,7 +56,8 @@ export class Claims {
     const { name, line, tool } = target;
     const args = unpack(target.args) as unknown[];
     const taken = this.#cache.take(target, args, effectOf(tool) === 'write');
-    // One that has not started is no help: the real call has a better place in the queue.
+    const claiming = taken.launch !== undefined && taken.launch.allowed && taken.launch.state !== 'dropped';
+    // One that has not started is no help: the real call has a better place in the queue. It inherits the permission.
     if (taken.launch?.state === 'waiting') taken.launch.drop(taken.launch.miss);
     const launch = taken.launch?.state === 'dropped' ? undefined : taken.launch;
     const pending: Pending = {
@@ -66,6 +67,7 @@ export class Claims {
       miss: launch ? MISSES.late : this.#explain(target, taken, after),
       launch,
     };
+    pending.execution.claiming = claiming;
     this.#pending.add(pending);
     if (pending.entry.write) this.#noteWrite(`${line} ${name}`, pending.execution.id);
     if (launch) launch.reserve(this.#account, pending.order);

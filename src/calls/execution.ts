@@ -6,11 +6,12 @@ import type { Resources } from '../changes/resources.js';
 import { warnIfRejected, type Awaitable } from '../common/awaitable.js';
 import { strings } from '../common/check.js';
 import type { Lease, LimitName, Ticket } from '../limits/slots.js';
-import type { Call, CallEvent, Effect } from '../types.js';
+import type { Amounts, Call, CallEvent, Effect } from '../types.js';
 import type { Account } from './account.js';
 import type { CallHost } from './call-host.js';
 import { ABORTED_CALL, endingOf, type Ending } from './ending.js';
 import { Family, type Sponsor } from './family.js';
+import { Ledger, readAmounts, type Fate } from './ledger.js';
 import { overToolLimit } from './miss.js';
 import { effectOf, type SharedTool } from './tool.js';
 
@@ -48,8 +49,11 @@ export class Execution implements Ticket {
   readonly args: unknown[];
   readonly effect: Effect;
   readonly family: Family;
+  readonly fate: Fate = { wasted: false };
   account: Account;
   aborted = false;
+  /** What `authorize` is told: it has allowed this call before. */
+  claiming = false;
   #input: unknown;
   #call: Call | undefined;
   #controller: AbortController | undefined;
@@ -76,10 +80,11 @@ export class Execution implements Ticket {
   get call(): Call {
     const { id, target, args, signal, host } = this;
     return (this.#call ??= Object.defineProperties(
-      { id, tool: target.name, args, signal, caller: host.caller },
+      { id, tool: target.name, args, signal, caller: host.caller, report: (amounts: Amounts) => this.#report(amounts) },
       {
         input: { get: () => this.#input, enumerable: true },
         speculative: { get: () => this.speculative, enumerable: true },
+        claiming: { get: () => this.claiming, enumerable: true },
         [EXECUTION]: { value: this },
       },
     ) as unknown as Call);
@@ -108,6 +113,7 @@ export class Execution implements Ticket {
     const { id, account, args } = this;
     const { name, line } = this.target;
     this.host.emit(
+      'call',
       { type, id, cell: account.cell, tool: name, args, line, time: performance.now(), ...details },
       account,
     );
@@ -124,12 +130,12 @@ export class Execution implements Ticket {
     }
   }
 
-  /** Asks the host, with `asReal` as if no speculation were involved. Anything but a clear yes is a no. */
+  /** Asks the host, with `asReal` about a call that it allowed early. Anything but a clear yes is a no. */
   async authorize(asReal = false): Promise<Failure | undefined> {
     const { name } = this.target;
     let cause = '';
     try {
-      const call = asReal ? { ...this.call, speculative: false } : this.call;
+      const call = asReal ? { ...this.call, speculative: false, claiming: true } : this.call;
       if ((await this.#traced(() => this.host.authorize!(call))) === true) return undefined;
     } catch (error) {
       cause = ` ${toFailure(error).message}`;
@@ -163,6 +169,7 @@ export class Execution implements Ticket {
     if (this.aborted) return Promise.resolve({ error: ABORTED_CALL });
     const { family } = this;
     this.#listener = listener;
+    this.claiming = false;
     return new Promise((resolve) => {
       const leave = family.enter(() => family.lease?.promote());
       const end = (ending: Ending): void => {
@@ -199,6 +206,21 @@ export class Execution implements Ticket {
 
   releaseAncestors(): void {
     this.family.releaseAncestors();
+  }
+
+  #report(given: Amounts): void {
+    const amounts = readAmounts(given);
+    const { id, account, target } = this;
+    this.#charge([], amounts);
+    const event = { id, cell: account.cell, tool: target.name, time: performance.now(), amounts };
+    this.host.emit('report', event, account);
+  }
+
+  /** `below` are the fates of the calls that served this one, down to the one that reported, which is first. */
+  #charge(below: readonly Fate[], amounts: Amounts): void {
+    const chain = [...below, this.fate];
+    (this.account.ledger ??= new Ledger()).enter(chain, amounts);
+    if (this.host.parent) this.host.parent.#charge(chain, amounts);
   }
 
   /** Runs a callback in the cell's context, and inside whatever the tracers keep for this call. */

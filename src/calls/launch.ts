@@ -26,6 +26,8 @@ export class Launch implements Sponsor {
   /** While it is waiting, what for. Once it is dropped, why. */
   miss: Miss = MISSES.late;
   ending: Ending | undefined;
+  /** It has passed its schema and `authorize`. */
+  allowed = false;
   startedAt = 0;
   endedAt = Infinity;
   /** Resolves when it is done or dropped. */
@@ -60,7 +62,7 @@ export class Launch implements Sponsor {
     if (execution.host.authorize && this.#waitFor(MISSES.refused) && (await execution.authorize()))
       this.drop(MISSES.refused, false);
 
-    this.#waitFor(MISSES.late);
+    this.allowed = this.#waitFor(MISSES.late);
     const ending = await execution.execute({
       queued: (limit) => this.#waitFor(overToolLimit(limit)),
       granted: () => this.#begin(),
@@ -123,6 +125,7 @@ export class Launch implements Sponsor {
     this.state = 'dropped';
     this.miss = miss;
     this.ending = undefined;
+    execution.fate.wasted = true;
     this.#read?.release();
     for (const condition of this.#conditions.splice(0)) condition.release?.();
     this.#listener.dropped(miss, retry);

@@ -83,6 +83,7 @@ async function retryAfterDrain(call: RealCall, failure: Ending, failedEarly: boo
 async function renew(call: RealCall): Promise<void> {
   const last = call.execution;
   if (last.aborted) return;
+  last.fate.wasted = true;
   call.execution = new Execution(last.host, last.account, last.target, { id: last.id });
   if (last.family.adopted) last.abort();
   await call.execution.validate();

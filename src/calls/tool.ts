@@ -23,9 +23,9 @@ const SCHEMA: Rule = {
 };
 
 /** Checks a definition, and makes a tool that any number of REPLs can share. */
-export function tool<Input = unknown, Output = unknown>(
-  definition: ToolDefinition<Input, Output>,
-): Tool<Input, Output> {
+export function tool<Input = unknown, Output = unknown, Caller = unknown>(
+  definition: ToolDefinition<Input, Output, Caller>,
+): Tool<Input, Output, Caller> {
   checkOptions('tool', definition, {
     execute: ofType('function'),
     effect: oneOf(['pure', 'read', 'write']),
@@ -50,7 +50,7 @@ export function tool<Input = unknown, Output = unknown>(
 
   const made = Object.defineProperty({ ...definition, effect }, 'effectDeclared', {
     value: definition.effect !== undefined,
-  }) as Tool<Input, Output>;
+  }) as Tool<Input, Output, Caller>;
   const shared: SharedTool = {
     definition: made,
     validate: inputSchema && createValidator(inputSchema),

@@ -89,7 +89,8 @@ export class CallStep extends PlanStep {
     this.#toolInput = inputOf(tool, input);
     const call = { id, tool: name, input: this.#toolInput, args: [this.#toolInput] };
     const { signal } = this.#controller;
-    this.footprint = callFootprint(tool, { ...call, signal, speculative: true, caller: repl.caller });
+    const circumstances = { signal, speculative: true, claiming: false, caller: repl.caller, report() {} };
+    this.footprint = callFootprint(tool, { ...call, ...circumstances });
   }
 
   launch(): void {

@@ -124,7 +124,12 @@ export class OpenCell implements ShadowedCell {
     const result = {
       ...conclusion,
       notes: [...conclusion.notes],
-      stats: { ...account.stats, runMs: now - (this.#submittedAt ?? now), burst: account.burst },
+      stats: {
+        ...account.stats,
+        runMs: now - (this.#submittedAt ?? now),
+        burst: account.burst,
+        ...account.ledger?.totals(),
+      },
     };
     this.#emit({ type: 'finished', cell: this.id, time: now, result });
     this.#resolve(result);

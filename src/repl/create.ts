@@ -96,8 +96,15 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
   };
 }
 
-/** Starts a sandboxed REPL. Rejects for a wrong option, a bad snapshot or a prelude that fails. */
-export async function createRepl(options: ReplOptions = {}): Promise<Repl> {
+/**
+ * Starts a sandboxed REPL. Rejects for a wrong option, a bad snapshot or a prelude that fails.
+ *
+ * The tools and `authorize` are checked against the type of `caller`. The REPL itself carries that type only where it is
+ * stated, as in `createRepl<Tenant>(…)`, so that REPLs with different callers can otherwise share a variable.
+ */
+export async function createRepl<Stated = unknown, Caller extends Stated = Stated>(
+  options: ReplOptions<Caller> = {},
+): Promise<Repl<Stated>> {
   checkReplOptions(options);
   const language = languageNamed(options.language);
   const names = Object.keys(options.variables ?? {});
@@ -122,7 +129,7 @@ export async function createRepl(options: ReplOptions = {}): Promise<Repl> {
     }
     const repl = expose(engine, supervisor, language, options);
     for (const tracer of engine.host.tracers) warnIfRejected(tracer.attach(repl, options.parent), 'A tracer');
-    return repl;
+    return repl as Repl<Stated>;
   } catch (error) {
     supervisor.close();
     await engine.dispose();

@@ -34,7 +34,7 @@ export class Engine {
     const { durable, dedicated = false } = options;
     const host = createCallHost(
       options,
-      (event, account) => this.events.emit('call', event, account),
+      (name, event, account) => this.events.emit(name, event, account),
       () => launcher.wake(),
     );
     const shapes = Array.from(host.tools, ([name, { definition }]) => {

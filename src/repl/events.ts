@@ -11,6 +11,7 @@ export class Events {
     output: new Set(),
     call: new Set(),
     cell: new Set(),
+    report: new Set(),
     disposed: new Set(),
   };
 

@@ -1,7 +1,7 @@
 // Turns a REPL's events into trace entries: plain JSON, with values in their printed form and cut to a size.
 import { languageNamed } from '../languages/index.js';
 import type { CallEvent, CellError, CellEvent, Tracer } from '../types.js';
-import type { CallEntry, CellEntry, Entry, RecordedFailure, ReplEntry } from './format.js';
+import type { CallEntry, CellEntry, Entry, RecordedFailure, ReplEntry, ReportEntry } from './format.js';
 
 /** How much of each argument list, result and output an entry keeps. */
 const PAYLOAD_CHARS = 2_000;
@@ -16,7 +16,7 @@ export function traceEntries(onEntry: (entry: Entry) => void, payloads: boolean)
   return {
     attach(repl, parent) {
       const number = ++repls;
-      const emit = (time: number, entry: ReplEntry | CellEntry | CallEntry): void =>
+      const emit = (time: number, entry: ReplEntry | CellEntry | CallEntry | ReportEntry): void =>
         onEntry({ time: Math.round((time - began) * 100) / 100, repl: number, ...entry });
       const { name, show } = languageNamed(repl.language);
       const preview = payloads ? (value: unknown): string => clip(show(value, PAYLOAD_CHARS)) : undefined;
@@ -24,6 +24,7 @@ export function traceEntries(onEntry: (entry: Entry) => void, payloads: boolean)
       emit(performance.now(), { kind: 'repl', language: name, parent: parent?.id });
       repl.on('cell', (event) => emit(event.time, cellEntry(event, preview)));
       repl.on('call', (event) => emit(event.time, callEntry(event)));
+      repl.on('report', ({ time, id, amounts }) => emit(time, { kind: 'report', id, amounts }));
     },
   };
 }

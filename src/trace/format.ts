@@ -1,13 +1,15 @@
 // A trace is JSON Lines: a header, then one entry per event in the order that they happened. It is written as it goes,
 // so a run that is interrupted leaves a trace up to that point. Times are milliseconds since recording began.
-import type { CallCause, CallEvent, CallReason, CellError, CellStats, LanguageName } from '../types.js';
+import type { Amounts, CallCause, CallEvent, CallReason, CellError, CellStats, LanguageName } from '../types.js';
 
 export const FORMAT = 'sptc-trace';
-export const VERSION = 1;
+/** Version 1 differs only in that it has no `report` entries. */
+export const VERSION = 2;
+export const READABLE_VERSIONS: readonly unknown[] = [1, VERSION];
 
 export interface Header {
   format: typeof FORMAT;
-  version: typeof VERSION;
+  version: number;
   title?: string;
   /** Whether arguments, results, output and error messages were recorded. */
   payloads: boolean;
@@ -41,5 +43,12 @@ export interface CallEntry extends Pick<CallEvent, 'type' | 'id' | 'cell' | 'too
   error?: RecordedFailure;
 }
 
+/** What a call reported of its costs. It may come before the call's first entry, or after its last. */
+export interface ReportEntry {
+  kind: 'report';
+  id: string;
+  amounts: Amounts;
+}
+
 /** `repl` numbers the REPLs of one trace from 1. */
-export type Entry = { repl: number; time: number } & (ReplEntry | CellEntry | CallEntry);
+export type Entry = { repl: number; time: number } & (ReplEntry | CellEntry | CallEntry | ReportEntry);

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { type Schema, Validator } from '@cfworker/json-schema';
-import { type Entry, FORMAT, type Header, VERSION } from './format.js';
+import { type Entry, FORMAT, type Header, READABLE_VERSIONS } from './format.js';
 import { TimelineBuilder, type Trace } from './timeline.js';
 
 const MAX_MEGABYTES = 200;
@@ -13,6 +13,7 @@ const object = (properties: Record<string, Schema>, required: string[]): Schema 
   properties,
   required,
 });
+const amounts: Schema = { type: 'object', additionalProperties: number };
 const error = object({ name: string, message: string, traceback: string, line: number, column: number }, ['name']);
 const entry = (properties: Record<string, Schema>, required: string[]): Schema =>
   object({ time: number, repl: number, ...properties }, ['time', 'repl', ...required]);
@@ -26,7 +27,7 @@ const SCHEMAS: Record<Entry['kind'], Schema> = {
         cell: number,
         text: string,
         source: string,
-        stats: object({ savedMs: number }, ['savedMs']),
+        stats: object({ savedMs: number, reported: amounts, reportedWasted: amounts }, ['savedMs']),
         output: string,
         value: string,
         error,
@@ -55,6 +56,7 @@ const SCHEMAS: Record<Entry['kind'], Schema> = {
     },
     ['type', 'id', 'tool'],
   ),
+  report: entry({ id: string, amounts }, ['id', 'amounts']),
 };
 
 /** Reads a file that `recordTrace` wrote, finished or not. A fault is reported with its line. */
@@ -89,9 +91,9 @@ export async function readTrace(file: string): Promise<Trace> {
 function parseHeader(file: string, line: string): Header {
   const header = parseJson(line) as Header | undefined;
   if (header?.format !== FORMAT) throw new Error(`${file} is not an sptc trace. Record one with --trace FILE.`);
-  if (header.version !== VERSION) {
+  if (!READABLE_VERSIONS.includes(header.version)) {
     throw new Error(
-      `${file} is a version ${JSON.stringify(header.version)} trace, and this sptc reads version ${VERSION}`,
+      `${file} is a version ${JSON.stringify(header.version)} trace, and this sptc reads versions ${READABLE_VERSIONS.join(' and ')}`,
     );
   }
   return header;

@@ -1,7 +1,7 @@
 // A timeline is a trace folded into a tree of spans: cells hold their calls, and a call holds the cells of the REPLs
 // that served it. Entries are added one at a time, so the same code serves a live terminal and a finished file.
-import type { CallCause, CallReason, CellStats, LanguageName } from '../types.js';
-import type { CallEntry, CellEntry, Entry, RecordedFailure } from './format.js';
+import type { Amounts, CallCause, CallReason, CellStats, LanguageName } from '../types.js';
+import type { CallEntry, CellEntry, Entry, RecordedFailure, ReportEntry } from './format.js';
 
 export type SpanOutcome = 'claimed' | 'missed' | 'wasted' | 'unfinished';
 
@@ -36,6 +36,8 @@ export interface CallSpan {
   cause?: CallCause;
   args?: string;
   result?: string;
+  /** The sums of what it reported itself, apart from the calls that served it. */
+  reported?: Amounts;
   error?: RecordedFailure;
   children: Span[];
 }
@@ -61,8 +63,11 @@ export class TimelineBuilder {
   readonly #languages = new Map<number, LanguageName | undefined>();
   readonly #cells = new Map<string, CellSpan>();
   readonly #calls = new Map<string, CallSpan>();
+  /** By call. `authorize` may report before a call has a span. */
+  readonly #reported = new Map<string, Amounts>();
 
   add(entry: Entry): void {
+    if (entry.kind === 'report') return this.#report(entry);
     if (entry.kind === 'repl') {
       this.#languages.set(entry.repl, entry.language);
       if (entry.parent !== undefined) this.#served.set(entry.repl, this.#calls.get(entry.parent));
@@ -72,6 +77,14 @@ export class TimelineBuilder {
     this.timeline.duration = Math.max(this.timeline.duration, time);
     if (entry.kind === 'cell') updateCell(this.#cell(entry.repl, entry.cell), entry, time);
     else updateCall(this.#call(entry.repl, entry), entry, time);
+  }
+
+  #report({ id, amounts }: ReportEntry): void {
+    const sums = new Map(Object.entries(this.#reported.get(id) ?? {}));
+    for (const [name, amount] of Object.entries(amounts)) sums.set(name, (sums.get(name) ?? 0) + amount);
+    this.#reported.set(id, Object.fromEntries(sums));
+    const call = this.#calls.get(id);
+    if (call) call.reported = this.#reported.get(id);
   }
 
   #spansOf(repl: number): Span[] {
@@ -92,7 +105,15 @@ export class TimelineBuilder {
   #call(repl: number, { id, tool, cell }: CallEntry): CallSpan {
     let call = this.#calls.get(id);
     if (!call) {
-      call = { kind: 'call', tool, cell, times: {}, outcome: 'unfinished', children: [] };
+      call = {
+        kind: 'call',
+        tool,
+        cell,
+        times: {},
+        outcome: 'unfinished',
+        reported: this.#reported.get(id),
+        children: [],
+      };
       this.#calls.set(id, call);
       (cell === undefined ? this.#spansOf(repl) : this.#cell(repl, cell).children).push(call);
     }

@@ -17,7 +17,7 @@ export function rig(given, { speculation, ...options } = {}) {
   const events = [];
   const host = createCallHost(
     { ...options, tools },
-    (event) => events.push(event),
+    (name, event) => name === 'call' && events.push(event),
     () => launcher.wake(),
   );
   const cache = new CallCache(host, {
@@ -38,6 +38,7 @@ export function rig(given, { speculation, ...options } = {}) {
     invalidate: (resources?) => host.scope.announce({ resources, cause: { kind: 'invalidate' } }),
     launcher,
     stats: () => account.stats,
+    costs: () => account.ledger.totals(),
     endings: () =>
       events
         .filter(({ type }) => ['claimed', 'ran', 'wasted'].includes(type))

@@ -66,7 +66,7 @@ describe('refuses', () => {
   test.each([
     ['an empty file', '', /run.jsonl is not an sptc trace/],
     ['other JSON', '{"traceEvents":[]}', /is not an sptc trace/],
-    ['a later version', traceText([], { version: 2 }), /version 2 trace, and this sptc reads version 1/],
+    ['a later version', traceText([], { version: 3 }), /version 3 trace, and this sptc reads versions 1 and 2/],
     ['a broken line', `${traceText([entry])}{oops\n`, /run.jsonl:3: this line is not JSON/],
     ['an unknown kind', `${traceText([])}null\n`, /:2: "kind" must be one of repl, cell, call/],
     ['a wrong type', traceText([{ ...entry, time: 'soon' }]), /:2: time: .*"number"/],

@@ -65,6 +65,11 @@ function updateCell(span: otel.Span, event: CellEvent): void {
   const { launched, claimed, missed, wasted, savedMs, streamMs, runMs, burst } = event.result.stats;
   const stats = { launched, claimed, missed, wasted, saved_ms: savedMs, stream_ms: streamMs, run_ms: runMs, burst };
   for (const [name, value] of Object.entries(stats)) span.setAttribute(`sptc.cell.${name}`, value);
+  const { reported = {}, reportedWasted = {} } = event.result.stats;
+  for (const [name, amount] of Object.entries(reported)) {
+    span.setAttribute(`sptc.cell.reported.${name}`, amount);
+    span.setAttribute(`sptc.cell.reported_wasted.${name}`, reportedWasted[name]!);
+  }
   if (event.result.error) markFailed(span, event.result.error.name);
   span.end(event.time);
 }

@@ -17,7 +17,7 @@ export class Callbacks {
   readonly #codec: Codec;
   /** The core runs every callback in the async context in which its cell was opened. */
   readonly #origin = new AsyncLocalStorage<Origin>();
-  /** The calls that the host is executing, by id. Only these can be a REPL's parent. */
+  /** The calls that the host is executing, by id. Only these can report, or be a REPL's parent. */
   readonly executing = new Map<string, Call>();
 
   constructor(host: JSONRPCClient, codec: Codec) {
@@ -61,11 +61,11 @@ export class Callbacks {
    * its place under `concurrency`, and a write still holds back the reads that it conflicts with.
    */
   async #ask(method: string, call: Call): Promise<unknown> {
-    const { id, tool, speculative, caller, signal } = call;
+    const { id, tool, speculative, claiming, caller, signal } = call;
     signal.throwIfAborted();
     const args = this.#codec.encode(call.args) as unknown[];
     const { language, ...origin } = this.#origin.getStore()!;
-    const params = { call: id, tool, input: args[0] ?? null, args, speculative, caller };
+    const params = { call: id, tool, input: args[0] ?? null, args, speculative, caller, ...(claiming && { claiming }) };
     const cancel = (): void => this.#host.notify('tool/cancel', { call: id });
     signal.addEventListener('abort', cancel);
     let answer: unknown;

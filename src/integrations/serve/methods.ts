@@ -134,6 +134,7 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
     methods: {
       initialize,
       'tool/forget': ({ key }) => void keyed.delete(key),
+      'tool/report': ({ call, amounts }) => lookUp(terms().callbacks.executing, 'running call', call).report(amounts),
       'repl/create': create,
       async 'repl/run'({ repl, source, speculation }) {
         return presentResult(await openCell(repl, undefined, speculation).run({ source }), terms().codec);

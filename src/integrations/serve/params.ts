@@ -1,13 +1,13 @@
 // The parameters of every method that a host can call. Options that the core checks are only passed on.
 import { object } from '../../common/json-schemas.js';
-import type { JsonSchema, ReplOptions, Speculation, ToolDefinition } from '../../index.js';
+import type { Amounts, JsonSchema, ReplOptions, Speculation, ToolDefinition } from '../../index.js';
 
 export const MAX_MESSAGE_BYTES = 128_000_000;
 
 /** The server numbers the REPLs and cells that it names. A host names its own with strings, so the two never clash. */
 export type Handle = number | string;
 
-const EVENT_NAMES = ['output', 'call', 'cell'] as const;
+const EVENT_NAMES = ['output', 'call', 'cell', 'report'] as const;
 export type EventName = (typeof EVENT_NAMES)[number];
 
 export interface ToolDeclaration extends Omit<ToolDefinition, 'execute' | 'resources' | 'stamp' | 'limiter'> {
@@ -39,6 +39,7 @@ export interface CreateParams extends Pick<
 export interface Params {
   initialize: { protocolVersion: number; tools?: Record<string, ToolDeclaration> };
   'tool/forget': { key: string };
+  'tool/report': { call: string; amounts: Amounts };
   'repl/create': CreateParams;
   'repl/run': { repl: Handle; source: string; speculation?: Speculation };
   'repl/get': { repl: Handle; name: string };
@@ -70,6 +71,7 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
     { tools: { type: 'object', additionalProperties: declaration } },
   ),
   'tool/forget': object({ key: string }),
+  'tool/report': object({ call: string, amounts: any }),
   'repl/create': object(
     {},
     {

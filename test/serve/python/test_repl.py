@@ -20,6 +20,29 @@ class CellTest(ReplTest):
         cell.write("ignored")
         self.assertEqual(cell.run()["error"]["name"], "AbortError")
 
+    def test_a_quota_counts_a_call_once_and_its_costs_reach_the_stats(self):
+        asked, reports, started = [], [], threading.Event()
+
+        def llm():
+            call = sptc.current_call()
+            with self.assertRaisesRegex(TypeError, "'usd' of call.report must be a finite number"):
+                call.report(usd=float("nan"))
+            call.report({"usd": 0.5}, tokens=12, cached=None)
+            started.set()
+
+        def authorize(call):
+            asked.append(call.claiming)
+            return True
+
+        repl = self.javascript(tools=[sptc.tool(llm, effect="pure")], authorize=authorize)
+        repl.on("report", reports.append)
+        cell = repl.cell()
+        cell.write("await llm();\n")
+        self.happens(started)
+        self.assertEqual(cell.run()["stats"]["reported"], {"usd": 0.5, "tokens": 12})
+        self.assertEqual(asked, [False, True])
+        self.assertEqual([event["amounts"] for event in reports], [{"usd": 0.5, "tokens": 12}])
+
     def test_another_thread_aborts_a_cell_or_disposes_its_repl(self):
         for stop in (lambda _, cell: cell.abort(), lambda repl, _: repl.dispose()):
             gate = Gate()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 logger = logging.getLogger("sptc")
-EVENT_NAMES = ("output", "call", "cell")
+EVENT_NAMES = ("output", "call", "cell", "report")
 
 
 def present(**params: Any) -> Message:

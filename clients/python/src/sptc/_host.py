@@ -122,6 +122,8 @@ class Host:
         route = self._route(params)
         caller = params.get("caller", route.caller)
         call = Call(params["tool"], None, [], params["speculative"], caller, id=params["call"])
+        call.claiming = params.get("claiming", False)
+        call._send_report = lambda amounts: self._channel.tell("tool/report", call=call.id, amounts=amounts)
 
         def work() -> Any:
             call.args = self._decode(params["args"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextvars
 import functools
 import inspect
+import math
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -35,6 +36,18 @@ class Call:
     """Set when the result is no longer wanted. An async tool's task is cancelled too."""
     id: str = ""
     """The id in this call's events."""
+    claiming: bool = False
+    """True in `authorize` when it has already allowed this call early, so that a quota can count the call once."""
+    _send_report: Callable[[Mapping[str, float]], object] | None = field(default=None, repr=False, compare=False)
+
+    def report(self, amounts: Mapping[str, float | None] | None = None, /, **named: float | None) -> None:
+        """While the tool runs, adds to what the call has cost, as in `report(tokens=12, usd=0.01)`."""
+        given = {name: amount for name, amount in {**(amounts or {}), **named}.items() if amount is not None}
+        for name, amount in given.items():
+            if isinstance(amount, bool) or not isinstance(amount, int | float) or not math.isfinite(amount):
+                raise TypeError(f"The amount {name!r} of call.report must be a finite number; got {amount!r}.")
+        if self._send_report:
+            self._send_report(given)
 
 
 CURRENT_CALL: contextvars.ContextVar[Call | None] = contextvars.ContextVar("sptc.call", default=None)

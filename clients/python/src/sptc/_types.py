@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ._tools import Call, Tool
 
 Speculation = Literal["off", "cautious", "balanced", "aggressive"] | Mapping[str, Any]
-EventName = Literal["output", "call", "cell"]
+EventName = Literal["output", "call", "cell", "report"]
 Listener = Callable[[dict[str, Any]], object]
 
 
@@ -68,7 +68,7 @@ class CellError(_Error, total=False):
     writes: list[dict[str, Any]]
 
 
-class CellStats(TypedDict):
+class _Stats(TypedDict):
     launched: int
     claimed: int
     missed: int
@@ -77,6 +77,12 @@ class CellStats(TypedDict):
     streamMs: float
     runMs: float
     burst: bool
+
+
+class CellStats(_Stats, total=False):
+    reported: dict[str, float]
+    """The sums of `call.report`, with those of child REPLs."""
+    reportedWasted: dict[str, float]
 
 
 class _Result(TypedDict):
