@@ -48,17 +48,27 @@ export interface Call<Caller = unknown> {
   readonly report: (amounts: Partial<Amounts>) => void;
 }
 
-export interface LimiterOptions {
+export interface CallLimits {
   /** Calls running at once, real and early together. Default: no limit. */
   concurrency?: number;
   /** At most `limit` calls start in any `intervalMs`. Default: no limit. */
   rateLimit?: { limit: number; intervalMs: number };
 }
 
-/** Limits that several tools share. Made by `createLimiter`. */
+export interface LimiterOptions<Caller = unknown> extends CallLimits {
+  /**
+   * Whose call this is, such as a tenant's. Waiting calls are served in turn by key, real ones first. Calls without a
+   * key share one. If this throws, the call fails.
+   */
+  key?(call: Call<Caller>): string | number | undefined;
+  /** The limits of each key on its own, or a function that gives them for a key. Default: none. */
+  perKey?: CallLimits | ((key: string) => CallLimits | undefined);
+}
+
+/** Limits that several tools share. Made by `createLimiter` or `redisLimiter`. */
 export type Limiter = Readonly<LimiterOptions>;
 
-export interface ToolDefinition<Input = unknown, Output = unknown, Caller = unknown> extends LimiterOptions {
+export interface ToolDefinition<Input = unknown, Output = unknown, Caller = unknown> extends CallLimits {
   execute(input: Input, call: Call<Caller>): Output | PromiseLike<Output>;
   /**
    * `pure` changes nothing and depends on nothing that a tool changes; it may be random, as a model is.
@@ -142,6 +152,11 @@ export interface Tracer {
   around?<Result>(call: Call, work: () => Result): Result;
 }
 
+/** A scope that several hosts share. Made by `redisScope`. */
+export interface SharedScope {
+  readonly name: string;
+}
+
 export type LanguageName = 'javascript' | 'python';
 
 export interface ReplOptions<Caller = unknown> {
@@ -170,7 +185,7 @@ export interface ReplOptions<Caller = unknown> {
    * REPLs in one scope hear of each other's writes, whatever their tools. A child is in its parent's too. Default: none,
    * so that a REPL hears only those with which it shares a tool that reads or writes.
    */
-  scope?: string;
+  scope?: string | SharedScope;
   /** Bytes from `repl.snapshot()` to resume from. */
   snapshot?: Uint8Array;
   /** Checkpoint the state with every cell, however large it is. Default: false. */
@@ -291,6 +306,7 @@ export interface CallCause {
     | 'approval'
     | 'invalidate'
     | 'stamp'
+    | 'unreachable'
     | 'budget'
     | 'tool-limit'
     | 'level'

@@ -1,6 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { CellStats, SpeculationOptions } from '../types.js';
 import type { Ledger } from './ledger.js';
+import { StartOrder } from './start-order.js';
 
 export type Budgets = Required<SpeculationOptions>;
 
@@ -23,6 +24,7 @@ export class Account {
   ledger: Ledger | undefined;
   guesses = 0;
   finished = false;
+  readonly starts = new StartOrder();
   readonly #context = new AsyncResource('sptc.cell');
 
   /** Make it in the async context of whoever opens the cell. */

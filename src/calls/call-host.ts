@@ -1,3 +1,4 @@
+import type { Relay } from '../changes/relay.js';
 import type { Scope } from '../changes/scope.js';
 import type { Limits, ReplEvents, ReplOptions, Tracer } from '../types.js';
 import type { Account } from './account.js';
@@ -14,8 +15,8 @@ export interface CallHost {
   parent: Execution | undefined;
   tracers: readonly Tracer[];
   scope: Scope;
-  /** The names of the scopes that it is in, which its children are in too. */
-  scopeNames: readonly string[];
+  /** The scopes that it is in, which its children are in too. */
+  scopes: readonly (string | Relay)[];
   /** Numbers the REPL's real calls, in the order in which they were asked for. */
   nextOrder(): number;
   emit<Name extends 'call' | 'report'>(name: Name, event: ReplEvents[Name], account: Account): void;

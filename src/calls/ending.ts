@@ -9,6 +9,8 @@ export type Ending = Outcome & {
   result?: unknown;
   /** The tool returned, though its result may have been refused. */
   returned?: boolean;
+  /** Its limiter or its scope would not let the tool be called. */
+  refused?: boolean;
 };
 
 export const ABORTED_CALL: Failure = { name: 'AbortError', message: 'The call was aborted.' };

@@ -58,8 +58,8 @@ export class Execution implements Ticket {
   #call: Call | undefined;
   #controller: AbortController | undefined;
   #listener: SlotListener | undefined;
-  /** Set until the tool is called. Gives up the lease, or the wait for it. */
-  #withdraw: (() => void) | undefined;
+  /** Set until the tool is called. Ends the call, and gives up the lease or the wait for it. */
+  #withdraw: ((ending: Ending) => void) | undefined;
 
   constructor(host: CallHost, account: Account, target: Target, options: ExecutionOptions = {}) {
     this.id = options.id ?? randomUUID();
@@ -103,6 +103,10 @@ export class Execution implements Ticket {
   /** Children go before new parents, so that work in progress finishes. */
   get priority(): number {
     return (this.speculative ? 0 : REAL_PRIORITY) + this.family.depth;
+  }
+
+  get hasParent(): boolean {
+    return this.family.depth > 0;
   }
 
   get hasChildren(): boolean {
@@ -173,18 +177,21 @@ export class Execution implements Ticket {
     return new Promise((resolve) => {
       const leave = family.enter(() => family.lease?.promote());
       const end = (ending: Ending): void => {
+        this.#withdraw = undefined;
         resolve(ending);
         leave();
         family.lease?.release();
       };
       const start = async (lease: Lease): Promise<void> => {
         family.lease = lease;
-        const ready = listener.granted();
+        const ordered = this.effect !== 'pure' && !this.speculative;
+        const ready = ordered ? this.account.starts.after(listener.granted()) : listener.granted();
         if (ready) await ready;
+        if (!this.#withdraw) return;
         this.#withdraw = undefined;
-        if (!this.aborted) end(await this.#invoke());
+        end(await this.#invoke());
       };
-      this.#withdraw = () => end({ error: ABORTED_CALL });
+      this.#withdraw = end;
       family.lease = this.target.tool.slots.acquire(this, (lease) => void start(lease));
     });
   }
@@ -192,8 +199,20 @@ export class Execution implements Ticket {
   abort(): void {
     if (this.aborted) return;
     this.aborted = true;
-    this.#withdraw?.();
+    this.#withdraw?.({ error: ABORTED_CALL });
     if (this.#controller) this.account.within(() => this.#controller!.abort());
+  }
+
+  consult<Answer>(callback: (call: Call) => Answer): Answer {
+    return this.account.within(() => callback(this.call));
+  }
+
+  refuse({ name, message }: Error): void {
+    const toolName = this.target.name;
+    this.#withdraw?.({
+      error: { name, message: `${toolName} was not called, because ${message}`, toolName },
+      refused: true,
+    });
   }
 
   queued(limit: LimitName): void {

@@ -60,6 +60,7 @@ export class Family {
   /** A real call has claimed this launch. */
   promote(): void {
     this.#launch = undefined;
+    this.lease?.promote();
     for (const listener of [...(this.#claimListeners ?? [])]) listener();
   }
 

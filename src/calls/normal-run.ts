@@ -1,5 +1,6 @@
 // A real call that claims nothing runs its tool here.
-import { andThen, type Awaitable } from '../common/awaitable.js';
+import type { Fence } from '../changes/scope.js';
+import { andThen, isThenable } from '../common/awaitable.js';
 import { EarlyRead } from './early-read.js';
 import type { Ending } from './ending.js';
 import { Execution } from './execution.js';
@@ -21,21 +22,23 @@ export interface RealCall {
 export async function runWrite({ execution, entry, order }: RealCall): Promise<Ending> {
   const { id, family, host, target } = execution;
   const cause = { kind: 'write', name: target.name, line: target.line, call: id } as const;
-  let fence: Awaitable<() => void> | undefined;
+  let fence: Fence | undefined;
   const ending = await execution.execute({
     granted() {
       family.noteWrite();
       fence = host.scope.fence({ resources: execution.resources(), cause, origin: host.scope, order });
-      return andThen(fence, () => {
+      return andThen(fence.standing, (error) => {
+        if (error) return execution.refuse(error);
         if (execution.aborted) return;
         entry.write = 'running';
         execution.emit('started');
       });
     },
   });
-  if (fence) void andThen(fence, (lift) => lift());
+  const lifted = fence?.lift();
   if (entry.write === 'running' && (ending.returned || !execution.aborted))
     entry.write = ending.returned ? 'completed' : 'failed';
+  if (isThenable(lifted)) await lifted;
   return ending;
 }
 
@@ -67,6 +70,7 @@ function mayRetry({ execution }: RealCall, ending: Ending): boolean {
 }
 
 async function retryAfterDrain(call: RealCall, failure: Ending, failedEarly: boolean): Promise<Ending> {
+  if (failure.refused) return failure;
   const { backOff } = call.execution.target.tool;
   const drained = backOff.drain();
   if (!drained) {

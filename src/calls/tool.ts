@@ -1,7 +1,8 @@
 import { BackOff } from '../limits/back-off.js';
 import type { Slots } from '../limits/slots.js';
 import { check, checkOptions, isRecord, ofType, oneOf, type Rule } from '../common/check.js';
-import { LIMITER_RULES, createLimiter, slotsOf } from '../limits/limiter.js';
+import { CALL_LIMIT_RULES } from '../limits/keys.js';
+import { createLimiter, slotsOf } from '../limits/limiter.js';
 import { createValidator, type Validate } from '../common/validation.js';
 import type { Effect, Tool, ToolDefinition } from '../types.js';
 
@@ -32,8 +33,8 @@ export function tool<Input = unknown, Output = unknown, Caller = unknown>(
     resources: ofType('function'),
     stamp: ofType('function'),
     deterministic: ofType('boolean'),
-    ...LIMITER_RULES,
-    limiter: { test: (limiter) => slotsOf(limiter) !== undefined, expected: 'made by createLimiter' },
+    ...CALL_LIMIT_RULES,
+    limiter: { test: (limiter) => slotsOf(limiter) !== undefined, expected: 'made by createLimiter or redisLimiter' },
     blocking: ofType('boolean'),
     description: ofType('string'),
     inputSchema: SCHEMA,

@@ -1,13 +1,14 @@
 // Scopes within one process. Nothing is kept for each tool or name. There are only the writes in progress and the
 // REPLs that are reading early, and whether two REPLs concern each other is worked out when they first meet. So a REPL
 // that is made in the middle of a write knows of it, and an idle REPL costs a write nothing.
+import type { Awaitable } from '../common/awaitable.js';
 import type { CallCause } from '../types.js';
 import { overlaps, type Resources } from './resources.js';
-import type { Change, Reader, Scope, Stamp } from './scope.js';
+import type { Change, Fence, Reader, Scope, Stamp } from './scope.js';
 
 /** Two REPLs hear of each other's writes if they have a tie in common, or if their places overlap. */
 export interface Membership {
-  /** The names of its scopes, and its tools that read or write. */
+  /** Its scopes, and its tools that read or write. */
   ties: ReadonlySet<unknown>;
   /** The resources within which its tools work, such as a root folder. */
   places: readonly string[];
@@ -32,16 +33,17 @@ export class LocalScope implements Scope {
     this.#onUnblocked = onUnblocked;
   }
 
-  fence(write: Change): () => void {
+  fence(write: Change): Fence {
     writes.set(write, this);
-    this.announce(write);
-    return () => {
+    this.#tell(write);
+    const lift = (): void => {
       writes.delete(write);
       for (const scope of [...listening]) if (scope.#blocked && scope.#hears(write, this)) scope.#unblock();
     };
+    return { lift };
   }
 
-  stamp(reader: Reader): Stamp {
+  stamp(reader: Reader): Awaitable<Stamp> {
     const state: { outdatedBy?: CallCause } = {};
     const blocker = this.#writeOver(reader.resources);
     this.#readers.set(reader, state);
@@ -66,7 +68,7 @@ export class LocalScope implements Scope {
   }
 
   announce(change: Change): void {
-    for (const scope of [...listening]) if (scope.#hears(change, this)) scope.notice(change);
+    this.#tell(change);
   }
 
   notice(change: Change): void {
@@ -80,6 +82,10 @@ export class LocalScope implements Scope {
   leave(): void {
     this.#blocked = false;
     this.#rest();
+  }
+
+  #tell(change: Change): void {
+    for (const scope of [...listening]) if (scope.#hears(change, this)) scope.notice(change);
   }
 
   #unblock(): void {

@@ -29,10 +29,18 @@ export interface Stamp {
   release(): void;
 }
 
+/** What keeps early reads away from a write. */
+export interface Fence {
+  /** Resolves once the write may start, or with an error if it must not. The message completes "…, because". */
+  readonly standing?: Promise<Error | undefined>;
+  /** Call it when the write has ended or will not start. The program is told only after this. It never rejects. */
+  lift(): Awaitable<void>;
+}
+
 /** One REPL's connection to all the REPLs whose writes concern it. */
 export interface Scope {
-  /** Call it before a write starts, and what it gives when the write has ended. */
-  fence(write: Change): Awaitable<() => void>;
+  /** Call it before a write starts. */
+  fence(write: Change): Fence;
   stamp(reader: Reader): Awaitable<Stamp>;
   /** A write that is known to be in progress, so that a read need not be tried. The REPL is woken when it ends. */
   blocker(resources: Resources): CallCause | undefined;

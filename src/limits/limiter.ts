@@ -1,22 +1,34 @@
-import { atLeast, check, checkOptions, record, type Rule } from '../common/check.js';
+import { checkOptions, ofType, record, type Rule } from '../common/check.js';
 import type { Limiter, LimiterOptions } from '../types.js';
+import { CALL_LIMIT_RULES, checkCallLimits, checkRate } from './keys.js';
 import { LocalQueue } from './local-queue.js';
 import type { Slots } from './slots.js';
 
 const SLOTS = Symbol('slots');
 
-export const LIMITER_RULES: Record<keyof LimiterOptions, Rule> = { concurrency: atLeast(1), rateLimit: record };
+export const LIMITER_RULES: Record<keyof LimiterOptions, Rule> = {
+  ...CALL_LIMIT_RULES,
+  key: ofType('function'),
+  perKey: {
+    test: (value) => record.test(value) || typeof value === 'function',
+    expected: '{ concurrency, rateLimit }, or a function that gives those for a key',
+  },
+};
 
 /** Limits for several tools behind one endpoint. Give it to each as `limiter`. */
-export function createLimiter(options: LimiterOptions): Limiter {
+export function createLimiter<Caller = unknown>(options: LimiterOptions<Caller>): Limiter {
   checkOptions('createLimiter', options, LIMITER_RULES);
-  const { rateLimit } = options;
-  if (rateLimit) {
-    const rules = { limit: atLeast(1, false), intervalMs: atLeast(1, false) };
-    checkOptions('rateLimit', rateLimit, rules);
-    for (const key of ['limit', 'intervalMs'] as const) check(`rateLimit.${key}`, rateLimit[key], rules[key]);
-  }
-  return Object.freeze(Object.defineProperty({ ...options }, SLOTS, { value: new LocalQueue(options) }));
+  return limiterOn('createLimiter', options, (limits) => new LocalQueue(limits));
+}
+
+/** Checks what `LIMITER_RULES` cannot, and makes the limiter. `maker` is the function that the user called. */
+export function limiterOn(maker: string, options: LimiterOptions, slots: (limits: Limiter) => Slots): Limiter {
+  const { rateLimit, key, perKey } = options;
+  checkRate('rateLimit', rateLimit);
+  if (perKey && !key) throw new TypeError(`${maker}.perKey needs key(call), which says whose call it is.`);
+  if (typeof perKey === 'object') checkCallLimits(`${maker}.perKey`, perKey);
+  const limiter = { ...options };
+  return Object.freeze(Object.defineProperty(limiter, SLOTS, { value: slots(limiter) }));
 }
 
 export function slotsOf(limiter: unknown): Slots | undefined {

@@ -1,10 +1,10 @@
 // What each tool's declaration allows, and where it is likely to be a mistake. No tool is called.
-import type { Effect, LimiterOptions, Tool } from '../types.js';
+import type { CallLimits, Effect, Tool } from '../types.js';
 import { effectsConflict } from './footprint.js';
 
 export type Risk = 'no-effect' | 'write-without-resources' | 'unlimited-fan-out';
 
-export interface ToolAudit extends LimiterOptions {
+export interface ToolAudit extends CallLimits {
   name: string;
   effect: Effect;
   early: boolean;

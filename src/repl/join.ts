@@ -2,6 +2,7 @@ import type { CallHost } from '../calls/call-host.js';
 import { Execution } from '../calls/execution.js';
 import { sharedOf } from '../calls/tool.js';
 import { LocalScope } from '../changes/local-scope.js';
+import { RelayedScope, relayOf } from '../changes/relay.js';
 import type { ReplOptions } from '../types.js';
 import { resolveLimits } from './options.js';
 
@@ -9,12 +10,14 @@ import { resolveLimits } from './options.js';
 export function createCallHost(options: ReplOptions, emit: CallHost['emit'], onUnblocked: () => void): CallHost {
   const tools = new Map(Object.entries(options.tools ?? {}).map(([name, tool]) => [name, sharedOf(tool)]));
   const parent = Execution.of(options.parent);
-  const scopeNames = [...(parent?.host.scopeNames ?? []), ...(options.scope === undefined ? [] : [options.scope])];
+  const own = typeof options.scope === 'string' ? options.scope : relayOf(options.scope);
+  const scopes = [...new Set([...(parent?.host.scopes ?? []), ...(own === undefined ? [] : [own])])];
+  const relays = scopes.filter((scope) => typeof scope !== 'string');
   const worldly = [...tools.values()].filter(({ definition }) => definition.effect !== 'pure');
   const serves = new Set<string>();
   for (let call = parent; call; call = call.host.parent) serves.add(call.id);
   const membership = {
-    ties: new Set([...scopeNames, ...worldly]),
+    ties: new Set([...scopes, ...worldly]),
     places: [...new Set(worldly.flatMap(({ place }) => place ?? []))],
     serves,
   };
@@ -27,8 +30,9 @@ export function createCallHost(options: ReplOptions, emit: CallHost['emit'], onU
     caller: options.caller,
     authorize: options.authorize,
     tracers: options.trace ? [options.trace].flat() : (parent?.host.tracers ?? []),
-    scope: new LocalScope(membership, onUnblocked),
-    scopeNames,
+    scope:
+      relays.length > 0 ? new RelayedScope(relays, membership, onUnblocked) : new LocalScope(membership, onUnblocked),
+    scopes,
     nextOrder: () => ++order,
     emit,
   };

@@ -1,5 +1,6 @@
 import type { Budgets } from '../calls/account.js';
 import { Execution } from '../calls/execution.js';
+import { relayOf } from '../changes/relay.js';
 import {
   anything,
   atLeast,
@@ -76,7 +77,10 @@ export function checkReplOptions(options: ReplOptions): void {
     caller: anything,
     authorize: ofType('function'),
     parent: { test: (call) => Execution.of(call) !== undefined, expected: "the call that a tool's execute was given" },
-    scope: ofType('string'),
+    scope: {
+      test: (scope) => typeof scope === 'string' || Boolean(relayOf(scope)),
+      expected: 'a string or a redisScope',
+    },
     snapshot: { test: (bytes) => bytes instanceof Uint8Array, expected: 'the bytes from repl.snapshot()' },
     durable: ofType('boolean'),
     dedicated: ofType('boolean'),

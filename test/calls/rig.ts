@@ -8,11 +8,11 @@ import { Launcher } from '../../src/calls/launcher.js';
 import { createCallHost } from '../../src/repl/join.js';
 import { resolveBudgets } from '../../src/repl/options.js';
 
-/** Lets everything happen that is due within `ms`. */
-export const tick = (ms = 25) => vi.advanceTimersByTimeAsync(ms);
+/** Lets everything happen that is due within `ms`. On the real clock, only what is due now. */
+export const tick = (ms = 25) => (vi.isFakeTimers() ? vi.advanceTimersByTimeAsync(ms) : new Promise(setImmediate));
 
-export function rig(given, { speculation, ...options } = {}) {
-  if (!vi.isFakeTimers()) vi.useFakeTimers().advanceTimersByTime(1);
+export function rig(given, { speculation, realClock, ...options } = {}) {
+  if (!realClock && !vi.isFakeTimers()) vi.useFakeTimers().advanceTimersByTime(1);
   const tools = Object.fromEntries(Object.entries(given).map(([name, { tool }]) => [name, tool]));
   const events = [];
   const host = createCallHost(
@@ -32,7 +32,14 @@ export function rig(given, { speculation, ...options } = {}) {
   onTestFinished(() => void vi.useRealTimers());
   let numbered = 0;
 
+  /** Makes a real call, and waits for its result. */
+  const answer = (name, input) =>
+    calls
+      .call({ name, tool: host.tools.get(name), args: pack([input]), line: 1 })
+      .then(({ outcome: { value, error } }) => (error ? { error: error.message } : { value: unpack(value) }));
+
   return {
+    answer,
     events,
     cache,
     invalidate: (resources?) => host.scope.announce({ resources, cause: { kind: 'invalidate' } }),
@@ -63,11 +70,7 @@ export function rig(given, { speculation, ...options } = {}) {
     /** Makes a real call. The result appears on the object that this returns. */
     async call(name, input) {
       const state = {};
-      void calls
-        .call({ name, tool: host.tools.get(name), args: pack([input]), line: 1 })
-        .then(({ outcome: { value, error } }) =>
-          Object.assign(state, error ? { error: error.message } : { value: unpack(value) }),
-        );
+      void answer(name, input).then((result) => Object.assign(state, result));
       await tick();
       return state;
     },

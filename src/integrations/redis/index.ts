@@ -1,0 +1,2 @@
+export { redisLimiter, redisScope } from './create.js';
+export type { RedisLimiterOptions, RedisOptions } from './options.js';
