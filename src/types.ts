@@ -192,6 +192,11 @@ export interface ReplOptions<Caller = unknown> {
   durable?: boolean;
   /** Give this REPL sandbox processes of its own. Default: false. */
   dedicated?: boolean;
+  /**
+   * If this is the last REPL in its shared processes, how long they wait for another before they end. They never keep
+   * the host alive. Default: 30,000.
+   */
+  warmMs?: number;
   /** Default: the tracers of the `parent`'s REPL. */
   trace?: Tracer | readonly Tracer[];
 }

@@ -1,8 +1,8 @@
 // Computation in the real REPL, against the same source as a top-level script in a fresh Node.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { createRepl, type LanguageName } from 'sptc';
-import { echo, succeeded, withSandboxOpen } from '../harness/cells.js';
+import type { LanguageName } from 'sptc';
+import { createColdRepl, echo, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, inTurn, median, repeat } from '../harness/numbers.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';
 
@@ -89,7 +89,7 @@ async function inNode(source: string): Promise<Timed> {
 
 async function inRepl(language: LanguageName, source: string): Promise<Timed> {
   // With a tool that could run early, so that a shadow has its usual reason to exist.
-  await using repl = await createRepl({ language, tools: { ask: echo(5) } });
+  await using repl = await createColdRepl({ language, tools: { ask: echo(5) } });
   let value: unknown;
   const ms = await elapsedMs(async () => ({ value } = succeeded(await repl.run(source))));
   return { value, ms };

@@ -1,7 +1,7 @@
 // Costs that must grow no faster than the job: each at a usual size, and at ten times that.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type SpeculationLevel, type Tool } from 'sptc';
-import { succeeded, withSandboxOpen } from '../harness/cells.js';
+import { tool, type SpeculationLevel, type Tool } from 'sptc';
+import { createColdRepl, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, inTurn, leastOf, median, repeat } from '../harness/numbers.js';
 import { OFF_AND_ON, round, under, type Figure, type Measurement } from './measurement.js';
 import { cpuMsDuring, hostCpuMsDuring } from './usage.js';
@@ -34,7 +34,7 @@ const calls = (count: number, argument: string): string => `Array.from({ length:
 const settleAll = (count: number): string => `(await Promise.allSettled(${calls(count, '0')})).length`;
 
 async function cost(f: Tool, speculation: SpeculationLevel, source: string, meter: Meter): Promise<number> {
-  await using repl = await createRepl({ tools: { f }, speculation });
+  await using repl = await createColdRepl({ tools: { f }, speculation });
   return await meter(() => repl.run(source).then(succeeded));
 }
 
@@ -100,7 +100,7 @@ function failuresInSeries(): Promise<Figure[]> {
 async function writeCpuMs(toolCount: number, replCount: number, speculation: SpeculationLevel): Promise<number> {
   const reads = Array.from({ length: toolCount }, (_, n) => [`read${n}`, tool({ effect: 'read', execute: () => n })]);
   const tools = { ...Object.fromEntries(reads), save: tool({ execute() {} }) };
-  const repls = await repeat(replCount, () => createRepl({ tools, speculation }));
+  const repls = await repeat(replCount, () => createColdRepl({ tools, speculation }));
   const write = (): Promise<unknown> => repls[0]!.run('for (let i = 0; i < 300; i++) await save(i);').then(succeeded);
   const cpuMs = await leastOf(4, () => hostCpuMsDuring(write));
   await Promise.all(repls.map((repl) => repl.dispose()));

@@ -1,7 +1,7 @@
 // What speculation adds to cells that it cannot help.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, type LanguageName, type Repl } from 'sptc';
-import { echo, succeeded } from '../harness/cells.js';
+import type { LanguageName, Repl } from 'sptc';
+import { createColdRepl, echo, succeeded } from '../harness/cells.js';
 import { elapsedMs, mean, median, repeat } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';
@@ -36,8 +36,8 @@ async function againstOff(
   rounds: number,
   { language, slackMs }: Allowance,
 ): Promise<Figure> {
-  await using off = await createRepl({ language, tools: { ask: echo(5) }, speculation: 'off' });
-  await using balanced = await createRepl({ language, tools: { ask: echo(5) } });
+  await using off = await createColdRepl({ language, tools: { ask: echo(5) }, speculation: 'off' });
+  await using balanced = await createColdRepl({ language, tools: { ask: echo(5) } });
   const time = (repl: Repl): Promise<number> => sleep(10).then(() => timing(repl, source));
   // The two sides take turns, so drift falls on both.
   const pairs = await repeat(rounds, async () => ({ off: await time(off), on: await time(balanced) }));
@@ -65,8 +65,8 @@ export async function dependentCalls(chain: string, allowance: Allowance): Promi
 }
 
 async function untouchedState(what: string, fill: (repl: Repl) => Promise<unknown>): Promise<Figure> {
-  await using empty = await createRepl({ tools: { ask: echo(5) } });
-  await using full = await createRepl({ tools: { ask: echo(5) } });
+  await using empty = await createColdRepl({ tools: { ask: echo(5) } });
+  await using full = await createColdRepl({ tools: { ask: echo(5) } });
   await fill(full);
   // One after the other, so that work in the background for the large state cannot slow the baseline too.
   const cells = (repl: Repl): Promise<number[]> => repeat(20, () => sleep(100).then(() => streamed(repl, ONE_CALL)));

@@ -1,7 +1,7 @@
 // What large arguments and results cost the host.
 import { runInThisContext } from 'node:vm';
-import { createRepl, tool, type SpeculationLevel } from 'sptc';
-import { succeeded, withSandboxOpen } from '../harness/cells.js';
+import { tool, type SpeculationLevel } from 'sptc';
+import { createColdRepl, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { inTurn, leastOf } from '../harness/numbers.js';
 import { OFF_AND_ON, round, under, type Figure, type Measurement } from './measurement.js';
 import { longestStallMs } from './usage.js';
@@ -20,7 +20,7 @@ async function argumentAgainstResult(shape: string, mb: number, speculation: Spe
   const source = SHAPES[shape]!(mb);
   const data: unknown = runInThisContext(source);
   const tools = { give: tool({ effect: 'pure', execute: () => data }), take: tool({ effect: 'pure', execute() {} }) };
-  await using repl = await createRepl({ tools, speculation });
+  await using repl = await createColdRepl({ tools, speculation });
   const stallMs = (cell: string): Promise<number> =>
     leastOf(2, () => longestStallMs(() => repl.run(cell).then(succeeded)));
   const resultMs = await stallMs('void (await give())');
@@ -43,7 +43,7 @@ function largeArguments(): Promise<Figure[]> {
 /** A process's peak never falls, so each level needs a process of its own, and the smaller cell goes first. */
 async function droppedResults(speculation: SpeculationLevel): Promise<Figure[]> {
   const page = tool({ effect: 'read', execute: (n: number) => ({ text: Buffer.alloc(1e6, `${n} `).toString() }) });
-  await using repl = await createRepl({ tools: { page }, speculation });
+  await using repl = await createColdRepl({ tools: { page }, speculation });
   const [small, large] = await inTurn([150, 1500], async (count) => {
     succeeded(await repl.run(`for (let n = 0; n < ${count}; n++) (await page(n)).text.length;`));
     return process.resourceUsage().maxRSS / 1024;

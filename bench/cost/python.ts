@@ -3,10 +3,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, type Repl } from 'sptc';
+import type { Repl } from 'sptc';
 import { startPlainPython } from '../../test/support/plain-python.js';
 import { pythonVersion } from '../../test/support/python-link.js';
-import { echo, succeeded, withSandboxOpen } from '../harness/cells.js';
+import { createColdRepl, echo, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, median, repeat } from '../harness/numbers.js';
 import { compareAll, type Script, type Timed } from './computation.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';
@@ -86,7 +86,7 @@ interface Start {
 
 async function start(): Promise<Start> {
   let repl!: Repl;
-  const createMs = await elapsedMs(async () => (repl = await createRepl({ language, tools: { ask: echo(5) } })));
+  const createMs = await elapsedMs(async () => (repl = await createColdRepl({ language, tools: { ask: echo(5) } })));
   return { repl, createMs, cellMs: await elapsedMs(() => repl.run('1').then(succeeded)) };
 }
 
@@ -95,7 +95,7 @@ function startFigure(what: string, starts: Start[], boundMs: number): Figure {
   return under(`createRepl, ${what}`, median(starts.map(({ createMs }) => createMs)), boundMs, 'ms', detail);
 }
 
-/** The sandbox processes end with their last REPL, so this starts new ones each time, unless another REPL is open. */
+/** This starts new sandbox processes each time, unless another REPL is open. */
 async function startAndEnd(): Promise<Start> {
   const started = await start();
   await sleep(SPARE_MS);

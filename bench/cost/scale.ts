@@ -1,7 +1,7 @@
 // Many calls, many REPLs and long lives.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createRepl, type LanguageName, type Repl } from 'sptc';
-import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
+import { createColdRepl, echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { elapsedMs, mean, median, repeat } from '../harness/numbers.js';
 import { streamMs } from '../harness/stream.js';
 import { round, shareOfLimit, under, type Figure, type Measurement } from './measurement.js';
@@ -18,7 +18,7 @@ function loop(count: number): string {
 }
 
 async function manyCalls(): Promise<Figure[]> {
-  await using repl = await createRepl({ tools: { ask: echo(200, 64) }, speculation: { maxInFlight: 64 } });
+  await using repl = await createColdRepl({ tools: { ask: echo(200, 64) }, speculation: { maxInFlight: 64 } });
   const wallMs = await elapsedMs(() => repl.run(loop(3000)).then(succeeded));
   return [shareOfLimit('3,000 calls of 200 ms, 64 in flight', Math.ceil(3000 / 64) * 200, wallMs, 0.9)];
 }
@@ -26,12 +26,20 @@ async function manyCalls(): Promise<Figure[]> {
 async function creation(): Promise<Figure[]> {
   const repls: Repl[] = [];
   const [first, ...later] = await repeat(21, async () => {
-    const createMs = await elapsedMs(async () => repls.push(await createRepl({ tools: { ask: echo(5) } })));
+    const createMs = await elapsedMs(async () => repls.push(await createColdRepl({ tools: { ask: echo(5) } })));
     const cellMs = await elapsedMs(() => repls.at(-1)!.run('1').then(succeeded));
     await sleep(50);
     return { createMs, cellMs };
   });
   await Promise.all(repls.map((repl) => repl.dispose()));
+  const [, ...alone] = await repeat(21, async () => {
+    let repl!: Repl;
+    const createMs = await elapsedMs(async () => (repl = await createRepl({ tools: { ask: echo(5) } })));
+    await repl.run('1').then(succeeded);
+    await repl.dispose();
+    await sleep(50);
+    return createMs;
+  });
   const laterCellMs = median(later.map(({ cellMs }) => cellMs));
   return [
     under('createRepl, first', first!.createMs, 500, 'ms', `its first cell ${round(first!.cellMs)}`),
@@ -42,6 +50,7 @@ async function creation(): Promise<Figure[]> {
       'ms',
       `its first cell ${round(laterCellMs)}`,
     ),
+    under('createRepl, after the last was disposed', median(alone), 30, 'ms'),
   ];
 }
 
@@ -58,7 +67,7 @@ interface Race {
 
 export async function racing({ language, count, source, restMs, share, boundMb }: Race): Promise<Figure[]> {
   const before = memoryMb();
-  const repls = await repeat(count, () => createRepl({ language, tools: { ask: echo(800, 16) } }));
+  const repls = await repeat(count, () => createColdRepl({ language, tools: { ask: echo(800, 16) } }));
   const limitMs = streamMs(source.indexOf('ask(i)') + 'ask(i)'.length) + 800;
   await sleep(restMs);
   // Reading the memory stalls the processes, so it is read while every call is in flight, and again at the end.
@@ -73,7 +82,7 @@ export async function racing({ language, count, source, restMs, share, boundMb }
 }
 
 async function usedRepl(): Promise<Repl> {
-  const repl = await createRepl({ tools: { ask: echo(1) } });
+  const repl = await createColdRepl({ tools: { ask: echo(1) } });
   await streamCell(repl, loop(3), QUICK);
   return repl;
 }
@@ -102,7 +111,7 @@ async function levelsOff(what: string, count: number, step: (index: number) => P
 }
 
 async function manyCells(): Promise<Figure[]> {
-  await using repl = await createRepl({ tools: { ask: echo(0) } });
+  await using repl = await createColdRepl({ tools: { ask: echo(0) } });
   const runCell = (n: number): Promise<unknown> =>
     repl
       .run(`const tag = (text) => text + ${n};\nconst pair = [await ask(tag("a")), await ask(tag("b"))];`)

@@ -1,7 +1,7 @@
 // What it costs to follow a cell while it streams.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type LanguageName } from 'sptc';
-import { echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
+import { tool, type LanguageName } from 'sptc';
+import { createColdRepl, echo, streamCell, succeeded, withSandboxOpen } from '../harness/cells.js';
 import { inTurn, mean, median, repeat } from '../harness/numbers.js';
 import { stream } from '../harness/stream.js';
 import { round, under, type Figure, type Measurement } from './measurement.js';
@@ -24,7 +24,7 @@ function statements(chars: number, callEvery: number): string {
 }
 
 async function writeCost(): Promise<Figure[]> {
-  await using repl = await createRepl({ tools: { ask: echo(20) } });
+  await using repl = await createColdRepl({ tools: { ask: echo(20) } });
   const cell = repl.cell();
   const micros: number[] = [];
   const timedWrite = (delta: string): void => {
@@ -53,7 +53,7 @@ export async function launchDelay(
       return sleep(20, id);
     },
   });
-  await using repl = await createRepl({ language, tools: { ask }, variables: { notes: ['a small', 'state'] } });
+  await using repl = await createColdRepl({ language, tools: { ask }, variables: { notes: ['a small', 'state'] } });
   const closings = [...source.matchAll(/ask\(.*?\)/g)].map((match) => match.index + match[0].length);
   const cell = repl.cell();
   let written = 0;
@@ -70,7 +70,7 @@ export async function launchDelay(
 
 async function scaling([shape, wrap]: [string, (body: string) => string]): Promise<Figure> {
   const cpuMsFor = async (chars: number): Promise<number> => {
-    await using repl = await createRepl({ tools: { ask: echo(20) } });
+    await using repl = await createColdRepl({ tools: { ask: echo(20) } });
     const source = wrap(statements(chars, 16));
     return await cpuMsDuring(() => streamCell(repl, source, { chars: 20, ms: 1 }));
   };

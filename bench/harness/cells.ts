@@ -1,10 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type CellResult, type LanguageName, type Repl, type Tool } from 'sptc';
+import { createRepl, tool, type CellResult, type LanguageName, type Repl, type ReplOptions, type Tool } from 'sptc';
 import { stream, type Pace } from './stream.js';
 
 /** A pure tool that answers with its input after `ms`. */
 export function echo(ms: number, concurrency?: number): Tool {
   return tool({ effect: 'pure', concurrency, execute: (input, { signal }) => sleep(ms, input, { signal }) });
+}
+
+/** A REPL that leaves no warm process behind, whose memory and compiled code the next measurement would inherit. */
+export function createColdRepl(options: ReplOptions): Promise<Repl> {
+  return createRepl({ ...options, warmMs: 0 });
 }
 
 /** The result of a cell that must succeed, since the time of a failure would mean nothing. */
@@ -13,10 +18,10 @@ export function succeeded(result: CellResult): CellResult {
   return result;
 }
 
-/** The shared sandbox processes end with the last REPL. This holds them open, as an agent that is at work does. */
+/** Holds the shared sandbox processes open, as an agent that is at work does. */
 export async function withSandboxOpen<Result>(work: () => Promise<Result>, language?: LanguageName): Promise<Result> {
   // Only a REPL with a tool that may run early keeps the shadows' process. This cell is good in either language.
-  const resident = await createRepl({ language, tools: { ask: echo(0) } });
+  const resident = await createColdRepl({ language, tools: { ask: echo(0) } });
   await streamCell(resident, 'await ask(1);\nawait ask(2);');
   return work().finally(() => resident.dispose());
 }

@@ -1,4 +1,6 @@
 import { DefaultDeserializer, serialize } from 'node:v8';
+import { fromPortable, toPortable, type Portable } from './portable.js';
+import { PORTABLE } from './wire.js';
 
 /** Node's deserializer returns views into a shared buffer, and copying one into an isolate would bring all of it. */
 class OwningDeserializer extends DefaultDeserializer {
@@ -15,6 +17,8 @@ class OwningDeserializer extends DefaultDeserializer {
 export type Packed = { size: number } & ({ bytes: Uint8Array } | { plain: unknown });
 
 const MAX_PLAIN_LIST = 4;
+/** V8's format starts with this byte, and JSON never does. */
+const V8_HEADER = 0xff;
 
 function plainSize(value: unknown): number {
   if (typeof value === 'string') return Buffer.byteLength(value);
@@ -28,12 +32,14 @@ export function pack(value: unknown): Packed {
   const plain: unknown = isList ? [...value] : value;
   const size = isList ? (plain as unknown[]).reduce((sum: number, item) => sum + plainSize(item), 0) : plainSize(plain);
   if (size >= 0) return { size, plain };
-  const bytes = serialize(value);
+  const bytes = PORTABLE ? Buffer.from(JSON.stringify(toPortable(value))) : serialize(value);
   return { size: bytes.length, bytes };
 }
 
 export function unpack(packed: Packed): unknown {
   if (!('bytes' in packed)) return Array.isArray(packed.plain) ? [...packed.plain] : packed.plain;
+  if (packed.bytes[0] !== V8_HEADER)
+    return fromPortable(JSON.parse(new TextDecoder().decode(packed.bytes)) as Portable);
   const deserializer = new OwningDeserializer(packed.bytes);
   deserializer.readHeader();
   return deserializer.readValue();

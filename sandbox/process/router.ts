@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { BATCH_SIZE, createOutbox } from './outbox.js';
 import type { Envelope, Greeting } from './protocol.js';
 import { loadIsolatedVm, type Ivm } from './isolated-vm.js';
+import { fromWire, toWire } from './wire.js';
 
 export interface Peer<Message> {
   receive(message: Message): void;
@@ -15,7 +16,7 @@ export function serve<In extends { type: string }, Out>(
   process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
   // A terminal or a supervisor signals the whole process group. What that means is for the host to decide.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
-  const send = (message: Greeting | Envelope<Out>[]): void => void process.send!(message, () => {});
+  const send = (message: Greeting | Envelope<Out>[]): void => void process.send!(toWire(message), () => {});
 
   // Then the code cache that every new isolate starts from holds all of the runtime, and not just its top level.
   setFlagsFromString('--no-lazy');
@@ -41,7 +42,8 @@ export function serve<In extends { type: string }, Out>(
       peer?.receive(message);
     }
   };
-  process.on('message', (batch: Envelope<In>[]) => {
+  process.on('message', (sent) => {
+    const batch = fromWire<Envelope<In>[]>(sent);
     // The host is asking whether this process is alive.
     if (batch.length === 0) send([]);
     else if (inbox.push(...batch) === batch.length) setImmediate(work);

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { description, version } from '../common/manifest.js';
+import { findPackage, version } from '../common/manifest.js';
 import * as ask from './commands/ask.js';
 import * as audit from './commands/audit.js';
 import * as mcp from './commands/mcp.js';
@@ -10,7 +10,7 @@ import * as trace from './commands/trace.js';
 import { exit } from './output.js';
 import { printable } from './read-text.js';
 
-const program = new Command('sptc').description(description).version(version);
+const program = new Command('sptc').description(findPackage().description).version(version);
 
 for (const command of [run, trace, ask, audit, mcp, serve]) command.register(program);
 

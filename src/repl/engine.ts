@@ -13,6 +13,7 @@ import { ABORTED_CELL, OpenCell, type CellHost } from './cell.js';
 import { Events } from './events.js';
 import { createCallHost } from './join.js';
 import { Lineup } from './lineup.js';
+import { DEFAULT_WARM_MS } from './options.js';
 import { RealSandbox } from './sandbox/real-client.js';
 import { ShadowClient } from './sandbox/shadow-client.js';
 import { StateStore } from './sandbox/store.js';
@@ -31,7 +32,7 @@ export class Engine {
   #run: CellRun | undefined;
 
   constructor(options: ReplOptions, language: Language, packages: SandboxConfig['packages']) {
-    const { durable, dedicated = false } = options;
+    const { durable, dedicated = false, warmMs = DEFAULT_WARM_MS } = options;
     const host = createCallHost(
       options,
       (name, event, account) => this.events.emit(name, event, account),
@@ -49,17 +50,22 @@ export class Engine {
       overflowed: () => this.#shadow?.startOver(),
     });
     const launcher: Launcher = new Launcher(host, cache);
-    const real = new RealSandbox(config, { durable, process: { main: language.main('real'), dedicated } }, store, {
-      replaced: () => this.#shadow?.startOver(),
-      copied: () => this.#shadow?.copied(),
-    });
+    const real = new RealSandbox(
+      config,
+      { durable, process: { main: language.main('real'), dedicated, warmMs } },
+      store,
+      {
+        replaced: () => this.#shadow?.startOver(),
+        copied: () => this.#shadow?.copied(),
+      },
+    );
     this.host = host;
     this.#real = real;
     this.#context = { host, real, cache, launcher, events: this.events };
     if (shapes.some(({ write }) => !write)) {
       this.#shadow = new ShadowClient({
         config,
-        process: { main: language.main('shadow'), dedicated },
+        process: { main: language.main('shadow'), dedicated, warmMs },
         store,
         cache,
         launcher,

@@ -32,6 +32,8 @@ const DEFAULT_LIMITS: Required<Limits> = {
   journalBytes: 128_000_000,
 };
 
+export const DEFAULT_WARM_MS = 30_000;
+
 const LEVEL = oneOf(['off', 'cautious', 'balanced', 'aggressive']);
 
 const TRACERS: Rule = {
@@ -84,6 +86,7 @@ export function checkReplOptions(options: ReplOptions): void {
     snapshot: { test: (bytes) => bytes instanceof Uint8Array, expected: 'the bytes from repl.snapshot()' },
     durable: ofType('boolean'),
     dedicated: ofType('boolean'),
+    warmMs: atLeast(0),
     trace: TRACERS,
   });
   for (const [name, given] of Object.entries(options.tools ?? {})) {

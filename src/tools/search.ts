@@ -1,10 +1,10 @@
 // A model's glob or regular expression can backtrack for ever, and may run before its cell is even finished. Each
 // search therefore gets a worker thread, which the host can end.
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { dirname, isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { arrayOf, object, text } from '../common/json-schemas.js';
+import { builtFile } from '../common/manifest.js';
 import { createLimiter, tool, type Call, type Tool } from '../index.js';
 import type { Root } from './root.js';
 import { FOLDER } from './schemas.js';
@@ -29,9 +29,7 @@ async function runSearch(search: Search, signal: AbortSignal): Promise<unknown> 
   if (isAbsolute(search.glob) || search.glob.split('/').includes('..')) {
     throw new Error(`The glob ${search.glob} must be relative, with no "..": give the folder to search as path`);
   }
-  // Found through the package's exports, so that it is the built file even when this module runs from source.
-  const built = dirname(createRequire(import.meta.url).resolve('sptc/tools'));
-  const worker = new Worker(join(built, 'search-worker.js'), { workerData: search, execArgv: [] });
+  const worker = new Worker(builtFile('src/tools/search-worker.js'), { workerData: search, execArgv: [] });
   const late = new Error(`The search took more than ${TIMEOUT_MS / 1000} s: narrow its path or simplify its pattern`);
   const timer = setTimeout(() => worker.emit('error', late), TIMEOUT_MS);
   try {

@@ -2,7 +2,7 @@
 // markup. The viewer only makes text nodes of it, and the page's policy allows no other script and no request.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { builtFile } from '../common/manifest.js';
 import type { Trace } from './timeline.js';
 
 /** One self-contained HTML page that shows the traces side by side, on one time scale. */
@@ -27,7 +27,7 @@ export function renderTracePage(traces: readonly Trace[]): string {
 }
 
 function asset(name: string): string {
-  return readFileSync(createRequire(import.meta.url).resolve(`#viewer/${name}`), 'utf8');
+  return readFileSync(builtFile(`viewer/${name}`), 'utf8');
 }
 
 function hash(text: string): string {

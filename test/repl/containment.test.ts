@@ -42,7 +42,7 @@ test('a broken isolated-vm says how to mend it', () => {
     join(root, 'node_modules/isolated-vm/index.js'),
     'throw new Error("compiled against a different Node.js version")',
   );
-  for (const name of readdirSync('node_modules').filter((name) => name !== 'isolated-vm'))
+  for (const name of readdirSync('node_modules').filter((name) => !name.startsWith('isolated-vm')))
     symlinkSync(resolve('node_modules', name), join(root, 'node_modules', name));
   const script = 'import { createRepl } from "sptc"; await createRepl().catch((error) => console.log(error.message))';
   const { stdout } = spawnSync(process.execPath, ['--input-type=module', '-e', script], {

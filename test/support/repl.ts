@@ -4,8 +4,9 @@ import { createRepl, tool } from '../../src/index.js';
 
 export const LEVELS = ['off', 'cautious', 'balanced', 'aggressive'] as const;
 
+/** Its processes end with the test, unless `keepSandbox` holds them, so that a test can tell which are its own. */
 export async function open(options = {}) {
-  const repl = await createRepl(options);
+  const repl = await createRepl({ warmMs: 0, ...options });
   onTestFinished(() => repl.dispose());
   const events = [];
   repl.on('call', (event) => events.push(event));

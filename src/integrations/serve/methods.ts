@@ -4,7 +4,6 @@ import { version } from '../../common/manifest.js';
 import { createRepl, type Cell, type Repl, type Speculation, type Tool, type Tracer } from '../../index.js';
 import { Callbacks } from './callbacks.js';
 import { codecFor, type Codec } from './codecs.js';
-import { Keeper } from './keeper.js';
 import type { CreateParams, EventName, Handle, Method, Params } from './params.js';
 import { presentEvent, presentResult } from './present.js';
 
@@ -33,13 +32,12 @@ function mapValues<From, To>(record: Record<string, From>, map: (value: From, na
 
 /** One host's tools, REPLs and open cells. The REPLs share the tools' limits, and one scope unless they name another. */
 export function createConnection(host: JSONRPCClient, trace: Tracer | undefined): Connection {
-  const repls = new Map<Handle, { repl: Repl; listeners: (() => void)[]; sharesPython: boolean }>();
+  const repls = new Map<Handle, { repl: Repl; listeners: (() => void)[] }>();
   /** The REPLs that are being created. One that is taken out of this meanwhile is disposed as soon as it exists. */
   const starting = new Map<Handle, object>();
   const cells = new Map<Handle, { cell: Cell; owner: Handle }>();
   /** The tools that were declared with a REPL, by their keys. */
   const keyed = new Map<string, Tool>();
-  const keeper = new Keeper();
   const scope = randomUUID();
   let settled: Terms | undefined;
   let lastId = 0;
@@ -95,7 +93,7 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
       await repl.dispose();
       throw new Error('The REPL was disposed while it started');
     }
-    repls.set(id, { repl, listeners: [], sharesPython: repl.language === 'python' && !options.dedicated });
+    repls.set(id, { repl, listeners: [] });
     listen(id, events);
     return { repl: id, description: repl.describe() };
   }
@@ -144,11 +142,7 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
       'repl/listen': ({ repl, events }) => listen(repl, events),
       'repl/invalidate': ({ repl, resources }) => replOf(repl).invalidate(resources),
       'repl/snapshot': async ({ repl }) => Buffer.from(await replOf(repl).snapshot()).toString('base64'),
-      'repl/dispose'({ repl }) {
-        const others = [...repls].some(([id, { sharesPython }]) => sharesPython && id !== repl);
-        if (repls.get(repl)?.sharesPython && !others) keeper.keep();
-        return dispose(repl);
-      },
+      'repl/dispose': ({ repl }) => dispose(repl),
       'cell/open': open,
       'cell/write': ({ cell, text }) => cellOf(cell).write(text),
       'cell/end': ({ cell }) => cellOf(cell).end(),
@@ -164,7 +158,6 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
       },
     },
     async close() {
-      keeper.release();
       await Promise.all([...starting.keys(), ...repls.keys()].map(dispose));
     },
   };

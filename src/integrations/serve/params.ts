@@ -27,6 +27,7 @@ export interface CreateParams extends Pick<
   | 'caller'
   | 'durable'
   | 'dedicated'
+  | 'warmMs'
 > {
   repl?: string;
   tools?: string[] | Record<string, ToolDeclaration & { key?: string }>;
@@ -91,6 +92,7 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
       caller: any,
       durable: any,
       dedicated: any,
+      warmMs: any,
     },
   ),
   'repl/run': object({ repl: id, source: string }, { speculation: any }),

@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { FENCE_TAGS } from '../../../sandbox/javascript/common/fence-tags.js';
+import { builtFile } from '../../common/manifest.js';
 import type { Language } from '../language.js';
 import { agent } from './agent.js';
 import { describe } from './describe.js';
@@ -21,7 +21,7 @@ export const javascript: Language = {
   blocking: false,
   agent,
   words: { unsaved: 'a pending promise, a generator or a WeakMap', nothing: 'undefined' },
-  main: (process) => createRequire(import.meta.url).resolve(`#sandbox/javascript/${process}/main`),
+  main: (process) => builtFile(`sandbox/javascript/${process}/main.js`),
   describe,
   show: (value, chars) =>
     inspect(value, { depth: 4, maxArrayLength: 50, maxStringLength: chars, customInspect: false }),

@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import type { ToolShape } from '../../../sandbox/process/protocol.js';
 import { isRecord, strings } from '../../common/check.js';
+import { builtFile } from '../../common/manifest.js';
 import { toJsonSchema } from '../../common/validation.js';
 import type { Tool } from '../../types.js';
 import type { Language } from '../language.js';
@@ -37,7 +37,7 @@ export const python: Language = {
   blocking: true,
   agent,
   words: { unsaved: 'a generator that has started, a task or an open file', nothing: 'None' },
-  main: (process) => createRequire(import.meta.url).resolve(`#sandbox/python/${process}/main`),
+  main: (process) => builtFile(`sandbox/python/${process}/main.js`),
   readPackages,
   parametersOf,
   describe,

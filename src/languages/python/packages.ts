@@ -2,7 +2,7 @@
 // them all import the same code. The sandbox gets copies, and never the paths.
 import { readFile, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { glob } from 'tinyglobby';
+import { loadUnbundled } from '../../common/manifest.js';
 
 type File = [path: string, bytes: Uint8Array];
 
@@ -10,6 +10,7 @@ const MAX_BYTES = 128 * 2 ** 20;
 
 /** A folder with an `__init__.py` is a package. Any other holds packages, as one made by `pip install --target` does. */
 async function listFolder(folder: string): Promise<[path: string, source: string][]> {
+  const { glob } = loadUnbundled<typeof import('tinyglobby')>('tinyglobby');
   const paths = await glob('**', { cwd: folder, ignore: ['**/__pycache__', '**/*.{so,pyd,dylib,pyc}'] });
   if (!paths.some((path) => path.endsWith('.py'))) throw new Error('It has no Python files.');
   const prefix = paths.includes('__init__.py') ? `${basename(folder)}/` : '';

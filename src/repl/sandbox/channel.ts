@@ -1,12 +1,16 @@
 import { AsyncResource } from 'node:async_hooks';
-import { fork, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { createOutbox } from '../../../sandbox/process/outbox.js';
 import type { Envelope, Greeting } from '../../../sandbox/process/protocol.js';
+import { fromWire, toWire } from '../../../sandbox/process/wire.js';
+import { sandboxEnvironment, spawnSandbox } from './spawn.js';
 
 /** Which process to talk to: the path of its main module, and whether other REPLs may share it. */
 export interface ProcessChoice {
   main: string;
   dedicated: boolean;
+  /** How long a shared process waits for another REPL, if this one is its last. */
+  warmMs: number;
 }
 
 export interface ChannelListener<In> {
@@ -26,15 +30,13 @@ export interface Channel<Out> {
   probe(): Promise<boolean>;
   /** While much that was sent has yet to leave the host, the promise of its leaving. */
   backlog(): Promise<void> | undefined;
-  /** If it was the last, resolves once the process has exited. */
+  /** If the process ends with this channel, resolves once it has exited. */
   close(): Promise<void>;
 }
 
-/** All of the host's environment that a sandbox process gets: what decides how dates and numbers print, and where caches go. */
-const INHERITED = ['TZ', 'LANG', 'LC_ALL', 'SystemRoot', 'HOME', 'XDG_CACHE_HOME'];
-
 /** How long a process may take to show that it is alive. */
 const PROBE_MS = 3000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** REPLs that know nothing of each other share these, which makes a REPL cheap. */
 const shared = new Map<string, SandboxProcess>();
@@ -50,16 +52,16 @@ class SandboxProcess {
   readonly #post = createOutbox((batch) => this.#write(batch));
   #backlog: Promise<void> | undefined;
   #probe: { answered: Promise<boolean>; answer(alive: boolean): void } | undefined;
+  /** Set while it has no REPL, and waits for one. */
+  #idle: NodeJS.Timeout | undefined;
+  /** It has said that it can work. No other is worth keeping. */
+  #greeted = false;
   #lastId = 0;
   ending = false;
 
-  constructor(main: string) {
-    this.#child = fork(main, {
-      execArgv: ['--no-node-snapshot'],
-      env: Object.fromEntries(INHERITED.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []))),
-      serialization: 'advanced',
-      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    });
+  constructor(main: string, env: Record<string, string>) {
+    let fail!: (error: Error) => void;
+    this.#child = spawnSandbox(main, env, (error) => fail(error));
     this.#exited = new Promise((resolve) => {
       const end = (cause: string): void => {
         this.ending = true;
@@ -73,10 +75,15 @@ class SandboxProcess {
       this.#child.once('close', (code, signal) => end(signal ? `signal ${signal}` : `exit code ${code}`));
     });
     this.#ready = new Promise((resolve, reject) => {
+      fail = reject;
       void this.#exited.then(resolve);
-      this.#child.on('message', (message: Greeting | Envelope<{ stuck?: boolean }>[]) => {
+      this.#child.on('message', (sent) => {
+        const message = fromWire<Greeting | Envelope<{ stuck?: boolean }>[]>(sent);
         this.#probe?.answer(true);
-        if (!Array.isArray(message)) return message.error ? reject(new Error(message.error)) : resolve();
+        if (!Array.isArray(message)) {
+          this.#greeted = !message.error;
+          return this.#greeted ? resolve() : reject(new Error(message.error));
+        }
         for (const [id, part] of message) {
           if (part.stuck) this.#kill();
           this.#peers.get(id)?.receive(part as never);
@@ -87,7 +94,8 @@ class SandboxProcess {
     this.#updateReference();
   }
 
-  open<In, Out>(peer: ChannelListener<In>): Channel<Out> {
+  open<In, Out>(peer: ChannelListener<In>, warmMs: number): Channel<Out> {
+    clearTimeout(this.#idle);
     const id = ++this.#lastId;
     const send = (message: unknown): void => {
       if (this.#peers.has(id)) this.#post(id, message);
@@ -108,10 +116,17 @@ class SandboxProcess {
         this.#peers.delete(id);
         this.#busy.delete(id);
         if (this.#peers.size > 0) return this.#updateReference();
+        if (warmMs > 0 && this.#greeted && !this.ending) return this.#keepWarm(warmMs);
         this.#kill();
         await this.#exited;
       },
     };
+  }
+
+  #keepWarm(ms: number): void {
+    clearTimeout(this.#idle);
+    if (ms <= LONGEST_TIMER_MS) this.#idle = neutral.runInAsyncScope(() => setTimeout(() => this.#kill(), ms).unref());
+    this.#updateReference();
   }
 
   #write(batch: Envelope<unknown>[]): void {
@@ -119,7 +134,7 @@ class SandboxProcess {
     let backlog: Promise<void> | undefined;
     let written: (() => void) | undefined;
     // A failed send means that the process has died, which `close` reports.
-    const flowing = this.#child.send(batch, () => {
+    const flowing = this.#child.send(toWire(batch), () => {
       if (this.#backlog === backlog) this.#backlog = undefined;
       written?.();
     });
@@ -152,13 +167,19 @@ class SandboxProcess {
   #updateReference(): void {
     const method = this.#busy.size > 0 || this.ending ? 'ref' : 'unref';
     this.#child[method]();
-    this.#child.channel?.[method]();
+    // Under Bun the channel has no such methods, and follows its process.
+    this.#child.channel?.[method]?.();
   }
 }
 
-export function openChannel<In, Out>({ main, dedicated }: ProcessChoice, peer: ChannelListener<In>): Channel<Out> {
-  let sandbox = dedicated ? undefined : shared.get(main);
-  if (!sandbox || sandbox.ending) sandbox = neutral.runInAsyncScope(() => new SandboxProcess(main));
-  if (!dedicated) shared.set(main, sandbox);
-  return sandbox.open(peer);
+/** Throws if no process can be started. */
+export function openChannel<In, Out>(choice: ProcessChoice, peer: ChannelListener<In>): Channel<Out> {
+  const { main, dedicated, warmMs } = choice;
+  const env = sandboxEnvironment();
+  // A process that was started in another time zone, say, would not do.
+  const key = JSON.stringify([main, env]);
+  let sandbox = dedicated ? undefined : shared.get(key);
+  if (!sandbox || sandbox.ending) sandbox = neutral.runInAsyncScope(() => new SandboxProcess(main, env));
+  if (!dedicated) shared.set(key, sandbox);
+  return sandbox.open(peer, dedicated ? 0 : warmMs);
 }

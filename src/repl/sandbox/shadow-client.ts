@@ -73,7 +73,11 @@ export class ShadowClient {
   }
 
   /** Starts the process. Never rejects: without a shadow, cells only run more slowly. */
-  async connect(): Promise<void> {
+  connect(): Promise<void> {
+    return this.#connect().catch(() => this.#lose());
+  }
+
+  async #connect(): Promise<void> {
     if (this.#state !== 'unconnected') return;
     this.#state = 'connecting';
     const channel = openChannel<FromShadow, ToShadow>(this.#context.process, {

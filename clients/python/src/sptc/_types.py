@@ -51,6 +51,7 @@ class ReplOptions(TypedDict, total=False):
     snapshot: bytes | None
     durable: bool
     dedicated: bool
+    warmMs: float
     host: Host | None
     """Default: one server that the whole program shares, which starts when it is first needed."""
 
