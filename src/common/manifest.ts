@@ -44,5 +44,14 @@ export function builtFile(path: string): string {
 
 /** Loads a dependency from where it is installed. This is for one that would break the bundle that it was put in. */
 export function loadUnbundled<Module>(name: string): Module {
-  return createRequire(join(findPackage().folder, 'package.json'))(name) as Module;
+  const load = createRequire(join(findPackage().folder, 'package.json'));
+  try {
+    load.resolve(name);
+  } catch (cause) {
+    throw new Error(
+      `This needs the package ${name}, which is not installed beside sptc. Run \`npm install ${name}\`.`,
+      { cause },
+    );
+  }
+  return load(name) as Module;
 }

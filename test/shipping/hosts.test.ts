@@ -3,9 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { version } from '../../src/common/manifest.js';
 import { fromRoot, scratchFolder } from '../support/embedding.js';
+import { needsRedis, startRedis } from '../support/redis-server.js';
 
 const MANIFEST = readFileSync(fromRoot('package.json'), 'utf8');
 const BUN = spawnSync('bun', ['-p', 'process.execPath'], { encoding: 'utf8' }).stdout?.trim();
@@ -18,12 +19,21 @@ function project(missing = []) {
     'package.json': '{ "type": "module" }',
     'node_modules/sptc/package.json': MANIFEST,
     'tour.js': readFileSync(fromRoot('test/shipping/tour.js')),
+    'redis.js': `import { createRepl, tool } from 'sptc';
+      import { redisLimiter, redisScope } from 'sptc/redis';
+      const redis = { url: process.argv[2], name: 'test' };
+      async function main() {
+        const double = tool({ limiter: redisLimiter({ ...redis, concurrency: 1 }), execute: (n) => n * 2 });
+        const repl = await createRepl({ tools: { double }, scope: redisScope(redis) });
+        return (await repl.run('String(await double(21))')).value;
+      }
+      main().then(console.log, (error) => console.log(error.message));`,
     'start.js': `import { createRepl, tool } from 'sptc';
       const tools = { llm: tool({ effect: 'pure', execute() {} }) };
       createRepl({ tools }).catch((error) => console.log(error.message));`,
   });
   cpSync(fromRoot('dist'), join(folder, 'node_modules/sptc/dist'), { recursive: true });
-  for (const name of [...Object.keys(JSON.parse(MANIFEST).dependencies), 'pyodide']) {
+  for (const name of [...Object.keys(JSON.parse(MANIFEST).dependencies), 'pyodide', 'ioredis']) {
     if (missing.includes(name)) continue;
     mkdirSync(dirname(join(folder, 'node_modules', name)), { recursive: true });
     symlinkSync(fromRoot(`node_modules/${name}`), join(folder, 'node_modules', name), 'junction');
@@ -83,6 +93,21 @@ test('a host whose Node has been removed is told so', () => {
   const command = [process.execPath, '--import', 'data:text/javascript,process.execPath+="-gone"', 'start.js'];
   expect(refusal(project(), command)).toMatch(/could not be started: .*-gone ENOENT\. Node is no longer/);
 });
+
+test.runIf(needsRedis('sptc/redis in bundles'))(
+  'sptc/redis works from bundles and under Bun',
+  { timeout: 120_000 },
+  async () => {
+    const redis = await startRedis();
+    onTestFinished(() => redis.stop());
+    const folder = project();
+    const hosts = ['esm', 'cjs'].map((format) => [process.execPath, bundle(folder, 'redis.js', format)]);
+    for (const host of [...hosts, ...(BUN ? [[BUN, 'redis.js']] : [])])
+      expect(run(folder, [...host, redis.url])).toEqual({ status: 0, stdout: '42\n', stderr: '' });
+    rmSync(join(folder, 'node_modules/ioredis'));
+    expect(refusal(folder, [...hosts[0], redis.url])).toContain('Run `npm install ioredis`');
+  },
+);
 
 describe.runIf(BUN || process.env.REQUIRE_BUN)('under Bun, which these tests need on PATH', () => {
   const PATH = [dirname(process.execPath), process.env.PATH].join(delimiter);

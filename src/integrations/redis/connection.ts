@@ -1,4 +1,5 @@
-import { Redis, type RedisOptions } from 'ioredis';
+import type { Redis, RedisOptions } from 'ioredis';
+import { loadUnbundled } from '../../common/manifest.js';
 
 const CONNECT_MS = 5000;
 
@@ -16,15 +17,21 @@ const SETTINGS = {
   keepAlive: 10_000,
 } satisfies RedisOptions;
 
+function clientMaker(source: string | Redis): () => Redis {
+  if (typeof source !== 'string') return () => source.duplicate(SETTINGS);
+  const ioredis = loadUnbundled<typeof import('ioredis')>('ioredis');
+  return () => new ioredis.Redis(source, SETTINGS);
+}
+
 /** A connection that is made when it is needed, and again after it is lost. It never keeps the host alive. */
 export class Connection {
-  readonly #source: string | Redis;
+  readonly #makeClient: () => Redis;
   readonly #prepare: (client: Redis) => Promise<unknown>;
   #current: { client: Redis; ready: Promise<Redis> } | undefined;
 
   /** `prepare` runs on each new connection, before anything else does. */
   constructor(source: string | Redis, prepare: (client: Redis) => Promise<unknown>) {
-    this.#source = source;
+    this.#makeClient = clientMaker(source);
     this.#prepare = prepare;
   }
 
@@ -35,8 +42,7 @@ export class Connection {
 
   open(): Promise<Redis> {
     if (this.#current) return this.#current.ready;
-    const source = this.#source;
-    const client = typeof source === 'string' ? new Redis(source, SETTINGS) : source.duplicate(SETTINGS);
+    const client = this.#makeClient();
     this.#current = { client, ready: this.#connect(client) };
     return this.#current.ready;
   }
