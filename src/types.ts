@@ -159,6 +159,9 @@ export interface SharedScope {
 
 export type LanguageName = 'javascript' | 'python';
 
+/** An answer of `authorize`. */
+export type Verdict = boolean | 'suspend';
+
 export interface ReplOptions<Caller = unknown> {
   /** The language of the cells. Default: `javascript`, which takes TypeScript too. */
   language?: LanguageName;
@@ -177,8 +180,9 @@ export interface ReplOptions<Caller = unknown> {
   /**
    * Asked before each early launch, where a no only postpones the call, and again for every real call, where a no
    * throws in the cell. Only `true` is a yes. It may wait for a person: that holds no queue slot and spends no limit.
+   * `'suspend'` puts the answer off: the cell ends with a `SuspendedError`, and its result has `suspended` bytes.
    */
-  authorize?(call: Call<NoInfer<Caller>>): boolean | PromiseLike<boolean>;
+  authorize?(call: Call<NoInfer<Caller>>): Verdict | PromiseLike<Verdict>;
   /** The call that this REPL serves. Its calls inherit that call's priority and signal. */
   parent?: Call;
   /**
@@ -186,7 +190,7 @@ export interface ReplOptions<Caller = unknown> {
    * so that a REPL hears only those with which it shares a tool that reads or writes.
    */
   scope?: string | SharedScope;
-  /** Bytes from `repl.snapshot()` to resume from. */
+  /** Bytes to go on from: those of `repl.snapshot()`, or `result.suspended` for `repl.resume()`. */
   snapshot?: Uint8Array;
   /** Checkpoint the state with every cell, however large it is. Default: false. */
   durable?: boolean;
@@ -208,6 +212,11 @@ export interface CellOptions {
   speculation?: Speculation;
 }
 
+export interface ResumeOptions extends CellOptions {
+  /** The cell to resume, whose state replaces the REPL's. Default: the REPL's `snapshot`, or its own last cell. */
+  suspended?: Uint8Array;
+}
+
 export interface CellError {
   name: string;
   message: string;
@@ -218,7 +227,7 @@ export interface CellError {
   toolName?: string;
   /** In Python: the model's own lines that the error passed through, as Python prints them. */
   traceback?: string;
-  /** After a `SandboxError`: the writes that had completed. */
+  /** After a `SandboxError`, a `DivergedError` or a `NotSuspendableError`: the writes that had completed. */
   writes?: { tool: string; args: readonly unknown[] }[];
 }
 
@@ -253,6 +262,8 @@ export interface CellResult {
   /** In Python: the `repr` of a value that is not a string. */
   printed?: string;
   error?: CellError;
+  /** With a `SuspendedError`: the bytes to resume the cell from, once. */
+  suspended?: Uint8Array;
   /** What the runtime has to tell the model: cancelled timers, lost variables. */
   notes: string[];
   stats: CellStats;
@@ -389,6 +400,8 @@ export interface Repl<Caller = unknown> extends AsyncDisposable {
   cell(options?: CellOptions): Cell;
   /** Runs a whole cell in one step. */
   run(source: string, options?: CellOptions): Promise<CellResult>;
+  /** Goes on with a suspended cell, and asks `authorize` again. The result has only the output since. */
+  resume(options?: ResumeOptions): Promise<CellResult>;
   /** Opens a call to one tool. Where it is safe, it launches at once, and `run()` claims it. */
   call(name: string, input: unknown, options?: CellOptions): DirectCall;
   /** A copy of a variable, after the cells already running. `undefined` if there is none. */

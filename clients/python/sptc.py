@@ -29,6 +29,7 @@ class Call:
     speculative: bool
     caller: Any
     cancelled: threading.Event = field(default_factory=threading.Event)
+    id: str = ""
 
 
 class Tool:
@@ -40,20 +41,23 @@ class Tool:
 
 
 class Server:
-    """A running `sptc serve`. If `authorize` is given, every call of every REPL needs it to return True."""
+    """A running `sptc serve`. If `authorize` is given, every call of every REPL needs it to return True.
+
+    It may return "suspend" instead. The result then has `suspended`, for `repl(snapshot=...)` and its `resume()`.
+    """
 
     def __init__(
         self,
         tools: Mapping[str, Tool] | None = None,
         *,
-        authorize: Callable[[Call], bool] | None = None,
+        authorize: Callable[[Call], bool | str] | None = None,
         command: Sequence[str] = ("sptc", "serve"),
     ) -> None:
         self._tools = dict(tools or {})
         self._authorize = authorize
         self._ids = itertools.count(1)
         self._pending: dict[int, Future[Any]] = {}
-        self._calls: dict[int, tuple[str, Call]] = {}
+        self._calls: dict[int, Call] = {}
         self._gone = False
         self._writing = threading.Lock()
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
@@ -117,7 +121,7 @@ class Server:
                 self._receive(json.loads(line))
         finally:
             self._gone = True
-            for _, call in list(self._calls.values()):
+            for call in list(self._calls.values()):
                 call.cancelled.set()
             while self._pending:
                 self._pending.popitem()[1].set_exception(SptcError("sptc serve has exited"))
@@ -126,11 +130,12 @@ class Server:
         method, params = message.get("method"), message.get("params", {})
         if method in ("tool/execute", "tool/authorize"):
             call = Call(params["tool"], params["input"], params["args"], params["speculative"], params.get("caller"))
-            self._calls[message["id"]] = (params["call"], call)
+            call.id = params["call"]
+            self._calls[message["id"]] = call
             threading.Thread(target=self._answer, args=(message["id"], method, call), daemon=True).start()
         elif method == "tool/cancel":
-            for call_id, call in list(self._calls.values()):
-                if call_id == params["call"]:
+            for call in list(self._calls.values()):
+                if call.id == params["call"]:
                     call.cancelled.set()
         elif method is None and (future := self._pending.pop(message["id"], None)):
             if "error" in message:
@@ -164,6 +169,9 @@ class Repl:
 
     def run(self, source: str, **options: Any) -> dict[str, Any]:
         return self.server.request("repl/run", repl=self.id, source=source, **options)
+
+    def resume(self, **options: Any) -> dict[str, Any]:
+        return self.server.request("repl/resume", repl=self.id, **options)
 
     def get(self, name: str) -> Any:
         return self.server.request("repl/get", repl=self.id, name=name)

@@ -47,10 +47,37 @@ export interface SandboxConfig {
   packages?: [path: string, bytes: Uint8Array][];
 }
 
+/** What a tape holds (see tape.ts). The host keeps the tracks, and does not read them. */
+export type Mark = number | string;
+export type Tracks = Record<string, Mark[]>;
+
+/** A tape to replay. With `pause` the cell was suspended where it ends, and otherwise it ended there by itself. */
+export interface Replay {
+  tracks: Tracks;
+  pause?: number[];
+}
+
+export interface RunRequest {
+  type: 'run';
+  cell: number;
+  source: string;
+  seed: number;
+  /** The cell is to have a tape, which starts as `replay` if there is one. */
+  taped?: boolean;
+  replay?: Replay;
+}
+
+/** Asks which variables these cells, and the functions in these segments, may read. A property is given as `.name`. */
+export interface ReadsRequest extends Pick<SavedState, 'segments' | 'texts'> {
+  type: 'reads';
+  sources: string[];
+}
+
 /** A REPL has one request open at a time, and gets one `reply` to it. */
 export type RealRequest =
   | { type: 'create'; config: SandboxConfig; durable: boolean; restore?: SavedState }
-  | { type: 'run'; cell: number; source: string; seed: number }
+  | RunRequest
+  | ReadsRequest
   | { type: 'get'; name: string }
   | { type: 'set'; variables: Packed }
   | { type: 'checkpoint' };
@@ -59,6 +86,8 @@ export type ToReal =
   | RealRequest
   | { type: 'settle'; call: number; outcome: Outcome }
   | { type: 'stop' }
+  /** Ends the cell, and its tape, as soon as it waits. No call is settled after this. */
+  | { type: 'suspend' }
   /** Stops or starts the count of `wallMs`. */
   | { type: 'clock'; paused: boolean }
   /** While a cell is held, time stands still for its timers. */
@@ -82,6 +111,8 @@ export interface Reply {
   damaged?: string[];
   /** The state may hold a tool, or a function that calls one. */
   holdsTools?: boolean;
+  /** The tape is whole, so that the cell can be replayed. It has a `pause` if the cell was suspended. */
+  taped?: Pick<Replay, 'pause'>;
 }
 
 export type FromReal =
@@ -95,6 +126,10 @@ export type FromReal =
   | { type: 'congested'; congested: boolean }
   /** The cell has read the clock. The `time` is given where the shadow's reading at that place can be the same. */
   | { type: 'reading'; time?: number }
+  /** More of the tape. */
+  | { type: 'taped'; tracks: Tracks }
+  /** A replay has come to where the cell was suspended. */
+  | { type: 'replayed' }
   | { type: 'copied'; copy: CopyProgress }
   /** The isolate is gone. `stuck` means that only killing the process will free its thread. */
   | { type: 'lost'; message: string; stuck?: boolean };

@@ -9,6 +9,7 @@ export interface RunningCell {
   setClock(paused: boolean): void;
   hold(held: boolean): void;
   stop(): void;
+  suspend(): void;
   /** There may be something to copy while the cell waits. */
   wake(): void;
 }
@@ -56,6 +57,8 @@ export abstract class RealPeer {
         return this.#run?.hold(message.held);
       case 'stop':
         return this.#stop();
+      case 'suspend':
+        return this.#run?.suspend();
       case 'dispose':
         return this.#close();
       case 'copy':

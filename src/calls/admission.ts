@@ -28,7 +28,7 @@ export async function admit(execution: Execution, order: number, waits: Waits): 
   if (!host.authorize) return undefined;
 
   const { denied } = await waits.withClockPaused(() => ask(execution, order));
-  return denied && { error: denied, miss: MISSES.refused };
+  return denied && { error: denied, miss: denied.name === 'SuspendedError' ? MISSES.suspended : MISSES.refused };
 }
 
 async function ask(execution: Execution, order: number, asReal = false): Promise<Answer> {

@@ -89,7 +89,8 @@ export class CallCache {
     return slot;
   }
 
-  launch(slot: Slot, account: Account, target: Target): Launch {
+  /** With `ending`, the call finished before its cell was suspended, and is not made again. */
+  launch(slot: Slot, account: Account, target: Target, ending?: Ending): Launch {
     const launch = new Launch(this.#host, account, target, {
       started: () => this.#listener?.moved(launch),
       ended: () => {
@@ -108,7 +109,8 @@ export class CallCache {
     slot.live.push(launch);
     this.unclaimed.set(launch, slot);
     this.inFlight.add(launch);
-    void launch.start();
+    if (ending) launch.restore(ending);
+    else void launch.start();
     return launch;
   }
 

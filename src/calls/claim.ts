@@ -22,6 +22,8 @@ interface Pending extends RealCall {
 /** A real call that has had its ending. */
 export interface Answered extends Place {
   id: string;
+  /** `authorize` has put its answer off. The program and the shadow are not to hear of that outcome. */
+  suspended?: boolean;
 }
 
 export interface ClaimOptions {
@@ -61,7 +63,7 @@ export class Claims {
     if (taken.launch?.state === 'waiting') taken.launch.drop(taken.launch.miss);
     const launch = taken.launch?.state === 'dropped' ? undefined : taken.launch;
     const pending: Pending = {
-      execution: new Execution(this.#host, this.#account, target, { id: launch?.execution.id, args }),
+      execution: new Execution(this.#host, this.#account, target, { id: launch?.execution.id ?? target.id, args }),
       entry: taken.entry,
       order: this.#host.nextOrder(),
       miss: launch ? MISSES.late : this.#explain(target, taken, after),
@@ -76,6 +78,8 @@ export class Claims {
     const { frozenMs } = this.#waits;
     const ending = await this.#make(pending, taken.slot);
     const { id } = pending.execution;
+    if (pending.miss === MISSES.suspended)
+      return { outcome: bare(ending), answered: { id, name, line, suspended: true } };
     if (pending.entry.write === 'asked') pending.entry.write = 'refused';
     if (pending.entry.write) this.#writes.get(`${line} ${name}`)!.running--;
     else this.#latest.set(`${line} ${name}`, id);

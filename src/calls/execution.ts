@@ -25,6 +25,8 @@ export interface Target {
   tool: SharedTool;
   args: Packed;
   line?: number;
+  /** For a call that was suspended, the id that it had. */
+  id?: string;
 }
 
 export interface ExecutionOptions {
@@ -140,7 +142,10 @@ export class Execution implements Ticket {
     let cause = '';
     try {
       const call = asReal ? { ...this.call, speculative: false, claiming: true } : this.call;
-      if ((await this.#traced(() => this.host.authorize!(call))) === true) return undefined;
+      const answer = await this.#traced(() => this.host.authorize!(call));
+      if (answer === true) return undefined;
+      if (answer === 'suspend')
+        return { name: 'SuspendedError', message: `The call to ${name} is waiting for approval.`, toolName: name };
     } catch (error) {
       cause = ` ${toFailure(error).message}`;
     }

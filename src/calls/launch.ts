@@ -83,6 +83,19 @@ export class Launch implements Sponsor {
     this.#listener.ended();
   }
 
+  /** In place of `start`, for a call whose ending is known. */
+  restore(ending: Ending): void {
+    const { execution } = this;
+    this.state = 'done';
+    this.ending = ending;
+    this.startedAt = this.endedAt = performance.now();
+    execution.account.stats.launched++;
+    execution.emit('launched');
+    if (this.ending) execution.emit('settled', detailsOf(ending));
+    this.#settle();
+    this.#listener.ended();
+  }
+
   require(condition: Condition): void {
     if (this.state === 'dropped') return condition.release?.();
     condition.heldBy?.(this);

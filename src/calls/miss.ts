@@ -25,6 +25,7 @@ export const MISSES = {
   late: miss('not-foreseen', 'late'),
   backOff: miss('back-off', 'back-off'),
   refused: miss('not-authorized', 'authorize'),
+  suspended: miss('not-authorized', 'authorize', 'suspend'),
   invalid: miss('invalid-input', 'schema'),
   stamp: miss('stale', 'stamp'),
   retracted: miss('retracted', 'code'),

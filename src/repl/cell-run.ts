@@ -1,14 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
 import { limitFailure, toFailure } from '../../sandbox/process/failure.js';
 import { unpack } from '../../sandbox/process/pack.js';
-import type { Outcome, Reply } from '../../sandbox/process/protocol.js';
-import type { CallCache } from '../calls/cache.js';
-import type { CallHost } from '../calls/call-host.js';
+import type { Outcome, Reply, RunRequest } from '../../sandbox/process/protocol.js';
 import { Claims, type Answered } from '../calls/claim.js';
-import type { Launcher } from '../calls/launcher.js';
 import { ABORTED_CELL, type Conclusion, type OpenCell } from './cell.js';
-import type { Events } from './events.js';
-import type { Lost, RealSandbox, RunEvent } from './sandbox/real-client.js';
+import type { RunContext } from './run-context.js';
+import type { Lost, RunEvent } from './sandbox/real-client.js';
+import { recall, relaunch } from './suspension/catch-up.js';
+import { Recorder } from './suspension/recorder.js';
+import { replayRequest, type Suspension } from './suspension/recording.js';
+import { Replayer, type CallMessage } from './suspension/replayer.js';
+import { Suspender } from './suspension/suspender.js';
 import { crashError, failedWrites, unfinishedWrites } from './write-report.js';
 
 /** After this many calls in a row, the host looks whether the sandbox is keeping up with their results. */
@@ -16,19 +18,18 @@ const CALLS_PER_BURST = 32;
 /** A call is seldom led to by a result that came more than this many results ago. */
 const MAX_ANSWERS_KEPT = 1024;
 
-export interface RunContext {
-  host: CallHost;
-  real: RealSandbox;
-  cache: CallCache;
-  launcher: Launcher;
-  events: Events;
-}
-
 /** The host's side of one cell's real run: serves its calls, gathers its output, and puts its result together. */
 export class CellRun {
   readonly cell: OpenCell;
   readonly #context: RunContext;
   readonly #claims: Claims;
+  readonly #request: RunRequest;
+  /** These two are there if the cell can be suspended. */
+  readonly #recorder: Recorder | undefined;
+  readonly #suspender: Suspender | undefined;
+  /** Set while a resumed cell is replayed. */
+  #replayer: Replayer | undefined;
+  #callsInFlight = 0;
   /** The latest calls that have ended, by the sandbox's numbers. */
   readonly #answered = new Map<number, Answered>();
   /** The events that have not been served, from `#next` on. They wait only after a burst of calls. */
@@ -44,22 +45,37 @@ export class CellRun {
     const { host, real, cache, launcher } = context;
     this.#context = context;
     this.cell = cell;
+    const { id, source, seed, resumes } = cell;
+    const taped = host.authorize !== undefined;
+    this.#request = resumes ? replayRequest(resumes.recording) : { type: 'run', cell: id, source, seed, taped };
+    this.#replayer = resumes && new Replayer(real, resumes.recording);
+    this.#recorder = taped ? new Recorder(cache.journal, this.#request) : undefined;
+    this.#suspender = taped ? new Suspender(context, cell.account) : undefined;
     this.#claims = new Claims(host, cache, cell.account, {
       foresight: launcher.foresight,
       listener: {
-        paused: (paused) => this.#over || real.send({ type: 'clock', paused }),
+        paused: (paused) => {
+          if (this.#over) return;
+          this.#suspender?.wall[paused ? 'pause' : 'resume']();
+          real.send({ type: 'clock', paused });
+        },
         held: (held) => this.#over || real.send({ type: 'hold', held }),
       },
     });
   }
 
+  /** Set once the cell has been suspended. */
+  get suspension(): Suspension | undefined {
+    return this.#suspender?.suspension;
+  }
+
   async execute(): Promise<Conclusion> {
-    const { host, real, cache } = this.#context;
-    const { id, source, seed, tooLong } = this.cell;
+    const { host, real, cache, history } = this.#context;
+    const { id, tooLong } = this.cell;
     const answer: Reply | Lost = tooLong
       ? { type: 'reply', error: limitFailure('sourceChars', host.limits) }
       : await real.request(
-          { type: 'run', cell: id, source, seed },
+          this.#request,
           (event) => this.#receive(event),
           () => !this.#over,
         );
@@ -68,6 +84,15 @@ export class CellRun {
         real.notes.push(`Cell ${id} was aborted while computing. What it did to variables is lost.`);
       return ABORTED_CELL;
     }
+
+    if (this.#replayer) {
+      this.#close();
+      return { output: '', value: undefined, error: this.#replayer.explain(answer), notes: real.takeNotes() };
+    }
+    const taped = answer.type === 'reply' ? answer.taped : undefined;
+    if (answer.type === 'reply' && this.#suspender?.begun && (taped?.pause || cache.journal.full))
+      return this.#suspend(this.#suspender, answer);
+    if (taped && (answer as Reply).variables && this.#recorder) history.add(this.#recorder);
 
     const error = answer.type === 'lost' ? crashError(answer.message, cache.journal) : answer.error;
     const unfinished = unfinishedWrites(cache.journal);
@@ -89,15 +114,52 @@ export class CellRun {
     return { ...ABORTED_CELL, output: this.#cutOutput(), notes };
   }
 
+  /** The sandbox has paused the cell. Its own notes are left for the result of the resumed one. */
+  async #suspend(suspender: Suspender, reply: Reply): Promise<Conclusion> {
+    const { real, cache } = this.#context;
+    this.#noteCongestion(false);
+    const error = await suspender.drain(() => this.#over || this.#callsInFlight + this.#events.length === 0);
+    if (this.#over) return ABORTED_CELL;
+    const unfinished = unfinishedWrites(cache.journal);
+    this.#close();
+    const ending = error ? { error } : await suspender.finish(this.#recorder!, reply.taped?.pause);
+    const notes = [...(this.cell.finished ? [] : real.takeNotes()), ...unfinished];
+    return { output: this.#fullOutput(reply), value: undefined, ...ending, notes };
+  }
+
+  /** The replay is over. The calls that were suspended are made now, as the program's calls always are. */
+  #goLive(replayer: Replayer): void {
+    if (!replayer.caughtUp) return this.#context.real.send({ type: 'stop' });
+    const { calls, order, tracks } = replayer.recording;
+    this.#replayer = undefined;
+    this.#recorder?.addTape(tracks);
+    for (const place of order) this.#recorder?.ended(place);
+    for (const [place, call] of calls.entries()) {
+      if (this.#over) return;
+      if (call.outcome) recall(this.#context, call);
+      else void this.#answer(replayer.made[place]!, call.id);
+    }
+    for (const spare of this.cell.resumes!.spare) if (!this.#over) relaunch(this.#context, this.cell.account, spare);
+    this.cell.caughtUp();
+  }
+
   #close(): void {
     this.#over = true;
+    this.#suspender?.wall.pause();
+    this.#suspender?.wake();
     for (const event of this.#events.splice(0)) if (event?.type === 'output') this.#serve(event);
     this.#claims.abort();
   }
 
   #receive(event: RunEvent): void {
     if (this.#over) return;
+    if (event.type === 'started') return this.#recorder?.countEarlier(this.#context.history.bytes);
     if (event.type === 'congested') return this.#noteCongestion(event.congested);
+    if (this.#replayer && event.type === 'call') return this.#replayer.call(event);
+    if (this.#replayer && event.type === 'replayed') return this.#goLive(this.#replayer);
+    // Only a cell that has gone another way can print now.
+    if (this.#replayer && event.type === 'output') return;
+    if (event.type === 'taped') return this.#recorder?.addTape(event.tracks);
     this.#events.push(event);
     if (this.#burst < CALLS_PER_BURST) this.#serveBurst();
   }
@@ -125,10 +187,11 @@ export class CellRun {
     await this.#congestion?.cleared;
     this.#burst = 0;
     this.#serveBurst();
+    this.#suspender?.wake();
   }
 
   #serve(event: RunEvent): void {
-    const { real, launcher, events } = this.#context;
+    const { launcher, events } = this.#context;
     if (event.type === 'output') {
       this.#output += event.text;
       events.emit('output', { cell: this.cell.id, text: event.text }, this.cell.account);
@@ -136,22 +199,35 @@ export class CellRun {
       this.#claims.noteClockReading();
       if (event.time !== undefined) this.cell.noteReading(event.time);
     } else if (event.type === 'timer') launcher.timerFired();
-    else if (event.type === 'call')
-      void this.#call(event).then((outcome) => this.#over || real.send({ type: 'settle', call: event.call, outcome }));
+    else if (event.type === 'call') void this.#answer(event);
   }
 
-  async #call({ call, tool: name, args, line, after }: Extract<RunEvent, { type: 'call' }>): Promise<Outcome> {
+  async #answer({ call, tool: name, args, line, after }: CallMessage, id?: string): Promise<void> {
+    const { host, real, cache } = this.#context;
+    const place = cache.journal.entries.length;
+    let outcome: Outcome;
+    this.#callsInFlight++;
     try {
-      const target = { name, tool: this.#context.host.tools.get(name)!, args, line };
-      const { outcome, answered } = await this.#claims.call(target, this.#answered.get(after ?? NaN));
+      const target = { name, tool: host.tools.get(name)!, args, line, id };
+      const made = await this.#claims.call(target, this.#answered.get(after ?? NaN));
+      outcome = made.outcome;
       this.#answered.delete(call - MAX_ANSWERS_KEPT);
-      this.#answered.set(call, answered);
-      return outcome;
+      this.#answered.set(call, made.answered);
+      if (!made.answered.suspended) this.#recorder?.ended(place);
+      else if (!this.#over) {
+        this.#recorder!.suspended(place, made.answered.id);
+        this.#suspender!.begin({ ...outcome.error!, ...(line && { line }) });
+      }
     } catch (error) {
-      return {
-        error: { name: 'TypeError', message: `Cannot call ${name}: ${toFailure(error).message}`, toolName: name },
-      };
+      const message = `Cannot call ${name}: ${toFailure(error).message}`;
+      outcome = { error: { name: 'TypeError', message, toolName: name } };
     }
+    this.#callsInFlight--;
+    if (this.#over) return;
+    if (!this.#suspender?.begun) return real.send({ type: 'settle', call, outcome });
+    // It will be refused, and a program that never waits could go on making calls meanwhile.
+    if (cache.journal.full) real.send({ type: 'stop' });
+    this.#suspender.wake();
   }
 
   /** For a cell that the sandbox did not finish, so that the tail of a long output never came. */

@@ -6,6 +6,7 @@ import type { Cell, CellEvent, CellResult } from '../types.js';
 import type { Events } from './events.js';
 import type { Trigger } from './sandbox/pacer.js';
 import type { ShadowedCell } from './sandbox/shadow-client.js';
+import type { Suspension } from './suspension/recording.js';
 
 /** A cell's result, but for its stats. */
 export type Conclusion = Omit<CellResult, 'stats'>;
@@ -35,11 +36,13 @@ export interface CellHost {
 export class OpenCell implements ShadowedCell {
   readonly id: number;
   readonly account: Account;
-  readonly seed = randomInt(2 ** 48 - 1);
+  readonly seed: number;
   readonly handle: Cell;
   readonly readings: number[] = [];
   source = '';
   revision = 0;
+  /** What the cell goes on from, until its replay has caught up. No pass may run before that, since it would launch finished calls. */
+  resumes: Suspension | undefined;
   /** A cell only moves forward through these, and can be finished from any of them. */
   #state: 'writing' | 'written' | 'queued' | 'running' | 'finished' = 'writing';
   readonly #host: CellHost;
@@ -50,7 +53,9 @@ export class OpenCell implements ShadowedCell {
   #firstWriteAt: number | undefined;
   #submittedAt: number | undefined;
 
-  constructor(host: CellHost, id: number, budgets: Budgets, onEnd: () => void) {
+  constructor(host: CellHost, id: number, budgets: Budgets, onEnd: () => void, resumes?: Suspension) {
+    this.resumes = resumes;
+    this.seed = resumes?.recording.seed ?? randomInt(2 ** 48 - 1);
     this.#host = host;
     this.#scanner = host.scanner();
     this.#onEnd = onEnd;
@@ -101,6 +106,11 @@ export class OpenCell implements ShadowedCell {
   start(): void {
     this.#state = 'running';
     this.#emit({ type: 'started', cell: this.id, time: performance.now(), source: this.source });
+  }
+
+  caughtUp(): void {
+    this.resumes = undefined;
+    this.#host.changed('urgent');
   }
 
   noteReading(time: number): void {

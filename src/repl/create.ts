@@ -8,11 +8,13 @@ import { check, ofType, strings } from '../common/check.js';
 import { languageNamed } from '../languages/index.js';
 import type { Language } from '../languages/language.js';
 import type { Cell, CellOptions, Repl, ReplOptions } from '../types.js';
+import type { OpenCell } from './cell.js';
 import { Engine } from './engine.js';
 import { formatResult } from './format-result.js';
-import { checkCellOptions, checkReplOptions, resolveBudgets } from './options.js';
+import { checkCellOptions, checkReplOptions, checkResumeOptions, resolveBudgets } from './options.js';
 import { decodeSnapshot, encodeSnapshot } from './sandbox/snapshot.js';
 import { Supervisor } from './supervisor.js';
+import { decodeSuspension, isSuspension } from './suspension/format.js';
 
 function packVariables(variables: Record<string, unknown>): Packed {
   try {
@@ -30,7 +32,8 @@ function packVariables(variables: Record<string, unknown>): Packed {
 function expose(engine: Engine, supervisor: Supervisor, language: Language, options: ReplOptions): Repl {
   const tools = Object.freeze({ ...options.tools });
   const budgets = resolveBudgets(options.speculation);
-  let lastCell = 0;
+  // A resumed cell has the number that it had, which its functions' stack frames keep.
+  let lastCell = Math.max(0, (engine.suspension?.recording.cell ?? 0) - 1);
   let disposal: Promise<void> | undefined;
 
   const budgetsFor = (cellOptions: CellOptions): Budgets => {
@@ -67,6 +70,19 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
     run(source, cellOptions) {
       check('The source of repl.run', source, ofType('string'));
       return cell(cellOptions).run({ source });
+    },
+    async resume(resumeOptions = {}) {
+      checkResumeOptions(resumeOptions);
+      const { suspended, ...cellOptions } = resumeOptions;
+      const suspension = suspended ? await decodeSuspension(suspended, language.name) : engine.suspension;
+      const cellBudgets = budgetsFor(cellOptions);
+      if (!suspension) {
+        throw new Error(
+          'There is no suspended cell to resume: it has been resumed already, or the REPL has gone on without it. To resume one from its bytes, pass them to createRepl as the snapshot.',
+        );
+      }
+      const open = (onEnd: () => void): OpenCell => engine.createCell(++lastCell, cellBudgets, onEnd, suspension);
+      return supervisor.start(cellOptions.signal, open).handle.run({ source: suspension.recording.source });
     },
     call(name, input, callOptions = {}) {
       const account = new Account(budgetsFor(callOptions));
@@ -111,7 +127,9 @@ export async function createRepl<Stated = unknown, Caller extends Stated = State
   for (const name of names) check('A variable name', name, language.variableName);
   const budgets = resolveBudgets(options.speculation);
   const variables = names.length > 0 ? packVariables(options.variables!) : undefined;
-  const state = options.snapshot && (await decodeSnapshot(options.snapshot, language.name));
+  const { snapshot } = options;
+  const state =
+    snapshot && (await (isSuspension(snapshot) ? decodeSuspension : decodeSnapshot)(snapshot, language.name));
   if (options.packages?.length && !language.readPackages)
     throw new TypeError(`createRepl.packages is not for ${language.name}, whose cells cannot import.`);
   const packages = options.packages?.length ? await language.readPackages!(options.packages) : undefined;

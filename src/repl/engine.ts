@@ -8,15 +8,23 @@ import type { CallHost } from '../calls/call-host.js';
 import { Launcher } from '../calls/launcher.js';
 import type { Language } from '../languages/language.js';
 import type { ReplOptions } from '../types.js';
-import { CellRun, type RunContext } from './cell-run.js';
-import { ABORTED_CELL, OpenCell, type CellHost } from './cell.js';
+import { CellRun } from './cell-run.js';
+import { ABORTED_CELL, OpenCell, type CellHost, type Conclusion } from './cell.js';
 import { Events } from './events.js';
 import { createCallHost } from './join.js';
 import { Lineup } from './lineup.js';
 import { DEFAULT_WARM_MS } from './options.js';
+import type { RunContext } from './run-context.js';
 import { RealSandbox } from './sandbox/real-client.js';
 import { ShadowClient } from './sandbox/shadow-client.js';
 import { StateStore } from './sandbox/store.js';
+import { History } from './suspension/history.js';
+import type { Origin, Suspension } from './suspension/recording.js';
+import { replayWhole } from './suspension/replayer.js';
+
+function sandboxFailure({ message }: Error): Conclusion {
+  return { ...ABORTED_CELL, error: { name: 'SandboxError', message } };
+}
 
 export class Engine {
   readonly events = new Events();
@@ -30,6 +38,12 @@ export class Engine {
   readonly #turns = new PQueue({ concurrency: 1 });
   readonly #lineup = new Lineup();
   #run: CellRun | undefined;
+  /** The suspension that the REPL was opened with, whose origin is its state. */
+  #opened: Suspension | undefined;
+  /** That of its own last cell. It is given up when anything else changes the state, which going back would lose. */
+  #own: Suspension | undefined;
+  /** The latest cell, or request of the host's, to change the state, which may still be waiting for its turn. */
+  #latestChange: object | undefined;
 
   constructor(options: ReplOptions, language: Language, packages: SandboxConfig['packages']) {
     const { durable, dedicated = false, warmMs = DEFAULT_WARM_MS } = options;
@@ -44,6 +58,7 @@ export class Engine {
     });
     const config: SandboxConfig = { limits: host.limits, tools: shapes, packages };
     const store = new StateStore(language.words);
+    const history = new History(store, host.limits.journalBytes);
     const cache = new CallCache(host, {
       moved: (launch) => launcher.wake(launch),
       changed: (expected) => this.#shadow?.learned(expected),
@@ -55,13 +70,13 @@ export class Engine {
       { durable, process: { main: language.main('real'), dedicated, warmMs } },
       store,
       {
-        replaced: () => this.#shadow?.startOver(),
-        copied: () => this.#shadow?.copied(),
+        replaced: () => (history.update(), this.#shadow?.startOver()),
+        copied: () => (history.update(), this.#shadow?.copied()),
       },
     );
     this.host = host;
     this.#real = real;
-    this.#context = { host, real, cache, launcher, events: this.events };
+    this.#context = { language: language.name, host, real, cache, launcher, events: this.events, history };
     if (shapes.some(({ write }) => !write)) {
       this.#shadow = new ShadowClient({
         config,
@@ -70,7 +85,10 @@ export class Engine {
         cache,
         launcher,
         requestCopy: (names) => real.send({ type: 'copy', names }),
-        cells: () => (cache.replayable ? this.#lineup.expected : []),
+        cells: () => {
+          const { expected } = this.#lineup;
+          return cache.replayable && !expected.some(({ resumes }) => resumes) ? expected : [];
+        },
       });
     }
     this.#cellHost = {
@@ -85,18 +103,26 @@ export class Engine {
     };
   }
 
-  async start(state: SavedState | undefined, speculates: boolean): Promise<void> {
-    await Promise.all([this.#real.open(state), speculates && this.#shadow?.connect()]);
+  async start(from: SavedState | Suspension | undefined, speculates: boolean): Promise<void> {
+    this.#opened = from && 'recording' in from ? from : undefined;
+    const opening = this.#opened ? this.#goBack(this.#opened) : this.#real.open(from as SavedState | undefined);
+    await Promise.all([opening, speculates && this.#shadow?.connect()]);
   }
 
-  createCell(id: number, budgets: Budgets, onEnd: () => void): OpenCell {
-    const cell = new OpenCell(this.#cellHost, id, budgets, onEnd);
+  /** The suspension that `resume()` goes on from, until a cell does. */
+  get suspension(): Suspension | undefined {
+    return this.#own ?? this.#opened;
+  }
+
+  createCell(id: number, budgets: Budgets, onEnd: () => void, resumes?: Suspension): OpenCell {
+    const cell = new OpenCell(this.#cellHost, id, budgets, onEnd, resumes);
     this.#lineup.add(cell);
     return cell;
   }
 
   /** A request of the host's own, after the cells that are already waiting. Throws if it fails. */
   request(request: RealRequest): Promise<Reply> {
+    if (request.type === 'set') this.#noteChange(request);
     return this.#turns.add(() => this.#real.demand(request));
   }
 
@@ -120,19 +146,46 @@ export class Engine {
   #enqueue(cell: OpenCell): void {
     for (const { account } of this.#lineup.submit(cell)) this.#context.launcher.setAside(account);
     this.#shadow?.request('urgent');
-    void this.#turns.add(() => cell.finished || this.#execute(cell));
+    const origin = cell.resumes === this.#opened ? undefined : cell.resumes;
+    if (cell.resumes) this.#opened = undefined;
+    this.#noteChange(cell);
+    void this.#turns.add(() => cell.finished || this.#execute(cell, origin));
   }
 
-  async #execute(cell: OpenCell): Promise<void> {
+  #noteChange(change: object): void {
+    this.#latestChange = change;
+    this.#own = undefined;
+  }
+
+  /** Makes the state what it was before a suspended cell. */
+  async #goBack({ state, earlier }: Origin): Promise<void> {
+    await this.#real.open(state);
+    this.#context.history.update();
+    for (const recording of earlier) await replayWhole(this.#real, recording);
+    if (earlier.length > 0) await this.#real.demand({ type: 'checkpoint' });
+  }
+
+  /** What a cell has to wait for, if anything: the state that it resumes from, or one from which it could be suspended. */
+  #prepare(cell: OpenCell, origin: Origin | undefined): Promise<unknown> | undefined {
+    const { launcher, history } = this.#context;
+    if (cell.resumes) launcher.abort();
+    if (origin) return this.#goBack(origin);
+    return this.host.authorize && history.repair(() => this.#real.request({ type: 'checkpoint' }));
+  }
+
+  async #execute(cell: OpenCell, origin: Origin | undefined): Promise<void> {
     const { cache, launcher } = this.#context;
+    const preparing = this.#prepare(cell, origin);
+    const failure = preparing && (await preparing.then(() => undefined, sandboxFailure));
+    if (failure) cell.finish(() => (this.#lineup.remove(cell), launcher.abort(cell.account), failure));
+    if (cell.finished) return;
     const run = (this.#run = new CellRun(this.#context, cell));
     cell.start();
     const { expected } = this.#lineup;
     cache.followed = this.#shadow !== undefined && expected.some(({ account }) => account.budgets.level !== 'off');
     if (!expected.some(({ worthAPass }) => worthAPass)) this.#shadow?.cancel();
-    const conclusion = await run
-      .execute()
-      .catch((error: Error) => ({ ...ABORTED_CELL, error: { name: 'SandboxError', message: error.message } }));
+    const conclusion = await run.execute().catch(sandboxFailure);
+    if (!cell.finished && this.#latestChange === cell) this.#own = run.suspension;
     this.#run = undefined;
     this.#turnPage();
     cell.finish(() => {

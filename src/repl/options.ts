@@ -15,7 +15,7 @@ import {
   type Rule,
 } from '../common/check.js';
 import { isTool } from '../calls/tool.js';
-import type { CellOptions, Limits, ReplOptions, Speculation, SpeculationOptions } from '../types.js';
+import type { CellOptions, Limits, ReplOptions, ResumeOptions, Speculation, SpeculationOptions } from '../types.js';
 
 const DEFAULT_BUDGETS: Budgets = { level: 'balanced', maxInFlight: 16, maxAhead: 256, maxGuesses: 32, maxWasted: 64 };
 
@@ -83,7 +83,10 @@ export function checkReplOptions(options: ReplOptions): void {
       test: (scope) => typeof scope === 'string' || Boolean(relayOf(scope)),
       expected: 'a string or a redisScope',
     },
-    snapshot: { test: (bytes) => bytes instanceof Uint8Array, expected: 'the bytes from repl.snapshot()' },
+    snapshot: {
+      test: (bytes) => bytes instanceof Uint8Array,
+      expected: 'the bytes from repl.snapshot() or result.suspended',
+    },
     durable: ofType('boolean'),
     dedicated: ofType('boolean'),
     warmMs: atLeast(0),
@@ -94,9 +97,18 @@ export function checkReplOptions(options: ReplOptions): void {
   }
 }
 
+const CELL_RULES: Record<keyof CellOptions, Rule> = {
+  signal: { test: (signal) => signal instanceof AbortSignal, expected: 'an AbortSignal' },
+  speculation: anything,
+};
+
 export function checkCellOptions(options: CellOptions): void {
-  checkOptions('cell', options, {
-    signal: { test: (signal) => signal instanceof AbortSignal, expected: 'an AbortSignal' },
-    speculation: anything,
+  checkOptions('cell', options, CELL_RULES);
+}
+
+export function checkResumeOptions(options: ResumeOptions): void {
+  checkOptions('resume', options, {
+    ...CELL_RULES,
+    suspended: { test: (bytes) => bytes instanceof Uint8Array, expected: 'the bytes from result.suspended' },
   });
 }

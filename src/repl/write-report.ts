@@ -15,8 +15,9 @@ function argumentsOf({ args }: JournalEntry): unknown[] {
   return args ? (unpack(args) as unknown[]) : [];
 }
 
-function spell(entry: JournalEntry): string {
-  const options = { breakLength: Infinity, maxStringLength: MAX_WRITE_CHARS / 2 };
+/** A call as the program might have written it, clipped, and its failure if it had one. */
+export function spell(entry: JournalEntry): string {
+  const options = { breakLength: Infinity, compact: true, maxStringLength: MAX_WRITE_CHARS / 2 };
   const args = entry.args
     ? clip(
         argumentsOf(entry)
@@ -34,7 +35,7 @@ function list(entries: JournalEntry[]): string {
 }
 
 /** Call it before the calls in progress are aborted. */
-export function failedWrites({ entries }: Journal): string[] {
+export function failedWrites({ entries }: Pick<Journal, 'entries'>): string[] {
   const failed = entries.filter(({ write }) => write === 'failed' || write === 'refused');
   return failed.length > 0 ? [`These writes had failed: ${list(failed)}.`] : [];
 }
@@ -47,17 +48,21 @@ export function unfinishedWrites({ entries }: Journal): string[] {
     : [];
 }
 
-/** The error of a cell whose sandbox was lost. */
-export function crashError(message: string, journal: Journal): CellError {
+/** The error of a cell that did not get to deal with its writes. They are named after the `reasons`. */
+export function cutOffError(name: string, reasons: string[], journal: Pick<Journal, 'entries'>): CellError {
   const completed = journal.entries.filter(({ write }) => write === 'completed');
   const running = journal.entries.filter(({ write }) => write === 'running').length;
   const sentences = [
-    message,
-    'What this cell did to variables is lost.',
+    ...reasons,
     completed.length > 0 ? `These writes had completed: ${list(completed)}.` : 'No write had completed.',
     ...(running > 0 ? [`${running} more had started, and may have taken effect.`] : []),
     ...failedWrites(journal),
   ];
   const writes = completed.map((entry) => ({ tool: entry.tool, args: argumentsOf(entry) }));
-  return { name: 'SandboxError', message: sentences.join(' '), writes };
+  return { name, message: sentences.join(' '), writes };
+}
+
+/** The error of a cell whose sandbox was lost. */
+export function crashError(message: string, journal: Journal): CellError {
+  return cutOffError('SandboxError', [message, 'What this cell did to variables is lost.'], journal);
 }

@@ -25,6 +25,10 @@ test('Python cells', () => {
   expect(run(examplesIn('docs/python.md')[0]).stdout).toBe("{'a': 'A', 'b': 'B'}\n");
 });
 
+test('approvals', () => {
+  expect(run(examplesIn('docs/approvals.md')[0]).stdout).toBe('paid 42\n');
+});
+
 test('coding tools', () => {
   expect(run(examplesIn('docs/coding-tools.md')[0]).stdout).toContain("[ 'package.json' ]");
 });

@@ -36,6 +36,14 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(result["value"], ["É", "B", "😀"])
         self.assertEqual(result["stats"]["claimed"], 3)
 
+    def test_a_suspended_cell_is_resumed_by_another_server(self):
+        sent, asked = [], []
+        tools = {"send": Tool(lambda text, call: sent.append(text))}
+        first = self.start(tools, authorize=lambda call: asked.append(call.id) or "suspend").repl().run("await send('a'); 1")
+        self.assertEqual((first["error"]["name"], sent), ("SuspendedError", []))
+        repl = self.start(tools, authorize=lambda call: call.id in asked).repl(snapshot=first["suspended"])
+        self.assertEqual((repl.resume()["value"], sent), (1, ["a"]))
+
     def test_abort_cancels_an_early_call(self):
         started, cancelled = threading.Event(), threading.Event()
 

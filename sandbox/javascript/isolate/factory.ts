@@ -52,7 +52,7 @@ export class Factory {
   }
 
   /** The services for one isolate, as plain functions there. None throws, since that would carry our stack in. */
-  services(compile: Services['compile']): IsolatedVm.Copy<unknown> {
+  services(compile: Services['compile'], adapt = (services: Services): Services => services): IsolatedVm.Copy<unknown> {
     const decoders = new Map<number, InstanceType<typeof TextDecoder>>();
     const origin = performance.now();
     const services: Services = {
@@ -82,7 +82,7 @@ export class Factory {
       randomBytes: (length) => Uint8Array.from(randomBytes(Math.min(length >>> 0, 65_536))),
       now: () => performance.now() - origin,
     };
-    const callbacks = Object.entries(services).map(([name, service]) => [name, new this.ivm.Callback(service)]);
+    const callbacks = Object.entries(adapt(services)).map(([name, service]) => [name, new this.ivm.Callback(service)]);
     return this.copy(Object.fromEntries(callbacks));
   }
 

@@ -7,6 +7,7 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 interface Timer {
   countdown: Countdown;
   repeats: boolean;
+  fire(): void;
 }
 
 /** A running cell's timers. Their times are by a clock that stands still while the cell is held. */
@@ -38,7 +39,7 @@ export class CellTimers {
     };
     const countdown = new Countdown(delay, fire);
     if (this.#heldAt !== undefined) countdown.pause();
-    this.#timers.set(id, { countdown, repeats });
+    this.#timers.set(id, { countdown, repeats, fire });
   }
 
   clear(id: number): void {
@@ -51,6 +52,27 @@ export class CellTimers {
     this.#heldMs += now - (this.#heldAt ?? now);
     this.#heldAt = held ? now : undefined;
     for (const { countdown } of this.#timers.values()) countdown[held ? 'pause' : 'resume']();
+  }
+
+  /** How long each timer has to go, soonest first. */
+  left(): [id: number, ms: number][] {
+    const left = Array.from(this.#timers, ([id, { countdown }]): [number, number] => [id, countdown.leftMs]);
+    return left.sort((a, b) => a[1] - b[1]);
+  }
+
+  /** In a replay, the timers are held, and the tape says when one fires. */
+  fireNow(id: number): void {
+    if (!this.#timers.get(id)?.repeats) this.clear(id);
+    this.#fire(id);
+  }
+
+  /** Ends a replay. Each timer goes on with the time that it had left. */
+  restart(left: [id: number, ms: number][]): void {
+    for (const [id, ms] of left) {
+      const timer = this.#timers.get(id);
+      if (timer) timer.countdown = new Countdown(ms, timer.fire);
+    }
+    this.hold(false);
   }
 
   bodyEnded(): void {

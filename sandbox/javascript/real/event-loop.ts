@@ -4,13 +4,23 @@
 // that spins after an `await` is stopped like any other, and time spent waiting for tools is not counted.
 import { limitFailure, toFailure } from '../../process/failure.js';
 import { pack, unpack } from '../../process/pack.js';
-import type { Failure, FromReal, Outcome, Reply, SandboxLimits, ToolShape } from '../../process/protocol.js';
+import type {
+  Failure,
+  FromReal,
+  Outcome,
+  Reply,
+  RunRequest,
+  SandboxLimits,
+  ToolShape,
+} from '../../process/protocol.js';
+import { tapingOf, type Tape } from '../../process/tape.js';
 import type { GuestEvent, Thrown } from '../guest/real/guest-events.js';
 import { Countdown } from '../../process/countdown.js';
 import type { EntryResult, RealIsolate } from './isolate.js';
 import { CallTraffic } from '../../process/call-traffic.js';
 import { Rejections, unhandled } from './rejections.js';
 import { CellTimers } from './cell-timers.js';
+import { Cues } from './cues.js';
 import type { CompiledCell } from './transform.js';
 
 type Step = (timeoutMs: number) => Promise<EntryResult>;
@@ -20,6 +30,8 @@ type Unblock = (outcome: Outcome<unknown> | undefined) => void;
 
 /** A call that the host has yet to settle. */
 interface OpenCall {
+  /** Its place among the cell's calls, from 1. */
+  nth: number;
   tool: string;
   line: number | undefined;
   bytes: number;
@@ -59,6 +71,8 @@ function unpackOutcome(packed: Outcome): Outcome<unknown> {
 export class EventLoop {
   readonly #context: LoopContext;
   readonly #compiled: CompiledCell;
+  readonly #request: RunRequest;
+  readonly #cues: Cues | undefined;
   readonly #file: string;
   readonly #frame: RegExp;
   readonly #wall: Countdown;
@@ -79,21 +93,34 @@ export class EventLoop {
   #watching = false;
   #stopped = false;
 
-  constructor(context: LoopContext, compiled: CompiledCell, cell: number) {
+  constructor(context: LoopContext, compiled: CompiledCell, request: RunRequest) {
     this.#context = context;
     this.#compiled = compiled;
-    this.#file = `cell-${cell}`;
+    this.#request = request;
+    this.#file = `cell-${request.cell}`;
     this.#frame = new RegExp(`\\n\\s+at (?:.*\\()?(?:async )?${this.#file}:(\\d+):(\\d+)`);
     this.#cpuLeftMs = context.limits.cpuMs;
     this.#wall = new Countdown(context.limits.wallMs, () => this.stop(limitFailure('wallMs', context.limits)));
+    if (!request.taped) return;
+    this.#cues = new Cues(request.replay, this.#timers, {
+      send: context.send,
+      stop: (failure) => this.stop(failure),
+      callCount: () => this.#callCount,
+      deliver: () => this.#deliver(),
+    });
+  }
+
+  get tape(): Tape | undefined {
+    return this.#cues?.tape;
   }
 
   /** Runs the cell to its end. The isolate may be gone by then. */
-  async execute(seed: number): Promise<Reply> {
+  async execute(): Promise<Reply> {
     const { isolate } = this.#context;
     const { code, declared } = this.#compiled;
     const hoisted = declared.filter(([, kind]) => kind === 'var' || kind === 'global').map(([name]) => name);
-    this.#steps.push((ms) => isolate.enter('run', [`${code}\n//# sourceURL=${this.#file}`, seed, hoisted], ms));
+    const [seed, taping] = [this.#request.seed, tapingOf(this.#request)];
+    this.#steps.push((ms) => isolate.enter('run', [`${code}\n//# sourceURL=${this.#file}`, seed, hoisted, taping], ms));
     await this.#loop();
 
     const cancelled = this.#timers.size;
@@ -110,7 +137,7 @@ export class EventLoop {
     const stray = this.#reply.error ? undefined : this.#rejections.takeFirst();
     if (stray) this.#reply.error = { ...stray, message: unhandled(stray.message) };
     this.#reply.notes!.push(...this.#rejections.notes());
-    return this.#reply;
+    return { ...this.#reply, ...this.tape?.end(this.#stopped) };
   }
 
   event(event: GuestEvent): void {
@@ -120,7 +147,10 @@ export class EventLoop {
     else if (event.type === 'call-handled') this.#rejections.callHandled(event.call, event.shown);
     else if (this.#stopped) return;
     else if (event.type === 'call') this.#call(event, undefined);
-    else if (event.type === 'timer') this.#timers.set(event.id, event.delay, event.repeats);
+    else if (event.type === 'timer') {
+      this.#cues?.timerSet(event.id);
+      this.#timers.set(event.id, event.delay, event.repeats);
+    } else if (event.type === 'clock-run') this.tape?.recordRun(event.time, event.count);
     else if (event.type === 'reading') this.#context.send({ type: 'reading', time: event.time });
     else if (event.type === 'clear') this.#timers.clear(event.id);
     else if (event.type === 'handled') this.#rejections.handled(event.message, event.stack);
@@ -135,44 +165,34 @@ export class EventLoop {
 
   async block(event: GuestEvent): Promise<Outcome<unknown> | undefined> {
     if (this.#stopped) return undefined;
+    if (event.type === 'replaying') return { value: this.tape?.replaying };
+    if (event.type === 'next-clock-run') return { value: this.tape?.nextRun() };
+    // No result is on its way that would make room.
+    if (event.type === 'room' && (this.#cues?.suspending || this.tape?.replaying))
+      return { value: undefined, error: undefined };
     this.#traffic.asleep = true;
     const outcome = await new Promise<Outcome<unknown> | undefined>((wake) => {
-      if (event.type === 'call') this.#call(event, wake);
-      else this.#traffic.whenRoom(() => wake(this.#stopped ? undefined : { value: undefined, error: undefined }));
+      if (event.type === 'call') {
+        this.#cues?.blocking();
+        this.#call(event, wake);
+        if (!this.#stopped) this.#cues?.blocked();
+      } else this.#traffic.whenRoom(() => wake(this.#stopped ? undefined : { value: undefined, error: undefined }));
     });
     this.#traffic.asleep = false;
     return outcome;
   }
 
   settle(call: number, packed: Outcome): void {
-    const { isolate, limits, tools } = this.#context;
     const open = this.#calls.get(call);
-    if (!open) return;
-    this.#calls.delete(call);
-    this.#timers.restartGrace();
-    this.#traffic.countArguments(-open.bytes);
-    if (packed.error && tools.some(({ name, write }) => write && name === open.tool))
-      this.#rejections.writeFailed(call, { ...packed.error, toolName: open.tool }, open.line);
-    if (open.unblock) {
-      this.#lastSettled = call;
-      return open.unblock(unpackOutcome(packed));
-    }
+    if (open && this.tape) this.tape.arrived(open.nth, () => this.#give(call, open, packed));
+    else if (open) this.#give(call, open, packed);
+  }
 
-    const bytes = packed.error ? packed.error.message.length : packed.value.size;
-    this.#traffic.countResults(bytes);
-    // The host cannot hold these back, and they are all on their way into the isolate.
-    if (this.#traffic.asleep && this.#traffic.resultBytes > limits.memoryMb * 2 ** 20)
-      return this.stop(limitFailure('memoryMb', limits));
-    this.#schedule(async (ms) => {
-      const outcome = unpackOutcome(packed);
-      this.#lastSettled = call;
-      this.#traffic.countResults(-bytes);
-      if (!outcome.error) return isolate.enter('resolve', [call, outcome.value], ms);
-      const entry = await isolate.enter('reject', [call, outcome.error], ms);
-      if (entry.type !== 'stray' || toFailure(entry.error).message !== outcome.error.message) return entry;
-      this.#noteStray(entry.error, call, open.tool);
-      return { type: 'returned' };
-    });
+  suspend(): void {
+    if (this.#stopped) return;
+    this.#cues?.suspend();
+    this.#traffic.release();
+    this.wake();
   }
 
   setClock(paused: boolean): void {
@@ -202,14 +222,19 @@ export class EventLoop {
   }
 
   async #loop(): Promise<void> {
+    const cues = this.#cues;
     while (!this.#stopped) {
+      if (cues?.suspending) {
+        await this.#perform((ms) => this.#context.isolate.enter('flushClock', [], Math.max(ms, MIN_FINISH_MS)));
+        return this.#stopped ? undefined : cues.pause();
+      }
       const step = this.#takeStep();
       if (step) await this.#perform(step);
-      else if (this.#calls.size === 0 && this.#ended && !this.#timers.anyDueSoon()) {
+      else if (cues?.due) {
+        if (!cues.play()) return;
+      } else if (this.#calls.size === 0 && this.#ended && !this.#timers.anyDueSoon()) {
         if (!this.#valueOwed || this.#reply.error) return;
-        // Copying the value runs its getters, whose output and calls are the cell's like any others.
-        this.#valueOwed = false;
-        await this.#perform((ms) => this.#context.isolate.enter('deliver', [], Math.max(ms, MIN_FINISH_MS)));
+        this.#deliver();
       } else if (this.#calls.size === 0 && this.#timers.size === 0)
         return void (this.#reply.error ??= this.#rejections.takeFirst() ?? DEADLOCKED);
       else {
@@ -217,6 +242,38 @@ export class EventLoop {
         if (!(await this.#context.spare())) await woken;
       }
     }
+  }
+
+  #give(call: number, open: OpenCall, packed: Outcome): void {
+    const { isolate, limits, tools } = this.#context;
+    if (this.#stopped) return;
+    this.#calls.delete(call);
+    this.#timers.restartGrace();
+    this.#traffic.countArguments(-open.bytes);
+    if (packed.error && tools.some(({ name, write }) => write && name === open.tool))
+      this.#rejections.writeFailed(call, { ...packed.error, toolName: open.tool }, open.line);
+    if (open.unblock) {
+      this.#lastSettled = call;
+      this.#cues?.given(open.nth);
+      return open.unblock(unpackOutcome(packed));
+    }
+
+    const bytes = packed.error ? packed.error.message.length : packed.value.size;
+    this.#traffic.countResults(bytes);
+    // The host cannot hold these back, and they are all on their way into the isolate.
+    if (this.#traffic.asleep && this.#traffic.resultBytes > limits.memoryMb * 2 ** 20)
+      return this.stop(limitFailure('memoryMb', limits));
+    this.#schedule(async (ms) => {
+      const outcome = unpackOutcome(packed);
+      this.#lastSettled = call;
+      this.#cues?.given(open.nth);
+      this.#traffic.countResults(-bytes);
+      if (!outcome.error) return isolate.enter('resolve', [call, outcome.value], ms);
+      const entry = await isolate.enter('reject', [call, outcome.error], ms);
+      if (entry.type !== 'stray' || toFailure(entry.error).message !== outcome.error.message) return entry;
+      this.#noteStray(entry.error, call, open.tool);
+      return { type: 'returned' };
+    });
   }
 
   /** `shift` would move all the others, and there may be one for every call. */
@@ -267,8 +324,19 @@ export class EventLoop {
     isolate.dispose();
   }
 
-  #fire(id: number): void {
+  /** Copying the value runs its getters, whose output and calls are the cell's like any others. */
+  #deliver(): void {
+    this.#valueOwed = false;
     this.#schedule((ms) => {
+      this.#cues?.delivered();
+      return this.#context.isolate.enter('deliver', [], Math.max(ms, MIN_FINISH_MS));
+    });
+  }
+
+  #fire(id: number): void {
+    this.#cues?.timerDue(id);
+    this.#schedule((ms) => {
+      this.#cues?.timerFired();
       this.#context.send({ type: 'timer' });
       return this.#context.isolate.enter('fire', [id], ms);
     });
@@ -277,9 +345,9 @@ export class EventLoop {
   #call({ id, tool, args, stack }: CallEvent, unblock: Unblock | undefined): void {
     const { limits } = this.#context;
     const line = Number(this.#frame.exec(stack)?.[1]) || undefined;
-    const open: OpenCall = { tool, line, bytes: 0, unblock };
+    const open: OpenCall = { nth: ++this.#callCount, tool, line, bytes: 0, unblock };
     this.#calls.set(id, open);
-    if (++this.#callCount > limits.calls) {
+    if (open.nth > limits.calls) {
       const failure = { ...limitFailure('calls', limits), line };
       this.stop(failure);
       return this.#context.overran(failure.message);

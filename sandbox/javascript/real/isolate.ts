@@ -1,10 +1,12 @@
 import type IsolatedVm from 'isolated-vm';
 import { ASK, RUNTIME } from '../common/marks.js';
 import type { Outcome, SandboxConfig } from '../../process/protocol.js';
+import type { Tape } from '../../process/tape.js';
 import type { Copier } from '../guest/copy/index.js';
 import type { GuestEvent } from '../guest/real/guest-events.js';
 import type { Guest } from '../guest/real/index.js';
 import type { Factory } from '../isolate/factory.js';
+import { tapeServices } from './taped-services.js';
 import { compileStored, declarations } from './transform.js';
 import { Watchdog } from '../../process/watchdog.js';
 
@@ -24,7 +26,7 @@ const GUEST_GLUE = `
   const options = { __proto__: null, arguments: { __proto__: null, copy: true } };
   const { guest, subject, runtime } = exported.install($0, $1, post, (call) => $3.applySyncPromise(undefined, [call], options));
   globalThis.handover = runtime;
-  const enter = (method, a, b, c) => void (typeof a === 'object' ? guest[method](a[0], a[1], a[2]) : guest[method](a, b, c));
+  const enter = (method, a, b, c) => void (typeof a === 'object' ? guest[method](a[0], a[1], a[2], a[3]) : guest[method](a, b, c));
   return { enter, subject };`;
 const COPIER_GLUE =
   'const copier = new exported.Copier($0, $1); return (method, argument) => copier[method](argument);';
@@ -39,6 +41,8 @@ export interface IsolateListener {
   event(event: GuestEvent): void;
   /** A blocking call. `undefined` tells the cell that it was stopped. */
   block(event: GuestEvent): Promise<Outcome<unknown> | undefined>;
+  /** The running cell's. */
+  tape(): Tape | undefined;
   /** Only killing the process will free the isolate's thread, which has run past this limit. */
   stuck(limit: 'cpuMs' | 'memoryMb'): void;
 }
@@ -86,7 +90,7 @@ export class RealIsolate {
     this.#context = await isolate.createContext();
     const installed = await factory.load(isolate, this.#context, 'real', GUEST_GLUE, [
       factory.copy(config),
-      factory.services(compileStored),
+      factory.services(compileStored, (services) => tapeServices(services, () => this.#listener.tape())),
       post,
       block,
       checkedPost,

@@ -1,7 +1,7 @@
 import { Copies, type Copier } from '../../process/copies.js';
 import { FailureError, limitFailure, toFailure } from '../../process/failure.js';
 import { pack, unpack } from '../../process/pack.js';
-import type { FromReal, RealRequest, Reply, SandboxConfig } from '../../process/protocol.js';
+import type { FromReal, RealRequest, Reply, RunRequest, SandboxConfig } from '../../process/protocol.js';
 import { RealPeer } from '../../process/real-peer.js';
 import type { SavedState, VariableKind } from '../../process/state.js';
 import type { Globals } from '../guest/environment.js';
@@ -12,6 +12,7 @@ import { HiddenNames } from './hidden-names.js';
 import { withHint } from './hints.js';
 import { RealIsolate } from './isolate.js';
 import { EventLoop } from './event-loop.js';
+import { namesRead } from './reads.js';
 import { restoreSteps } from './restoring.js';
 import { compileCell, type CompiledCell } from './transform.js';
 
@@ -60,7 +61,9 @@ export class RealRepl extends RealPeer {
       case 'create':
         return this.#create(request.config, request.durable, request.restore);
       case 'run':
-        return this.#runCell(request.cell, request.source, request.seed);
+        return this.#runCell(request);
+      case 'reads':
+        return { type: 'reply', value: pack(namesRead(request, this.#config.limits, this.#known)) };
       case 'get':
         return this.#get(request.name);
       case 'set': {
@@ -79,6 +82,7 @@ export class RealRepl extends RealPeer {
     this.#isolate = new RealIsolate(this.#factory, config.limits.memoryMb, {
       event: (event) => this.#event(event),
       block: async (event) => this.#run?.block(event),
+      tape: () => this.#run?.tape,
       stuck: (limit) =>
         this.lose(`${limitFailure(limit, config.limits).message} It would not stop, so its process was killed.`, true),
     });
@@ -156,7 +160,8 @@ export class RealRepl extends RealPeer {
     return compiled;
   }
 
-  async #runCell(cell: number, source: string, seed: number): Promise<Reply> {
+  async #runCell(request: RunRequest): Promise<Reply> {
+    const { cell, source } = request;
     const { limits, tools } = this.#config;
     this.send({ type: 'started' });
     let compiled: CompiledCell;
@@ -184,10 +189,10 @@ export class RealRepl extends RealPeer {
         overran: (message) => this.giveUpSoon(message),
       },
       compiled,
-      cell,
+      request,
     );
     this.#run = run;
-    const reply = await this.attend(run, () => run.execute(seed));
+    const reply = await this.attend(run, () => run.execute());
     this.#run = undefined;
     if (this.#isolate.gone) this.lose(reply.error?.message ?? limitFailure('memoryMb', limits).message);
     if (this.closed) return reply;

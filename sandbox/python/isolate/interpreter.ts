@@ -4,6 +4,8 @@ import type IsolatedVm from 'isolated-vm';
 import { Countdown } from '../../process/countdown.js';
 import type { Ivm } from '../../process/isolated-vm.js';
 import type { SandboxConfig } from '../../process/protocol.js';
+import type { Tape } from '../../process/tape.js';
+import type { Taping } from '../../process/taped-clock.js';
 import { Watchdog } from '../../process/watchdog.js';
 import { SITE_PACKAGES } from '../common/pyodide.js';
 import { decodeValue, encodeValue } from '../common/values.js';
@@ -25,7 +27,7 @@ const BOOT = `
   const options = { arguments: { copy: true } };
   const ask = (message) => $3.applySyncPromise(undefined, [message], options);
   return machine
-    .boot(create, { post: $1, postAndWait: $2, ask, random: $4 }, $5)
+    .boot(create, { post: $1, postAndWait: $2, ask, random: $4, clock: { record: $6, next: $7 } }, $5)
     .then(() => (method, argument) => machine[method](argument));`;
 
 export interface InterpreterListener {
@@ -37,6 +39,8 @@ export interface InterpreterListener {
   output?(text: string): void;
   /** The program has read a clock. See `host.script_clock`. */
   reading?(time: number | undefined): void;
+  /** The running cell's. */
+  tape?(): Tape | undefined;
   /** Only killing the process will free the isolate's thread. */
   stuck(): void;
 }
@@ -48,6 +52,7 @@ export interface Deadlines {
   hardMs?: number;
   /** Memory that this entry may take beyond the limit. */
   spareBytes?: number;
+  taping?: Taping;
 }
 
 /** How an entry ended. After `broken`, only `reset` makes Python usable again. `exhausted` means that an allocation was refused. */
@@ -96,14 +101,17 @@ export class Interpreter {
     parts.cachedData ??= (script as Pick<Parts, 'cachedData'>).cachedData;
     const classes = await script.run(context, { reference: true, release: true });
     const notice = (kind: Notice, payload: Uint8Array | number): void => this.#notice(kind, payload);
+    const tape = (): Tape | undefined => this.#listener.tape?.();
     const given: BootParts = { wasm, files, folders: [SITE_PACKAGES], setup, image, signal: this.#signal };
     const args = [
       classes.derefInto({ release: true }),
       new Callback(notice, { ignored: true }),
       new Callback(notice),
       new Reference((message: Uint8Array) => this.#ask(message)),
-      new Callback((length: number) => Uint8Array.from(randomBytes(length))),
+      new Callback((length: number) => Uint8Array.from(tape()?.bytes(randomBytes(length)) ?? randomBytes(length))),
       this.#copy(given),
+      new Callback((time: number, count: number) => tape()?.recordRun(time, count), { ignored: true }),
+      new Callback(() => tape()?.nextRun()),
     ];
     this.#machine = await context.evalClosure(BOOT, args, { result: { promise: true, reference: true } });
     context.release();
@@ -121,13 +129,17 @@ export class Interpreter {
 
   /** Calls the `handle` function of the role's package. One entry runs at a time. */
   async enter<Value>(message: unknown, deadlines: Deadlines = {}): Promise<Entry<Value>> {
-    const { softMs = Infinity, hardMs = HOUSEKEEPING_MS, spareBytes = 0 } = deadlines;
+    const { softMs = Infinity, hardMs = HOUSEKEEPING_MS, spareBytes = 0, taping = 'off' } = deadlines;
     const encoded = encodeValue(message);
     const entry: Running = { soft: new Countdown(softMs, () => this.interrupt()), hardMs };
     this.#entry = entry;
     this.#signal[0] = 0;
     try {
-      const { result, exhausted, usedBytes } = await this.#call('enter', { message: encoded, spareBytes }, hardMs);
+      const { result, exhausted, usedBytes } = await this.#call(
+        'enter',
+        { message: encoded, spareBytes, taping },
+        hardMs,
+      );
       this.usedBytes = usedBytes;
       if (entry.fault) return { type: 'broken', why: 'crash', message: entry.fault };
       if (!result) return { type: 'raised', message: 'Python gave no result.', exhausted };

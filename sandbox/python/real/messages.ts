@@ -15,6 +15,7 @@ export interface Entries {
   slice(slice: Slice): Sliced;
   abandon(): null;
   run(cell: number, source: string, seed: number, limits: SandboxLimits): RunReport;
+  reads(sources: string[], segments: Segment[], texts: SavedState['texts'], nestingDepth: number): string[];
 }
 
 export interface CopyBegun {

@@ -1,7 +1,7 @@
 import { Copies } from '../../process/copies.js';
 import { FailureError, limitFailure, toFailure } from '../../process/failure.js';
 import { pack, unpack, type Packed } from '../../process/pack.js';
-import type { Failure, FromReal, RealRequest, Reply, SandboxConfig } from '../../process/protocol.js';
+import type { Failure, FromReal, RealRequest, Reply, RunRequest, SandboxConfig } from '../../process/protocol.js';
 import { RealPeer } from '../../process/real-peer.js';
 import type { SavedState } from '../../process/state.js';
 import { encodeValue, TooLargeError } from '../common/values.js';
@@ -61,8 +61,13 @@ export class PythonRepl extends RealPeer {
     if (request.type === 'create') return this.#create(request.config, request.durable, request.restore);
     if (request.type === 'checkpoint')
       return { type: 'reply', ...(!this.copies.checkpointed && (await this.#copy(true))) };
+    if (request.type === 'reads') {
+      const { sources, segments, texts } = request;
+      const names = await this.#guest.call('reads', sources, segments, texts, this.#config.limits.nestingDepth);
+      return { type: 'reply', value: pack(asNames(names)) };
+    }
     await this.#wayBack.update(request.type !== 'run');
-    if (request.type === 'run') return this.#runCell(request.cell, request.source, request.seed);
+    if (request.type === 'run') return this.#runCell(request);
     return request.type === 'get' ? this.#get(request.name) : this.#set(request.variables);
   }
 
@@ -74,7 +79,8 @@ export class PythonRepl extends RealPeer {
     const interpreter = await this.#interpreters.open(config, {
       post: (notice) => this.#run?.notice(notice as CellNotice),
       ask: (wait) => this.#run!.wait(wait as Wait),
-      output: (text) => this.#run?.printing.write(text),
+      output: (text) => this.#run?.tape?.muted || this.#run?.printing.write(text),
+      tape: () => this.#run?.tape,
       reading: (time) => this.#run?.noteReading(time),
       stuck: () =>
         this.lose(`${limitFailure('cpuMs', limits).message} It would not stop, so its process was killed.`, true),
@@ -149,7 +155,8 @@ export class PythonRepl extends RealPeer {
     return this.#copy(false);
   }
 
-  async #runCell(cell: number, source: string, seed: number): Promise<Reply> {
+  async #runCell(request: RunRequest): Promise<Reply> {
+    const { cell } = request;
     const config = this.#config;
     this.#isNew = false;
     const { interpreter } = this.#guest;
@@ -161,26 +168,28 @@ export class PythonRepl extends RealPeer {
     const run = new PythonRun({
       guest: this.#guest,
       config,
+      request,
       send: this.send,
       spare: async () => !isCrowded && this.copySlice(),
       overran: (message) => this.giveUpSoon(message),
     });
     this.#run = run;
     this.#copier.borrow = (slice) => run.borrow(slice);
-    const entry = await this.attend(run, () => run.execute(cell, source, seed));
+    const entry = await this.attend(run, () => run.execute());
     this.#run = this.#copier.borrow = undefined;
     if (entry.type === 'gone') throw new Error('gone');
 
     let reply: Reply;
     if (entry.type === 'returned') {
       reply = replyTo(entry.value, entry.exhausted, run.failure, config.limits);
+      reply = { ...reply, ...run.tape?.end(Boolean(run.failure) || entry.value.stopped || entry.value.outOfMemory) };
       this.#holdsTools ||= Boolean(entry.value.holdsTools);
       if (!entry.value.ran && this.copies.checkpointed) return reply;
       if (entry.value.stopped) this.#copier.forgetTexts();
     } else {
       const failed = run.failedWrites.slice(0, MAX_WRITES_NAMED).join(', ');
       const notes = failed ? [`These writes had failed: ${failed}.`] : [];
-      reply = { type: 'reply', error: run.failure ?? failureOf(entry, config.limits), notes };
+      reply = { type: 'reply', error: run.failure ?? failureOf(entry, config.limits), notes, ...run.tape?.end(true) };
     }
     const mustUndo = entry.type !== 'returned' || (entry.value.full && this.#wayBack.current);
     if (mustUndo) reply.notes!.push(UNDONE, ...(await this.#goBack()));

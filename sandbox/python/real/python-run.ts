@@ -7,15 +7,17 @@ import { CallTraffic } from '../../process/call-traffic.js';
 import { Countdown } from '../../process/countdown.js';
 import { limitFailure, toFailure } from '../../process/failure.js';
 import { pack, unpack, type Packed } from '../../process/pack.js';
-import type { Failure, FromReal, Outcome, SandboxConfig } from '../../process/protocol.js';
+import type { Failure, FromReal, Outcome, RunRequest, SandboxConfig } from '../../process/protocol.js';
 import type { RunningCell } from '../../process/real-peer.js';
 import type { Slice } from '../../process/state.js';
+import { Tape, tapingOf } from '../../process/tape.js';
 import { decodeValue, encodeValue, TooLargeError } from '../common/values.js';
 import type { Entry } from '../isolate/interpreter.js';
 import { asInteger } from './checks.js';
 import type { Guest } from './guest.js';
 import type { CellNotice, RunReport, Sliced, Wait, WaitAnswer } from './messages.js';
 import { Printing } from './printing.js';
+import { cueAnswer, heldAfter, pauseOf, recordAnswer } from './taped-waits.js';
 
 /** How long an interrupted cell has to unwind before it is cut off. */
 export const UNWIND_MS = 500;
@@ -31,6 +33,7 @@ const NOTHING_SLICED: Sliced = { progress: { pieces: [], textParts: [], complete
 export interface RunContext {
   guest: Guest;
   config: SandboxConfig;
+  request: RunRequest;
   send(message: FromReal): void;
   /** Work to do while the cell waits, which it will be asked to do by `borrow`. Returns false when there is none. */
   spare(): Promise<boolean>;
@@ -47,6 +50,7 @@ export function packEncoded(encoded: Uint8Array, maxBytes: number): Packed {
 
 export class PythonRun implements RunningCell {
   readonly printing: Printing;
+  readonly tape: Tape | undefined;
   /** Why the process stopped the cell, if it did. */
   failure: Failure | undefined;
   /** The writes that failed, in words. Python reports them itself, unless it is cut off. */
@@ -58,6 +62,7 @@ export class PythonRun implements RunningCell {
   readonly #calls = new Map<number, string>();
   readonly #settled: [call: number, tool: string, outcome: Outcome][] = [];
   #callCount = 0;
+  #suspending = false;
   #readings = 0;
   #lastSettled: number | undefined;
   #wake: (() => void) | undefined;
@@ -72,6 +77,7 @@ export class PythonRun implements RunningCell {
     const { limits } = context.config;
     this.#context = context;
     this.printing = new Printing(limits.outputChars, (text) => context.send({ type: 'output', text }));
+    if (context.request.taped) this.tape = new Tape(context.request.replay, context.send, (why) => this.stop(why));
     this.#traffic = new CallTraffic((congested) => context.send({ type: 'congested', congested }));
     this.#copyingLeftMs = limits.cpuMs * COPYING_SHARE;
     this.#wall = new Countdown(limits.wallMs, () => {
@@ -81,11 +87,16 @@ export class PythonRun implements RunningCell {
     });
   }
 
-  async execute(cell: number, source: string, seed: number): Promise<Entry<RunReport>> {
-    const { guest, config } = this.#context;
+  async execute(): Promise<Entry<RunReport>> {
+    const { guest, config, request } = this.#context;
+    const { cell, source, seed } = request;
     const { cpuMs, wallMs } = config.limits;
     const hardMs = Math.min(cpuMs + this.#copyingLeftMs, wallMs) + UNWIND_MS;
-    const running = guest.enter('run', [cell, source, seed, config.limits], { softMs: cpuMs, hardMs });
+    const running = guest.enter('run', [cell, source, seed, config.limits], {
+      softMs: cpuMs,
+      hardMs,
+      taping: tapingOf(request),
+    });
     if (this.failure) guest.interpreter.interrupt();
     const entry = await running;
     this.#wall.pause();
@@ -107,18 +118,20 @@ export class PythonRun implements RunningCell {
   }
 
   async wait([, ms]: Wait): Promise<WaitAnswer> {
+    if (this.tape?.replaying) return this.#replayWait(this.tape);
     let isDue = ms === 0;
     if (ms) this.#timer = new Countdown(Number(ms), () => ((isDue = true), this.wake()));
     if (this.#heldAt !== undefined) this.#timer?.pause();
     await this.#sparing;
-    while (!this.failure && this.#settled.length === 0 && !isDue && !this.#borrowed) {
+    while (!this.failure && this.#settled.length === 0 && !isDue && !this.#borrowed && !this.#suspending) {
       if (this.#copyingLeftMs > 0) this.#sparing = this.#context.spare();
       if (!this.#borrowed) await new Promise<void>((resolve) => (this.#wake = resolve));
     }
     this.#timer?.pause();
     this.#timer = undefined;
-    const heldMs = this.#heldMs + performance.now() - (this.#heldAt ?? performance.now());
-    return { settled: this.#takeSettled(), heldMs, stop: Boolean(this.failure), slice: this.#borrowed?.slice ?? null };
+    const heldMs = this.#heldMs + (this.#heldAt === undefined ? 0 : performance.now() - this.#heldAt);
+    if (this.#suspending && !this.failure) this.tape?.pause(pauseOf(heldMs));
+    return this.#answer(heldMs);
   }
 
   /** Has the waiting cell make a slice of the copy. */
@@ -128,15 +141,12 @@ export class PythonRun implements RunningCell {
 
   settle(call: number, outcome: Outcome): void {
     const tool = this.#calls.get(call);
-    if (tool === undefined) return;
-    const { limits, tools } = this.#context.config;
-    this.#calls.delete(call);
-    if (outcome.error && tools.some(({ name, write }) => write && name === tool))
-      this.failedWrites.push(`${tool} (${outcome.error.message.slice(0, 200)})`);
-    this.#settled.push([call, tool, outcome]);
-    this.#traffic.countResults(sizeOf(outcome));
-    // Calls that were already running cannot be held back, and their results are all on their way into Python.
-    if (this.#traffic.resultBytes > limits.memoryMb * 2 ** 20) this.stop(limitFailure('memoryMb', limits));
+    if (tool !== undefined && this.tape) this.tape.arrived(call, () => this.#give(call, tool, outcome));
+    else if (tool !== undefined) this.#give(call, tool, outcome);
+  }
+
+  suspend(): void {
+    this.#suspending = true;
     this.wake();
   }
 
@@ -160,6 +170,33 @@ export class PythonRun implements RunningCell {
 
   wake(): void {
     this.#wake?.();
+  }
+
+  /** Where the tape ends, the wait is cut short, and Python works out again how long it has to go. */
+  async #replayWait(tape: Tape): Promise<WaitAnswer> {
+    const heldMs = cueAnswer(tape, this.#callCount);
+    if (heldMs === undefined && !tape.goLive((pause) => (this.#heldMs = heldAfter(pause)))) tape.diverge();
+    while (!this.failure && tape.waiting) await new Promise<void>((resolve) => (this.#wake = resolve));
+    return this.#answer(heldMs ?? this.#heldMs);
+  }
+
+  #answer(heldMs: number): WaitAnswer {
+    const settled = this.#suspending ? [] : this.#takeSettled();
+    const answer = { settled, heldMs, stop: Boolean(this.failure), slice: this.#borrowed?.slice ?? null };
+    if (this.tape) recordAnswer(this.tape, answer);
+    return answer;
+  }
+
+  #give(call: number, tool: string, outcome: Outcome): void {
+    const { limits, tools } = this.#context.config;
+    this.#calls.delete(call);
+    if (outcome.error && tools.some(({ name, write }) => write && name === tool))
+      this.failedWrites.push(`${tool} (${outcome.error.message.slice(0, 200)})`);
+    this.#settled.push([call, tool, outcome]);
+    this.#traffic.countResults(sizeOf(outcome));
+    // Calls that were already running cannot be held back, and their results are all on their way into Python.
+    if (this.#traffic.resultBytes > limits.memoryMb * 2 ** 20) this.stop(limitFailure('memoryMb', limits));
+    this.wake();
   }
 
   #giveBack(sliced: Sliced): void {

@@ -1,7 +1,7 @@
 // The server's calls back to its host: to run a tool, to cancel it, to take its stamp, and to ask whether it may run.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { JSONRPCClient, JSONRPCErrorException } from 'json-rpc-2.0';
-import { tool, type Call, type LanguageName, type Tool } from '../../index.js';
+import { tool, type Call, type LanguageName, type Tool, type Verdict } from '../../index.js';
 import type { Codec } from './codecs.js';
 import type { Handle, ToolDeclaration } from './params.js';
 
@@ -43,8 +43,9 @@ export class Callbacks {
     }
   }
 
-  async authorize(call: Call): Promise<boolean> {
-    return (await this.#ask('tool/authorize', call)) === true;
+  async authorize(call: Call): Promise<Verdict> {
+    const answer = await this.#ask('tool/authorize', call);
+    return answer === 'suspend' ? answer : answer === true;
   }
 
   async #execute(call: Call): Promise<unknown> {

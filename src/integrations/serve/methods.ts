@@ -26,6 +26,10 @@ function lookUp<Key, Value>(map: ReadonlyMap<Key, Value>, kind: string, key: Key
   return value;
 }
 
+function fromBase64(text: string | undefined): Uint8Array | undefined {
+  return text === undefined ? undefined : Buffer.from(text, 'base64');
+}
+
 function mapValues<From, To>(record: Record<string, From>, map: (value: From, name: string) => To): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }
@@ -36,6 +40,8 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
   /** The REPLs that are being created. One that is taken out of this meanwhile is disposed as soon as it exists. */
   const starting = new Map<Handle, object>();
   const cells = new Map<Handle, { cell: Cell; owner: Handle }>();
+  /** The resumed cells that the host has named, so that it can abort them. */
+  const resuming = new Map<Handle, AbortController>();
   /** The tools that were declared with a REPL, by their keys. */
   const keyed = new Map<string, Tool>();
   const scope = randomUUID();
@@ -82,7 +88,7 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
         variables: variables && mapValues(variables, (json) => codec.decode(json, options.language)),
         tools: toolsFor(tools),
         authorize: authorize ? (call) => callbacks.authorize(call) : undefined,
-        snapshot: snapshot === undefined ? undefined : Buffer.from(snapshot, 'base64'),
+        snapshot: fromBase64(snapshot),
         trace,
       }),
     );
@@ -120,6 +126,18 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
     return { cell: id };
   }
 
+  async function resume({ repl: owner, cell, speculation, suspended }: Params['repl/resume']): Promise<unknown> {
+    const { callbacks, codec } = terms();
+    const repl = replOf(owner);
+    const id = cell ?? ++lastId;
+    if (cells.has(id) || resuming.has(id)) throw new TypeError(`There is an open cell ${JSON.stringify(id)} already`);
+    const controller = new AbortController();
+    const options = { signal: controller.signal, speculation, suspended: fromBase64(suspended) };
+    resuming.set(id, controller);
+    const running = callbacks.from({ repl: owner, cell, language: repl.language }, () => repl.resume(options));
+    return presentResult(await running.finally(() => resuming.delete(id)), codec);
+  }
+
   async function dispose(id: Handle): Promise<void> {
     if (starting.delete(id)) return;
     const repl = replOf(id);
@@ -137,6 +155,7 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
       async 'repl/run'({ repl, source, speculation }) {
         return presentResult(await openCell(repl, undefined, speculation).run({ source }), terms().codec);
       },
+      'repl/resume': resume,
       'repl/get': async ({ repl, name }) => terms().codec.encodeVariable(await replOf(repl).get(name)),
       'repl/set': ({ repl, name, value }) => replOf(repl).set(name, terms().codec.decode(value, replOf(repl).language)),
       'repl/listen': ({ repl, events }) => listen(repl, events),
@@ -154,6 +173,7 @@ export function createConnection(host: JSONRPCClient, trace: Tracer | undefined)
       // An abort may cross with the cell's result, so one for a cell that is gone is no error.
       'cell/abort'({ cell, keep }) {
         cells.get(cell)?.cell.abort();
+        resuming.get(cell)?.abort();
         if (!keep) cells.delete(cell);
       },
     },

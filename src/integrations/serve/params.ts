@@ -43,6 +43,7 @@ export interface Params {
   'tool/report': { call: string; amounts: Amounts };
   'repl/create': CreateParams;
   'repl/run': { repl: Handle; source: string; speculation?: Speculation };
+  'repl/resume': { repl: Handle; cell?: string; speculation?: Speculation; suspended?: string };
   'repl/get': { repl: Handle; name: string };
   'repl/set': { repl: Handle; name: string; value: unknown };
   'repl/listen': { repl: Handle; events: EventName[] };
@@ -96,6 +97,7 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
     },
   ),
   'repl/run': object({ repl: id, source: string }, { speculation: any }),
+  'repl/resume': object({ repl: id }, { cell: string, speculation: any, suspended: string }),
   'repl/get': object({ repl: id, name: string }),
   'repl/set': object({ repl: id, name: string, value: any }),
   'repl/listen': object({ repl: id, events }),

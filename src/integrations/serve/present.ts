@@ -15,7 +15,13 @@ export function presentResult(result: CellResult, codec: Codec): object {
   const { value, printed, error } = result;
   const writes = error?.writes?.map(({ tool, args }) => ({ tool, args: presentArguments(args, codec) }));
   const text = formatResult(result);
-  return { ...result, value: toJsonOrText(value, codec.encode, printed), error: error && { ...error, writes }, text };
+  return {
+    ...result,
+    value: toJsonOrText(value, codec.encode, printed),
+    error: error && { ...error, writes },
+    suspended: result.suspended && Buffer.from(result.suspended).toString('base64'),
+    text,
+  };
 }
 
 export function presentEvent(name: EventName, event: ReplEvents[EventName], codec: Codec): object {

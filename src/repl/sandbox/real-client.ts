@@ -15,7 +15,7 @@ const MAX_RESTORE_DEATHS = 3;
 /** A sandbox keeps to `wallMs` by itself. This long after it, the host checks that the process is not frozen. */
 const OVERDUE_MS = 1500;
 
-export type RunEvent = Extract<FromReal, { type: 'output' | 'call' | 'timer' | 'reading' | 'congested' }>;
+export type RunEvent = Exclude<FromReal, { type: 'reply' | 'copied' | 'lost' }>;
 
 export interface Lost {
   type: 'lost';
@@ -71,6 +71,11 @@ export class RealSandbox {
     this.#store = store;
     store.safeChars = config.limits.memoryMb * 2 ** 20 * SAFE_SHARE;
     this.#listener = listener;
+  }
+
+  /** Why there is no copy of a state. */
+  get tooLarge(): string {
+    return `The state is too large to copy within limits.memoryMb (${this.#create.config.limits.memoryMb}).`;
   }
 
   /** Makes sure that there is an isolate, with the state of the last checkpoint. */
@@ -133,11 +138,13 @@ export class RealSandbox {
     return answer as Reply;
   }
 
-  /** Starts the isolate, from a snapshot's state if there is one. Throws if it cannot. */
+  /** Starts an isolate, in place of any other, from a snapshot's state if there is one. Throws if it cannot. */
   async open(state: SavedState | undefined): Promise<void> {
-    if (state) this.notes = this.#store.revert(state);
-    await this.demand({ type: 'checkpoint' });
-    this.#opened = true;
+    this.#stale ??= this.#channel;
+    this.#channel = this.#abandoned = undefined;
+    this.#opened = false;
+    if (state) this.notes = this.#store.replace(state);
+    await this.demand({ type: 'checkpoint' }).finally(() => (this.#opened = true));
   }
 
   /** For a cell's result. Once the model has been told, no variable is in doubt any more. */
@@ -149,23 +156,24 @@ export class RealSandbox {
   /** The state as it is now, for a snapshot. Throws if it cannot be copied. */
   async save(): Promise<SavedState> {
     if (!this.#store.current) await this.demand({ type: 'checkpoint' });
-    const { memoryMb } = this.#create.config.limits;
-    const refusal = `The state is too large to copy within limits.memoryMb (${memoryMb}).`;
-    if (!this.#store.current) throw new Error(`${refusal} ${this.#abandoned ?? ''}`.trim());
+    if (!this.#store.current) throw new Error(`${this.tooLarge} ${this.#abandoned ?? ''}`.trim());
     const state = { ...this.#store.checkpoint!, notes: [...this.notes] };
-    if (charsOf(state) <= this.#store.safeChars) return state;
+    await this.tryOpening(state);
+    return state;
+  }
 
-    // Only a restore can show that a large state fits.
+  /** Throws if `state` would not open. Only a restore can show that a large one fits. */
+  async tryOpening(state: SavedState): Promise<void> {
+    if (charsOf(state) <= this.#store.safeChars) return;
     const listener = { replaced(): void {}, copied(): void {} };
     const trial = new RealSandbox(this.#create.config, { process: this.#process }, new StateStore(), listener);
     try {
       await trial.open(state);
     } catch (cause) {
-      throw new Error(`${refusal} A snapshot of it would not open: ${(cause as Error).message}`, { cause });
+      throw new Error(`${this.tooLarge} A snapshot of it would not open: ${(cause as Error).message}`, { cause });
     } finally {
       await trial.dispose();
     }
-    return state;
   }
 
   /** While the process is behind in reading what it was sent, the promise of its catching up. */
@@ -217,7 +225,7 @@ export class RealSandbox {
 
   #receive(message: FromReal): void {
     if (message.type === 'started') this.#started = true;
-    else if (message.type === 'lost') this.#lose(message.message, this.#started || this.#open?.request.type !== 'run');
+    if (message.type === 'lost') this.#lose(message.message, this.#started || this.#open?.request.type !== 'run');
     else if (message.type === 'reply') this.#reply(message);
     else if (message.type !== 'copied') this.#open?.onEvent?.(message);
     else {

@@ -1,21 +1,16 @@
-// A snapshot is the line `sptc snapshot VERSION`, then gzipped JSON. Gzip's checksum and length are what reveal a
-// truncated or damaged one.
+// A snapshot is the line `sptc snapshot VERSION`, then gzipped JSON.
 //
 // In version 1 the JSON is one `SavedState`. A state can be longer than a string may be, so in version 2 its first line
 // is a `SavedState` with an empty string for each chunk and text, and each of those follows on a line of its own.
-import { buffer } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
-import { promisify } from 'node:util';
-import { createGzip, gunzip } from 'node:zlib';
 import type { SavedState } from '../../../sandbox/process/state.js';
+import { gzipLines, readerOfLines } from './json-lines.js';
 
 const VERSION = 2;
 /** Version 1 names no language, and had only this one. */
 const VERSION_1_LANGUAGE = 'javascript';
-const CHARS_PER_WRITE = 65_536;
 const HEADER = /^sptc snapshot (\d+)\n/;
 
-function* linesOf({ segments, texts, changed, notes }: SavedState, language: string): Iterable<string> {
+function* linesOf({ segments, texts, changed, notes }: SavedState, language: string): Iterable<unknown> {
   const outlines = segments.map(({ name, kind, root, chunks, dependencies, texts, partial }) => ({
     name,
     kind,
@@ -25,24 +20,12 @@ function* linesOf({ segments, texts, changed, notes }: SavedState, language: str
     texts,
     partial,
   }));
-  let lines = `${JSON.stringify({ language, segments: outlines, texts: texts.map(([id]) => [id, '']), changed, notes })}\n`;
-  for (const part of [...segments.flatMap(({ chunks }) => chunks), ...texts.map(([, text]) => text)]) {
-    lines += `${JSON.stringify(part)}\n`;
-    if (lines.length < CHARS_PER_WRITE) continue;
-    yield lines;
-    lines = '';
-  }
-  yield lines;
+  yield { language, segments: outlines, texts: texts.map(([id]) => [id, '']), changed, notes };
+  for (const { chunks } of segments) yield* chunks;
+  for (const [, text] of texts) yield text;
 }
 
-function readLines(body: Buffer): SavedState {
-  let start = 0;
-  const next = (): unknown => {
-    const end = body.indexOf('\n', start);
-    const line = body.toString('utf8', start, end);
-    start = end + 1;
-    return JSON.parse(line);
-  };
+function readLines(next: () => unknown): SavedState {
   const state = next() as SavedState;
   for (const segment of state.segments) segment.chunks = segment.chunks.map(() => next() as string);
   state.texts = state.texts.map(([id]) => [id, next() as string]);
@@ -50,8 +33,7 @@ function readLines(body: Buffer): SavedState {
 }
 
 export async function encodeSnapshot(state: SavedState, language: string): Promise<Uint8Array> {
-  const gzip = createGzip({ level: 1 });
-  const [body] = await Promise.all([buffer(gzip), pipeline(linesOf(state, language), gzip)]);
+  const body = await gzipLines(linesOf(state, language));
   return new Uint8Array(Buffer.concat([Buffer.from(`sptc snapshot ${VERSION}\n`), body]));
 }
 
@@ -64,9 +46,9 @@ async function readSnapshot(bytes: Uint8Array): Promise<SavedState> {
     );
   }
   try {
-    const body = await promisify(gunzip)(bytes.subarray(header[0].length));
-    if (Number(header[1]) === VERSION) return readLines(body);
-    return { ...(JSON.parse(body.toString()) as SavedState), language: VERSION_1_LANGUAGE };
+    const next = await readerOfLines(bytes.subarray(header[0].length));
+    if (Number(header[1]) === VERSION) return readLines(next);
+    return { ...(next() as SavedState), language: VERSION_1_LANGUAGE };
   } catch (cause) {
     throw new TypeError(`The snapshot is truncated or damaged: ${(cause as Error).message}.`, { cause });
   }

@@ -20,8 +20,8 @@ function list(names: readonly (string | number)[]): string {
 export class StateStore {
   variables: [name: string, kind: VariableKind][] = [];
   checkpoint: SavedState | undefined;
-  /** Whether `checkpoint` is the state as it is now. */
-  current = true;
+  /** How often the state has changed since `checkpoint`. */
+  changes = 0;
   texts = new Map<number, string>();
   #segments = new Map<string, Segment & { done: boolean }>();
   /** The cells that have run since the checkpoint. */
@@ -40,12 +40,17 @@ export class StateStore {
     this.#words = words;
   }
 
+  /** Whether `checkpoint` is the state as it is now. */
+  get current(): boolean {
+    return this.changes === 0;
+  }
+
   /** The state has changed, by `cell` or by the host. */
   restart(variables: [string, VariableKind][], cell?: number): void {
     if (this.#inherited) this.texts = new Map();
     this.#inherited = false;
     this.variables = variables;
-    this.current = false;
+    this.changes++;
     this.#segments = new Map();
     if (cell !== undefined) this.#unsaved.push(cell);
   }
@@ -63,7 +68,7 @@ export class StateStore {
     this.checkpoint = { segments: [...this.#segments.values()], texts: [...this.texts], changed };
     if (charsOf(this.checkpoint) <= this.safeChars) this.#fallback = { state: this.checkpoint, cells: [] };
     else for (const cell of this.#unsaved) this.#fallback.cells.push(cell);
-    this.current = true;
+    this.changes = 0;
     this.#unsaved = [];
   }
 
@@ -98,6 +103,14 @@ export class StateStore {
     return [`Part of these variables could not be restored, and is now ${this.#words.nothing}: ${list(names)}.`];
   }
 
+  /** Makes `state` the state, as the host has asked. Returns notes on what it does not hold. */
+  replace(state: SavedState): string[] {
+    this.variables = [];
+    this.#unsaved = [];
+    this.#fallback = { state: EMPTY, cells: [] };
+    return this.revert(state);
+  }
+
   /** Makes `state` the state. Returns notes on what that loses. */
   revert(state: SavedState = this.checkpoint ?? EMPTY): string[] {
     const saved = new Set(state.segments.map(({ name }) => name));
@@ -117,7 +130,7 @@ export class StateStore {
     this.checkpoint = { segments: state.segments, texts: state.texts };
     if (charsOf(state) <= this.safeChars) this.#fallback = { state: this.checkpoint, cells: [] };
     this.#inherited = true;
-    this.current = true;
+    this.changes = 0;
     this.variables = state.segments.map(({ name, kind }) => [name, kind]);
     this.texts = new Map(state.texts);
     this.#segments = new Map(state.segments.map((segment) => [segment.name, { ...segment, done: true }]));

@@ -13,7 +13,7 @@ import logging
 import os
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, cast
 
@@ -108,6 +108,22 @@ class ReplHandle(ABC):
     def _request(self, method: str, **params: Any) -> Future[Any]:
         return self._channel.request(method, repl=self.id, **params)
 
+    @contextlib.contextmanager
+    def _resuming(self, speculation: Speculation | None) -> Iterator[Future[Any]]:
+        """Gives the future of the resumed cell, which is aborted if the block is interrupted."""
+        cell_id = self.server._new_id()
+        self._route.cells[cell_id] = self._origin()
+        try:
+            yield self._request("repl/resume", cell=cell_id, **present(speculation=speculation))
+        except BaseException:
+            self._channel.tell("cell/abort", cell=cell_id)
+            raise
+        finally:
+            del self._route.cells[cell_id]
+
+    def _result(self, data: Message) -> CellResult:
+        return cast(CellResult, _result_from(self.server, data))
+
     def _encoded(self, name: str, value: Any) -> Any:
         try:
             return self.server._encode(value)
@@ -184,15 +200,16 @@ class CellHandle:
                 self._running.add_done_callback(lambda _: cells.pop(cell_id, None))
             return self._running
 
-    def _result(self, data: Message) -> CellResult:
-        return cast(CellResult, _result_from(self.server, data))
-
 
 def _result_from(host: Host, data: Message) -> Message:
     try:
-        return cast(Message, host._decode(data))
+        result = cast(Message, host._decode(data))
     except (TypeError, ValueError) as error:
-        return {**data, "value": None, "notes": [*data["notes"], f"The value cannot be copied. {error}"]}
+        result = {**data, "value": None, "notes": [*data["notes"], f"The value cannot be copied. {error}"]}
+    # Version 1 keeps it in base64, as it does a snapshot.
+    if "suspended" in result and host._version > 1:
+        result["suspended"] = base64.b64decode(result["suspended"])
+    return result
 
 
 def _event_from(host: Host, event: Message) -> Message:

@@ -23,7 +23,7 @@ class Server(Host):
         self,
         tools: Mapping[str, Tool] | None = None,
         *,
-        authorize: Callable[[Call], bool] | None = None,
+        authorize: Callable[[Call], bool | str] | None = None,
         command: Sequence[str] | None = None,
     ) -> None:
         self._tools = dict(tools or {})

@@ -43,6 +43,12 @@ class Repl(ReplHandle):
         """Runs a whole cell in one step."""
         return Cell(self, speculation).run(source=source)
 
+    def resume(self, *, speculation: Speculation | None = None) -> CellResult:
+        """Goes on with a suspended cell, and asks `authorize` again. The result has only the output since."""
+        self._channel.check_may_wait()
+        with self._resuming(speculation) as running:
+            return self._result(running.result())
+
     def get(self, name: str) -> Any:
         """A copy of a variable, after the cells already running. None if there is none."""
         return self.server._decode(self._wait(self._request("repl/get", name=name)))
@@ -89,7 +95,7 @@ class Cell(CellHandle):
         try:
             running = self._run(source)
             self._opened.result()
-            return self._result(running.result())
+            return self._repl._result(running.result())
         except BaseException:
             self.abort()
             raise

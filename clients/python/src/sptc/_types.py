@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._tools import Call, Tool
 
 Speculation = Literal["off", "cautious", "balanced", "aggressive"] | Mapping[str, Any]
+Verdict = bool | Literal["suspend"]
 EventName = Literal["output", "call", "cell", "report"]
 Listener = Callable[[dict[str, Any]], object]
 
@@ -41,8 +42,8 @@ class ReplOptions(TypedDict, total=False):
     prelude: str
     packages: Sequence[str | os.PathLike[str]]
     """Folders or wheels of pure Python, which cells can import."""
-    authorize: Callable[[Call], bool | Awaitable[bool]] | None
-    """Asked before each early launch, and again before each real call. Only `True` is a yes."""
+    authorize: Callable[[Call], Verdict | Awaitable[Verdict]] | None
+    """Asked before each early launch, and again before each real call. Only `True` is a yes. "suspend" puts it off."""
     caller: Any
     """Any object, such as a user or a tenant. It becomes `call.caller`, and never leaves this process."""
     parent: Call | None
@@ -101,3 +102,5 @@ class CellResult(_Result, total=False):
     error: CellError
     printed: str
     """In Python: the `repr` of a value that is not a string."""
+    suspended: bytes
+    """With a `SuspendedError`: the bytes to resume the cell from, once. They go in the `snapshot` option."""

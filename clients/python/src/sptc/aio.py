@@ -45,6 +45,11 @@ class Repl(ReplHandle):
         """Runs a whole cell in one step."""
         return await Cell(self, speculation).run(source=source)
 
+    async def resume(self, *, speculation: Speculation | None = None) -> CellResult:
+        """Goes on with a suspended cell, and asks `authorize` again. The result has only the output since."""
+        with self._resuming(speculation) as running:
+            return self._result(await asyncio.wrap_future(running))
+
     async def get(self, name: str) -> Any:
         """A copy of a variable, after the cells already running. None if there is none."""
         return self.server._decode(await self._ask("repl/get", name=name))
@@ -100,7 +105,7 @@ class Cell(CellHandle):
         try:
             running = self._run(source)
             await asyncio.wrap_future(self._opened)
-            return self._result(await asyncio.wrap_future(running))
+            return self._repl._result(await asyncio.wrap_future(running))
         except BaseException:
             self.abort()
             raise

@@ -24,15 +24,17 @@ export class Output {
   readonly #formatCopy: Services['format'];
   readonly #post: Post;
   readonly #limit: number;
+  readonly #isMuted: () => boolean;
   #printer: Printer | undefined;
   #chars = 0;
   #tail = '';
 
-  constructor(load: () => Printer, formatCopy: Services['format'], post: Post, limit: number) {
+  constructor(load: () => Printer, formatCopy: Services['format'], post: Post, limit: number, isMuted: () => boolean) {
     this.#load = load;
     this.#formatCopy = formatCopy;
     this.#post = post;
     this.#limit = limit;
+    this.#isMuted = isMuted;
   }
 
   console(now: () => number): Globals {
@@ -98,6 +100,7 @@ export class Output {
   }
 
   write(text: string): void {
+    if (this.#isMuted()) return;
     const room = this.#limit - this.#chars;
     this.#chars += text.length;
     if (room > 0) this.#post({ type: 'output', text: text.length > room ? text.slice(0, room) : text });

@@ -13,6 +13,11 @@ export type GuestEvent =
   | { type: 'timer'; id: number; delay: number; repeats: boolean }
   | { type: 'clear'; id: number }
   | { type: 'reading'; time: number | undefined }
+  /** A run of clock readings for the tape, and a request for the next one on it. */
+  | { type: 'clock-run'; time: number; count: number }
+  | { type: 'next-clock-run' }
+  /** Asks whether the cell is still being replayed. */
+  | { type: 'replaying' }
   /** The program waits until there is room for more calls, and so learns whether it has been stopped. */
   | { type: 'room' }
   /** The cell's body has ended, or a timer's callback threw. A value that is an object is sent only on request. */

@@ -1,6 +1,7 @@
 // The runtime inside the real isolate. The process drives it through the `Guest` methods, each under a time limit,
 // and it answers through `post`, because a stray rejection would replace any return value.
 import type { Failure, SandboxConfig } from '../../../process/protocol.js';
+import { TapedClock, type Taping } from '../../../process/taped-clock.js';
 import {
   define,
   evaluate,
@@ -16,7 +17,7 @@ import { Calls, type Block } from './calls.js';
 import { watchClock } from './clock.js';
 import { Output } from './console.js';
 import { describeThrown } from './errors.js';
-import type { Post, Thrown } from './guest-events.js';
+import type { GuestEvent, Post, Thrown } from './guest-events.js';
 import { Handlers } from './handlers.js';
 import { Restoration, type RestoreStep } from './restore.js';
 import {
@@ -56,12 +57,14 @@ export interface Subject {
 }
 
 export interface Guest {
-  run(code: string, seed: number, hoisted: string[]): void;
+  run(code: string, seed: number, hoisted: string[], taping: Taping): void;
   resolve(call: number, value: unknown): void;
   reject(call: number, failure: Failure): void;
   fire(timer: number): void;
   /** Asks to hear of every error caught from now on. */
   watchCatches(): void;
+  /** Tells the tape of the latest clock readings. */
+  flushClock(): void;
   /** Sends the cell's value, where that is an object. */
   deliver(): void;
   /** Ends a cell, which can do nothing more. One that failed has no value. */
@@ -91,6 +94,10 @@ export function install(
   let getting = false;
   /** What those getters printed. It comes with the next cell. */
   let unheard = '';
+  /** The cell may be doing again what it did before it was suspended. What it printed then has been seen. */
+  let replaying = false;
+  /** It has not waited since the process last said so. */
+  let stillReplaying = false;
   let seed = 0;
   let draws = 0;
   let readings = 0;
@@ -99,12 +106,18 @@ export function install(
   let restoration: Restoration | undefined;
 
   const post: Post = (event) => open && send(event);
+  const ask = (event: GuestEvent): unknown => (open ? (block(event) as { value: unknown })?.value : undefined);
   const output: Output = new Output(
     () => loadScript(services, roots, 'inspect'),
     services.format,
     (event) => (getting && event.type === 'output' ? (unheard += event.text) : post(event)),
     config.limits.outputChars,
+    () => (replaying &&= stillReplaying ||= ask({ type: 'replaying' }) === true),
   );
+  const clock = new TapedClock({
+    record: (time, count) => post({ type: 'clock-run', time, count }),
+    next: () => ask({ type: 'next-clock-run' }) as [number, number] | undefined,
+  });
   const timers = new Timers(post);
   const handlers = new Handlers(post, () => halted);
   const calls: Calls = new Calls(
@@ -116,6 +129,8 @@ export function install(
       return urlsAsText(args, subject.web) as unknown[];
     },
     (call) => {
+      clock.flush();
+      stillReplaying = false;
       const outcome = open ? block(call) : undefined;
       if (!outcome) [open, halted] = [false, true];
       return outcome ?? { error: { name: 'AbortError', message: 'The cell was stopped.' } };
@@ -125,6 +140,7 @@ export function install(
   const describe = (thrown: unknown): Thrown => describeThrown(thrown, (part) => output.print(part));
 
   const deliver = (): void => {
+    stillReplaying = false;
     const result = value;
     value = undefined;
     if (result === undefined) return;
@@ -141,7 +157,7 @@ export function install(
     hasReadClock = true;
   };
 
-  watchClock(noteReading);
+  watchClock((time) => clock.read(time), noteReading);
   installTagging();
   handlers.install();
   define(Math, 'random', { random: () => random(seed, draws++) }.random);
@@ -171,8 +187,10 @@ export function install(
   };
 
   const guest: Guest = {
-    async run(code, cellSeed, hoisted) {
+    async run(code, cellSeed, hoisted, taping) {
       open = true;
+      replaying = taping === 'replay';
+      clock.start(taping);
       halted = getting = hasReadClock = false;
       handlers.watch(false);
       seed = cellSeed;
@@ -188,9 +206,16 @@ export function install(
         if (open) post({ type: 'ended', error: describe(error) });
       }
     },
-    resolve: (call, result) => calls.resolve(call, result),
-    reject: (call, failure) => calls.reject(call, failure),
+    resolve(call, result) {
+      stillReplaying = false;
+      calls.resolve(call, result);
+    },
+    reject(call, failure) {
+      stillReplaying = false;
+      calls.reject(call, failure);
+    },
     fire(timer) {
+      stillReplaying = false;
       try {
         timers.fire(timer);
       } catch (error) {
@@ -198,6 +223,7 @@ export function install(
       }
     },
     watchCatches: () => handlers.watch(true),
+    flushClock: () => clock.flush(),
     deliver,
     finish(failed) {
       if (failed) value = undefined;
@@ -205,7 +231,9 @@ export function install(
       timers.abandon();
       open = true;
       output.flush();
-      open = false;
+      clock.flush();
+      clock.start('off');
+      open = replaying = false;
       deliver();
     },
     get(name) {

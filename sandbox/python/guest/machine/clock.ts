@@ -1,7 +1,6 @@
 const TICK_MS = 0.001;
 
 /** An isolate has only `Date.now`. Programs divide by the time between two readings, so these always differ. */
-export function createClock(): () => number {
-  let latest = 0;
-  return () => (latest = Math.max(latest + TICK_MS, Date.now()));
+export function createClock(read = Date.now, latest = 0): () => number {
+  return () => (latest = Math.max(latest + TICK_MS, read()));
 }

@@ -2,6 +2,7 @@
 //
 // Only Pyodide's Emscripten module is used. Its loader and its bridge to JavaScript are never started, so Python has
 // no way to name a JavaScript object.
+import type { Taping } from '../../../process/taped-clock.js';
 import { createClock } from './clock.js';
 import { wasm, type CreateModule, type Emscripten, type Imports } from './emscripten.js';
 import { Files } from './files.js';
@@ -96,17 +97,17 @@ export class Machine {
     this.#limitBytes = this.#baseBytes + bytes;
   }
 
-  enter({ message, spareBytes }: { message: Uint8Array; spareBytes: number }): Finished {
+  enter({ message, spareBytes, taping }: { message: Uint8Array; spareBytes: number; taping: Taping }): Finished {
     this.#memory.limitBytes = this.#limitBytes + spareBytes;
     this.#memory.exhausted = false;
-    this.#ports.begin(message);
+    this.#ports.begin(message, taping);
     if (this.#module._PyObject_CallNoArgs(this.#entry) === 0) this.#module._PyErr_Clear();
     return { result: this.#ports.result, exhausted: this.flush(), usedBytes: this.#memory.usedBytes };
   }
 
   /** Ends an entry, even one that was cut off. Returns whether it was refused an allocation. */
   flush(): boolean {
-    this.#ports.flush();
+    this.#ports.end();
     return this.#memory.exhausted;
   }
 

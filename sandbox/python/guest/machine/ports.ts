@@ -1,5 +1,6 @@
 // Python talks to its process by writing to file descriptors that no file has. Unlike Pyodide's proxies, that leaves
 // nothing outside linear memory, so an image can be copied freely. sptc_common/host.py is the other end.
+import { TapedClock, type ClockTrack, type Taping } from '../../../process/taped-clock.js';
 import { createClock } from './clock.js';
 import type { Emscripten, Imports } from './emscripten.js';
 import { wrap } from './imports.js';
@@ -13,11 +14,12 @@ export interface Wires {
   /** The isolate's thread sleeps until the answer comes. */
   ask(message: Uint8Array): Uint8Array;
   random(length: number): Uint8Array;
+  clock: ClockTrack;
 }
 
 export type Notice = 'message' | 'output' | 'reading';
 
-const PORT = { post: 5000, ask: 5001, inbox: 5002, result: 5003, clock: 5004, status: 5005 };
+const PORT = { post: 5000, ask: 5001, inbox: 5002, result: 5003, clock: 5004, status: 5005, stopwatch: 5006 };
 const REAL_TIME = 0;
 /** The clock of a thread's CPU time, which here is one more monotonic clock, and is left to the runtime. */
 const OWN_CLOCK = 3;
@@ -34,7 +36,9 @@ export class Ports {
   #module!: Emscripten;
   readonly #wires: Wires;
   readonly #status: () => number[];
-  readonly #now = createClock();
+  readonly #tape: TapedClock;
+  #now = createClock();
+  #begunAt = 0;
   #inbox: Uint8Array = new Uint8Array();
   #postedBytes = 0;
   #batch: Uint8Array[] = [];
@@ -48,6 +52,7 @@ export class Ports {
   constructor(imports: Imports, wires: Wires, status: () => number[]) {
     this.#wires = wires;
     this.#status = status;
+    this.#tape = new TapedClock(wires.clock);
     wrap(imports, 'fd_write', (write, fd: number, vectors: number, count: number, written: number) => {
       if (fd !== 1 && fd !== 2 && fd < PORT.post) return write(fd, vectors, count, written);
       const bytes = this.#gather(vectors, count);
@@ -64,10 +69,9 @@ export class Ports {
       this.#inbox = new Uint8Array();
       return 0;
     });
-    wrap(imports, 'clock_time_get', (read, clock: number, precision: bigint, time: number) => {
+    wrap(imports, 'clock_time_get', (_, clock: number, _precision: bigint, time: number) => {
       if (clock !== REAL_TIME && clock !== OWN_CLOCK) this.#report(undefined);
-      if (clock !== REAL_TIME) return read(clock, precision, time);
-      const nanoseconds = BigInt(Math.round(this.#readClock() * 1000)) * 1000n;
+      const nanoseconds = BigInt(Math.round((clock === REAL_TIME ? this.#readClock() : this.#now()) * 1000)) * 1000n;
       new DataView(this.#module.HEAPU8.buffer).setBigInt64(time >>> 0, nanoseconds, true);
       return 0;
     });
@@ -83,12 +87,23 @@ export class Ports {
     this.#module = module;
   }
 
-  begin(message: Uint8Array): void {
+  begin(message: Uint8Array, taping: Taping): void {
+    const latest = this.#now();
+    this.#begunAt = Date.now();
+    this.#tape.start(taping);
+    // Each reading depends on the one before, so a tape starts with that.
+    this.#now = createClock(() => this.#tape.read(Date.now()), this.#tape.read(latest));
     this.#inbox = message;
     this.result = undefined;
     this.#script = [];
     this.#awaitsReading = false;
     this.#postedBytes = this.#toReport = this.#unscripted = 0;
+  }
+
+  end(): void {
+    this.flush();
+    this.#tape.flush();
+    this.#tape.start('off');
   }
 
   flush(): void {
@@ -109,11 +124,13 @@ export class Ports {
     }
     if (fd === PORT.inbox) return this.#inbox.length;
     if (fd === PORT.status) return [this.#unscripted, ...this.#status()][bytes[0]!] ?? 0;
+    if (fd === PORT.stopwatch) return Math.max(0, Date.now() - this.#begunAt) % 2 ** 31;
     if (fd === PORT.result) this.result = bytes;
     else if (fd === PORT.clock) this.#setScript(new Float64Array(bytes.buffer));
     else this.flush();
     if (fd === PORT.post) this.#post('message', bytes);
     if (fd !== PORT.ask) return 0;
+    this.#tape.flush();
     this.#inbox = this.#wires.ask(bytes);
     this.#postedBytes = 0;
     return this.#inbox.length;

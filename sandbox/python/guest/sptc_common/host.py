@@ -13,7 +13,7 @@ from .stopping import Interrupt, calm
 
 __all__ = ["Interrupt", "ask", "calm", "clock", "files_version", "post", "script_clock", "unscripted_readings"]
 
-_POST, _ASK, _INBOX, _RESULT, _CLOCK, _STATUS = range(5000, 5006)
+_POST, _ASK, _INBOX, _RESULT, _CLOCK, _STATUS, _STOPWATCH = range(5000, 5007)
 _OWN_CLOCK = 3
 
 # The image sets this to the function of its role's package.
@@ -47,6 +47,11 @@ def unscripted_readings() -> int:
 def clock() -> float:
     """Seconds, for the runtime's own use. The process hears when the program reads any other clock."""
     return time.clock_gettime(_OWN_CLOCK)
+
+
+def stopwatch() -> int:
+    """Milliseconds since this entry began, for work that a replay would not repeat. They are on no tape."""
+    return write(_STOPWATCH, b"?")
 
 
 def files_version() -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sptc_common import stopping
 
-from . import cell, loop, pools, threads, variables
+from . import cell, loop, pools, reads, threads, variables
 
 _HANDLERS: dict[str, Callable[..., object]] = {
     "start": variables.start,
@@ -16,6 +16,7 @@ _HANDLERS: dict[str, Callable[..., object]] = {
     "slice": variables.copy_slice,
     "abandon": variables.abandon_copy,
     "run": cell.run,
+    "reads": reads.names_read,
 }
 
 

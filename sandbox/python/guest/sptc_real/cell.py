@@ -12,7 +12,7 @@ from typing import Any
 
 from sptc_common import chance, host, source, stopping, values
 
-from . import failures, loop, threads, tools, variables
+from . import failures, loop, numbering, threads, tools, variables
 from .compiling import Compiled, TooDeep, compile_cell, may_keep_tools
 from .link import link
 from .waiting import Reason, forget_running_task, scheduler
@@ -202,6 +202,7 @@ def run(number: int, raw: str, seed: int, limits: Mapping[str, Any]) -> Report:
         report.update(ran=True, holdsTools=may_keep_tools(compiled, text, {"tools", *variables.tools}))
         tools.set_running_file(filename)
         chance.begin_cell(seed)
+        numbering.begin_cell()
         host.script_clock([], _MAX_READINGS)
         link.open()
         ending = _execute(compiled, filename, raw, report)

@@ -35,12 +35,11 @@ class Link:
         self._last_id = 0
         self._argument_bytes = 0
         self._held_seconds = 0.0
-        self._held_before = 0.0
 
     def open(self) -> None:
         self.is_open = True
         self._last_id = self._argument_bytes = 0
-        self._held_before = self._held_seconds
+        self._held_seconds = 0.0
 
     def close(self) -> None:
         self.is_open = False
@@ -79,7 +78,7 @@ class Link:
         self.check()
         try:
             answer = host.ask(("wait", None if seconds is None else seconds * 1000))
-            self._held_seconds = self._held_before + answer["heldMs"] / 1000
+            self._held_seconds = answer["heldMs"] / 1000
             for number, value, failure in answer["settled"]:
                 self._settle(number, value, failure)
         except MemoryError:

@@ -14,6 +14,7 @@ from types import TracebackType
 from typing import Any
 
 from .link import link
+from .numbering import Numbered
 from .waiting import Reason, outside_asyncio, scheduler
 
 AWAITABLE = "__sptc_awaitable__"
@@ -21,6 +22,10 @@ _TURNS_PER_POLL = 50
 
 # Where exceptions had got to when they ended a task. One that has gone no further was never caught.
 parked: list[TracebackType | None] = []
+
+
+class Task(Numbered, asyncio.Task[Any]):
+    pass
 
 
 class EventLoop(asyncio.BaseEventLoop):
@@ -48,7 +53,9 @@ class EventLoop(asyncio.BaseEventLoop):
         return super().call_at(when, _fire, callback, *args, context=context)
 
     def create_task(self, coro: Any, **options: Any) -> Any:
-        task = super().create_task(_as_coroutine(coro), **options)
+        coro = _as_coroutine(coro)
+        is_plain = not self.get_task_factory() and not self.is_closed()
+        task = Task(coro, loop=self, **options) if is_plain else super().create_task(coro, **options)
         task.add_done_callback(_park)
         return task
 
@@ -95,6 +102,11 @@ def _forgive(name: str, convert: Callable[[tuple[Any, ...]], Iterable[object]]) 
     setattr(asyncio, name, forgiving)
 
 
+def _start_in_order(given: Iterable[object]) -> list[Any]:
+    """`as_completed` would start them in the order of their addresses."""
+    return [asyncio.ensure_future(each) for each in {id(each): each for each in map(awaitable, given)}.values()]
+
+
 def _allow_nested_runs() -> None:
     strict = asyncio.run
 
@@ -115,4 +127,4 @@ def install() -> None:
     _forgive("gather", lambda args: map(awaitable, args))
     for name in ("wait_for", "ensure_future", "shield"):
         _forgive(name, lambda args: (*map(awaitable, args[:1]), *args[1:]))
-    _forgive("as_completed", lambda args: ([awaitable(each) for each in given] for given in args))
+    _forgive("as_completed", lambda args: map(_start_in_order, args))

@@ -12,6 +12,7 @@ from typing import Any
 from sptc_common.stopping import Interrupt
 
 from .link import link
+from .numbering import Numbered
 from .threads import running_as
 from .waiting import Lane, Reason, scheduler
 
@@ -20,7 +21,7 @@ _DEFAULT_WORKERS = 32
 _pool_numbers = itertools.count()
 
 
-class _Task(Future[Any]):
+class _Task(Numbered, Future[Any]):
     """A job, and its future."""
 
     def __init__(self, pool: ThreadPoolExecutor, work: Callable[[], object]) -> None:

@@ -10,10 +10,11 @@ from typing import Any
 
 from sptc_common import source, values
 from sptc_common.errors import ToolError
-from sptc_state import Copier, Loader, keep_generated_sources
+from sptc_state import Copier, keep_generated_sources
 
 from .compiling import forgive_awaits
 from .link import link
+from .set_order import OrderKeepingLoader
 from .tools import AsyncTool, Tool, Toolbox
 
 namespace = vars(sys.modules["__main__"])
@@ -48,7 +49,7 @@ def name_file(cell: int) -> str:
 
 def restore(segments: list[Any], texts: list[Any]) -> list[str]:
     """Returns the variables of which a part could not be made again."""
-    loader = Loader(namespace, tools=tools, toolbox=_known["tools"], compile_hook=forgive_awaits)
+    loader = OrderKeepingLoader(namespace, tools=tools, toolbox=_known["tools"], compile_hook=forgive_awaits)
     loader.texts.update(texts)
     loader.load_all(segments)
     return loader.damaged

@@ -76,7 +76,7 @@ class Copier:
         writer = self._writer
         if writer is None:
             return {"crowded": True}
-        deadline = host.clock() + request["maxMs"] / 1000
+        deadline = host.stopwatch() + request["maxMs"]
         max_chars = writer.chars + request["maxChars"]
         parts = self._texts.parts
         touched: list[Segment] = []
@@ -85,7 +85,7 @@ class Copier:
             if writer.chars + writer.text_chars > self._max_chars:
                 self.release()
                 return {"overflow": touched[-1].name}
-            is_late = step % _STEPS_PER_CLOCK_CHECK == 0 and host.clock() > deadline
+            is_late = step % _STEPS_PER_CLOCK_CHECK == 0 and host.stopwatch() > deadline
             if is_late or writer.chars + (sum(len(text) for _, text in parts) if parts else 0) > max_chars:
                 finished = False
                 break
