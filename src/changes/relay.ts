@@ -36,6 +36,7 @@ export class RelayedScope extends LocalScope {
   }
 
   override fence(write: Change): Fence {
+    if (write.resources?.length === 0) return super.fence(write);
     const fences = [super.fence(write), ...this.#relays.map((relay) => relay.fence(write))];
     return {
       standing: Promise.all(fences.map(({ standing }) => standing)).then((errors) => errors.find(Boolean)),

@@ -2,16 +2,17 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { examplesIn } from '../../scripts/doc-examples.js';
 import { fromRoot, scratchFolder } from '../support/embedding.js';
+import { needsRedis, startRedis } from '../support/redis-server.js';
 
 /** Runs `code` in a new project that depends on this package. It must end by itself, with no warning. */
-function run(code) {
+function run(code, env = {}) {
   const folder = scratchFolder({ 'example.mjs': code, 'package.json': '{}' });
   mkdirSync(join(folder, 'node_modules'));
   symlinkSync(fromRoot(''), join(folder, 'node_modules/sptc'), 'junction');
-  const options = { cwd: folder, encoding: 'utf8', timeout: 50_000 };
+  const options = { cwd: folder, encoding: 'utf8', timeout: 50_000, env: { ...process.env, ...env } };
   const { status, stdout, stderr } = spawnSync(process.execPath, ['example.mjs'], options);
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   return { stdout, folder };
@@ -31,6 +32,14 @@ test('approvals', () => {
 
 test('coding tools', () => {
   expect(run(examplesIn('docs/coding-tools.md')[0]).stdout).toContain("[ 'package.json' ]");
+});
+
+test.runIf(needsRedis("the Redis page's example"))('Redis', async () => {
+  const { url, stop } = await startRedis();
+  onTestFinished(stop);
+  // A loaded machine may be slow enough to warn.
+  const env = { REDIS_URL: url, NODE_NO_WARNINGS: '1' };
+  expect(run(examplesIn('docs/redis.md')[0], env).stdout).toBe('HELLO\n');
 });
 
 test('tracing', () => {

@@ -9,6 +9,7 @@ import {
   type ReplOptions,
   type SpeculationLevel,
 } from '../../src/index.js';
+import { redisLimiter, redisScope } from '../../src/integrations/redis/index.js';
 import { sandboxPids } from '../support/repl.js';
 import type { Case, Victims } from './cases.js';
 import { Scene } from './scene.js';
@@ -18,7 +19,9 @@ export interface Setting {
   language: LanguageName;
   level: SpeculationLevel;
   /** How the REPLs hear of each other's writes: by having the same tools, or by tools of their own and one scope. */
-  sharing: 'tools' | 'scope';
+  sharing: 'tools' | 'scope' | 'redis';
+  /** With `redis`, the first REPL and the others are as on two hosts, and the tools' limits are kept there too. */
+  redis?: { url: string; timeoutMs: number; leaseMs: number };
 }
 
 export class Stage {
@@ -28,7 +31,8 @@ export class Stage {
   readonly level: SpeculationLevel;
   readonly #language: LanguageName;
   readonly #asks: boolean;
-  readonly #scope: Pick<ReplOptions, 'scope'>;
+  /** By owner, as the tools are. */
+  readonly #scopes: ReplOptions['scope'][];
   /** By owner: the first REPL, and its neighbour once a case has needed one. */
   readonly repls: Repl[] = [];
   /** By owner. Other REPLs have the neighbour's. */
@@ -37,13 +41,14 @@ export class Stage {
   readonly #sharedPids: number[] | undefined;
 
   /** Only one dedicated stage may exist at a time, or it could not tell which processes are its own. */
-  constructor({ language, level, sharing }: Setting, { asks = true, dedicated = false }) {
+  constructor({ language, level, sharing, redis }: Setting, { asks = true, dedicated = false }) {
     this.#language = language;
     this.#asks = asks;
     this.level = level;
-    this.#scope = sharing === 'scope' ? { scope: randomUUID() } : {};
-    const tools = this.#createTools();
-    this.#tools = [tools, sharing === 'scope' ? this.#createTools() : tools];
+    const name = sharing === 'tools' ? undefined : randomUUID();
+    this.#scopes = [0, 1].map(() => (redis ? redisScope({ ...redis, name }) : name));
+    const tools = this.#createTools(redis);
+    this.#tools = [tools, sharing === 'tools' ? tools : this.#createTools(redis)];
     this.#sharedPids = dedicated ? sandboxPids() : undefined;
   }
 
@@ -73,10 +78,11 @@ export class Stage {
     await Promise.all(this.repls.splice(0).map((repl) => repl.dispose()));
   }
 
-  #createTools(): ReplOptions['tools'] {
+  #createTools(redis: Setting['redis']): ReplOptions['tools'] {
     const tools = Object.entries(createWorld(0).tools).map(([name, behaviour]) => {
       const { effect, resources, deterministic, blocking, concurrency, stamp } = behaviour;
-      const definition = { effect, resources, deterministic, blocking, concurrency };
+      const limiter = redis && concurrency && redisLimiter({ ...redis, name: randomUUID(), concurrency });
+      const definition = { effect, resources, deterministic, blocking, ...(limiter ? { limiter } : { concurrency }) };
       const stamped = stamp && { stamp: (input) => this.scene.world.tools[name].stamp!(input) };
       const execute = (_input, call: Call) => this.scene.audit.execute(call, () => this.scene.execute(call));
       return [name, tool({ ...definition, ...stamped, execute })];
@@ -88,7 +94,7 @@ export class Stage {
     const dedicated = owner === 0 && this.#sharedPids !== undefined;
     const state = snapshot ? { snapshot } : { variables: VARIABLES };
     return this.#create({
-      ...this.#scope,
+      scope: this.#scopes[owner],
       language: this.#language,
       tools: this.#tools[owner],
       caller: owner,
@@ -117,7 +123,7 @@ export class Stage {
     const repl = await this.#create({
       tools: this.#tools[1],
       caller: where,
-      ...(isChild ? { parent: call } : this.#scope),
+      ...(isChild ? { parent: call } : { scope: this.#scopes[1] }),
     });
     return runIn(repl, isChild ? undefined : call.signal).finally(() => repl.dispose());
   }

@@ -5,6 +5,7 @@ import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { afterAll, beforeAll, test } from 'vitest';
 import { createRepl, tool, type Repl, type SpeculationLevel } from '../../src/index.js';
+import { needsRedis, startRedis } from '../support/redis-server.js';
 import { cases, featuredCases, type Case } from './cases.js';
 import type { Dialect } from './dialect.js';
 import type { Kind } from './kinds.js';
@@ -80,6 +81,8 @@ interface Size {
   casesPerKind: number;
   /** The cases are shared evenly between lanes, which run at once. */
   lanes: Record<SpeculationLevel, number>;
+  /** The kinds that also run with their scope and limits on Redis. */
+  onRedis?: Kind[];
 }
 
 export function testEquivalence(dialect: Dialect, size: Size) {
@@ -125,6 +128,25 @@ export function testEquivalence(dialect: Dialect, size: Size) {
     async (kind) => {
       const setting = { language, level: 'balanced', sharing: 'scope' } as const;
       await check(dialect, featuredCases(dialect, [kind]), setting, SEED, size.casesPerKind);
+    },
+  );
+
+  const acrossHosts = (size.onRedis ?? []).filter((kind) => chosen?.includes(kind) ?? true);
+  test.runIf(acrossHosts.length > 0 && needsRedis('generated cases on Redis')).concurrent.for(acrossHosts)(
+    `cases of the kind %s match ${oracleName} on Redis`,
+    { timeout },
+    async (kind, { onTestFinished }) => {
+      const { url, stop } = await startRedis();
+      onTestFinished(stop);
+      const redis = { url, timeoutMs: 60_000, leaseMs: 120_000 };
+      const setting = { language, level: 'balanced', sharing: 'redis', redis } as const;
+      await check(
+        dialect,
+        featuredCases(dialect, [kind]),
+        setting,
+        SEED,
+        chosen ? Math.ceil(total / lanes.length) : size.casesPerKind,
+      );
     },
   );
 }

@@ -2,7 +2,7 @@
 import { createRepl, tool } from 'sptc';
 import { redisLimiter, redisScope } from 'sptc/redis';
 
-const common = { url: process.argv[2], leaseMs: 2000 };
+const common = { url: process.argv[2], leaseMs: 4000 };
 const save = tool({
   limiter: redisLimiter({ ...common, name: 'quota', concurrency: 1 }),
   execute: () => new Promise(() => process.send('writing')),

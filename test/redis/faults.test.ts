@@ -10,6 +10,13 @@ import { eventually, fleet, host, sleep, store } from './hosts.js';
 
 const started = (tool, ...inputs) => eventually(() => expect(tool.inputs()).toEqual(inputs));
 
+async function startDoomed({ url }) {
+  const doomed = fork(new URL('doomed-host.js', import.meta.url), [url]);
+  onTestFinished(() => void doomed.kill('SIGKILL'));
+  await once(doomed, 'message');
+  return doomed;
+}
+
 const OUTAGES = {
   down: { begin: ({ kill }) => kill(), end: ({ restart }) => restart(), options: {} },
   slow: { begin: ({ freeze }) => freeze(), end: ({ thaw }) => thaw(), options: { timeoutMs: 500 } },
@@ -41,12 +48,13 @@ describe.runIf(needsRedis('faults in Redis'))('faults', () => {
       await started(llm, 'before', 'real', 'early');
     });
 
-    test('real calls and writes fail at their deadline without running, and reads go on', async () => {
+    test('real calls and writes fail at their deadline without running, and what needs no Redis goes on', async () => {
       const { redis, limiter, scope } = await fleet();
       const { reader, writer } = store();
       const tools = {
         llm: logged(undefined, { limiter: limiter({ ...options, waitMs: 50 }) }),
         save: writer(),
+        notify: logged(undefined, { effect: 'write', resources: () => [] }),
         read: reader(),
       };
       const repl = host(tools, { scope: scope({ ...options, waitMs: 50 }) });
@@ -55,6 +63,7 @@ describe.runIf(needsRedis('faults in Redis'))('faults', () => {
         const { error } = await repl.answer(name, 'x');
         expect(error).toMatch(new RegExp(`^${name} was not called, because Redis is unavailable \\([\\w ]+\\)\\.$`));
       }
+      expect(await repl.answer('notify', 'x')).toEqual({ value: '<x>' });
       expect([await repl.answer('read', 'x'), tools.llm.calls]).toEqual([{ value: 0 }, []]);
       await end(redis);
       await eventually(async () => expect(await repl.answer('save', 'x')).toEqual({ value: 1 }));
@@ -168,11 +177,9 @@ describe.runIf(needsRedis('faults in Redis'))('faults', () => {
 
   test("a killed host's slot and write come back after its lease", async () => {
     const { redis, limiter, scope, tickets } = await fleet();
-    const doomed = fork(new URL('doomed-host.js', import.meta.url), [redis.url]);
-    onTestFinished(() => void doomed.kill('SIGKILL'));
-    await once(doomed, 'message');
+    const doomed = await startDoomed(redis);
     const tools = { llm: logged(undefined, { limiter: limiter({ concurrency: 1 }) }), read: store().reader() };
-    const repl = host(tools, { scope: scope({ leaseMs: 2000 }) });
+    const repl = host(tools, { scope: scope({ leaseMs: 4000 }) });
     await repl.want([['read', 'x']]);
     await repl.call('llm', 1);
     await eventually(async () => expect(await tickets()).toBe(4));
@@ -181,6 +188,20 @@ describe.runIf(needsRedis('faults in Redis'))('faults', () => {
     await started(tools.llm, 1);
     await started(tools.read, 'x');
     await eventually(async () => expect(await tickets()).toBe(0));
+  });
+
+  test('a host that comes back after its lease has its slot and its write counted again', async () => {
+    const { redis, limiter, scope, tickets } = await fleet();
+    const frozen = await startDoomed(redis);
+    frozen.kill('SIGSTOP');
+    const read = store().reader();
+    const repl = host({ read }, { scope: scope({ leaseMs: 4000 }) });
+    await repl.want([['read', 'x']]);
+    await started(read, 'x');
+    await host({ llm: logged(undefined, { limiter: limiter({ concurrency: 1 }) }) }).answer('llm', 1);
+    frozen.kill('SIGCONT');
+    await eventually(() => expect(repl.endings()).toEqual(['wasted:stale']));
+    await eventually(async () => expect(await tickets()).toBe(3));
   });
 
   test('a Redis that stands still for longer than a lease takes no slot from a live host', async () => {
@@ -212,17 +233,12 @@ describe.runIf(needsRedis('faults in Redis'))('faults', () => {
   });
 
   test('a wrong password is named, and not shown', async () => {
-    const { redis, warn, command } = await fleet();
+    const { limiter, client, warn, command } = await fleet();
     await command('CONFIG', 'SET', 'requirepass', 'right');
-    const limiter = redisLimiter({
-      url: redis.url.replace('//', '//:hunter2@'),
-      name: 'quota',
-      waitMs: 0,
-      timeoutMs: 20_000,
-    });
-    const { error } = await host({ llm: logged(undefined, { limiter }) }).answer('llm', 1);
+    const refused = limiter({ client: client({ password: 'hunter2' }), waitMs: 0 });
+    const { error } = await host({ llm: logged(undefined, { limiter: refused }) }).answer('llm', 1);
     expect(error).toContain('WRONGPASS');
-    expect(JSON.stringify([error, warn.mock.calls, limiter])).not.toContain('hunter2');
+    expect(JSON.stringify([error, warn.mock.calls, refused])).not.toContain('hunter2');
   });
 
   test.each(['up', 'down', 'slow'])('a host exits by itself while Redis is %s', async (state) => {

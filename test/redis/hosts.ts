@@ -16,8 +16,16 @@ const PATIENT = { timeoutMs: 20_000, leaseMs: 60_000, waitMs: 40_000 };
 export async function fleet() {
   const redis = await startRedis();
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
-  onTestFinished(() => redis.stop());
-  const client = (options = {}) => new Redis(redis.url, { lazyConnect: true, ...options });
+  const clients = [];
+  const client = (options = {}) => {
+    clients.push(new Redis(redis.url, { lazyConnect: true, ...options }));
+    return clients.at(-1);
+  };
+  onTestFinished(async () => {
+    // Hosts with unfinished business keep trying to connect, and the port may soon be another server's.
+    for (const { options } of clients) options.port = 0;
+    await redis.stop();
+  });
 
   async function command(name, ...args) {
     const admin = client({ retryStrategy: () => null });

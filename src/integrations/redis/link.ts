@@ -56,9 +56,11 @@ export class Link {
         if (over) return;
         over = true;
         clearTimeout(timer);
-        // A server that refuses may have become a replica, and a silent one may be gone. The next try looks again.
-        if (sentOn) this.#commands.close(sentOn);
-        if (sentOn) this.#subscription.close();
+        // A silent server may be gone, and one that has become a replica is the wrong one. The next try looks again.
+        if (sentOn && (error.name !== 'ReplyError' || error.message.includes('READONLY'))) {
+          this.#commands.close(sentOn);
+          this.#subscription.close();
+        }
         reject(this.#noteFailure(error));
       };
       // If it is this process that was held up, the reply is there to be read.
