@@ -69,8 +69,13 @@ def calm() -> None:
     _listening = False
 
 
+def _is_shielded(frame: FrameType) -> bool:
+    """`_refuse`, with the one function that it calls, runs between the lines of any function, a shielded one too."""
+    return frame.f_code in _shielded or _refuse.__code__ in (frame.f_code, frame.f_back and frame.f_back.f_code)
+
+
 def _interrupted(_: int, frame: FrameType | None) -> None:
-    if _listening and frame and frame.f_code not in _shielded:
+    if _listening and frame and not _is_shielded(frame):
         halt()
         raise Interrupt
 
