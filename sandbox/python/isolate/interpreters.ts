@@ -12,7 +12,7 @@ const SPARE_DELAY_MS = 1500;
 export class Interpreters {
   readonly #ivm: Ivm;
   readonly #parts: Parts;
-  readonly #image: Promise<Uint8Array>;
+  #image: Promise<Uint8Array> | undefined;
   #spare: Promise<Interpreter> | undefined;
   #spareTimer: NodeJS.Timeout | undefined;
 
@@ -21,7 +21,6 @@ export class Interpreters {
     setFlagsFromString('--lazy');
     this.#ivm = ivm;
     this.#parts = readParts(role);
-    this.#image = this.#findImage();
     this.#startSpare();
   }
 
@@ -42,6 +41,11 @@ export class Interpreters {
   }
 
   async #start(): Promise<Interpreter> {
+    // A warm process may live as long as its host, so a failure is not kept for the next REPL.
+    this.#image ??= this.#findImage().catch((error: unknown) => {
+      this.#image = undefined;
+      throw error;
+    });
     return this.#boot(await this.#image);
   }
 
