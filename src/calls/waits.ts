@@ -86,7 +86,7 @@ export class Waits {
     const runningAt = (): number => performance.now() - this.frozenMs;
     const due = runningAt() + owedMs;
     while (this.#freeze || runningAt() < due)
-      await (this.thawed ?? new Promise((resolve) => setTimeout(resolve, due - runningAt()).unref()));
+      await (this.thawed ?? new Promise((resolve) => setTimeout(resolve, Math.max(0, due - runningAt())).unref()));
   }
 
   /** A call that could not start during a freeze owes nothing for it. */
