@@ -40,6 +40,16 @@ async function runCells(language, trace, folder) {
   await repl.dispose();
 }
 
+async function approve(language) {
+  const tools = { echo: tool({ execute: (value) => value }) };
+  const first = await createRepl({ language, tools, variables: { given }, authorize: () => 'suspend' });
+  const { suspended } = await first.run(CELLS[language][0]);
+  const second = await createRepl({ language, tools, snapshot: suspended });
+  assert.equal((await second.resume()).error, undefined);
+  assert.deepEqual(await second.get('got'), given);
+  await Promise.all([first.dispose(), second.dispose()]);
+}
+
 async function search(root) {
   writeFileSync(join(root, 'notes.txt'), 'a needle');
   const repl = await createRepl({ tools: codingTools({ root }) });
@@ -53,6 +63,7 @@ async function tour(folder, languages) {
   writeFileSync(join(folder, 'marks.py'), 'MARK = "!"');
   const trace = recordTrace(file);
   for (const language of languages) await runCells(language, trace, folder);
+  for (const language of languages) await approve(language);
   trace.close();
   assert.match(renderTracePage([await readTrace(file)]), /"tool":"echo"/);
   await search(folder);
