@@ -43,7 +43,7 @@ test.each([
   ['call({"a": 1}, 2, 3, query=4)', [{ limit: { a: 1 }, more: [2, 3], query: 4 }]],
   ['search.map("ab")', [[{ query: 'a' }], [{ query: 'b' }]]],
   ['tools["read-file"](1) + tools.echo(2)', [1, 2]],
-  ['import statistics\nfilter(statistics.mean([1, 3]))', [2]],
+  ['tools.filter(*filter(None, [0, 2]))', [2]],
   ['await later(1) + await echo(2) + await later.map([3])', [1, 2, [3]]],
 ])('%s', async (source, expected) => {
   expect(await valueOf(repl, source)).toEqual(expected);
@@ -180,4 +180,13 @@ test('random differs from cell to cell until the program seeds it', async () => 
   expect(await draw()).not.toBe(await draw());
   await repl.run('random.seed(1)');
   expect([await draw(), await draw()]).toEqual([0.13436424411240122, 0.8474337369372327]);
+});
+
+test("no tool takes a built-in's name, and the model is told how to call one that has it", async () => {
+  const names = await valueOf(repl, 'import builtins\n[name for name in vars(builtins) if name[0] != "_"]');
+  const taken = names.filter((name) => !(name in tools) || name === 'filter');
+  const other = await python({ tools: Object.fromEntries(taken.map((name) => [name, echo()])) });
+  expect(other.describe().match(/^def [^_]\w*/gm)).toBeNull();
+  expect(other.describe()).toContain('# Call this one as tools["list"](...)');
+  expect(await valueOf(other, 'max = tools["list"](list("ab"))\nisinstance(max, list) and max')).toEqual([['a', 'b']]);
 });

@@ -3,7 +3,8 @@
 import { toJsonSchema } from '../../common/validation.js';
 import type { JsonSchema, Tool } from '../../types.js';
 import { byName, fenced, isSchema, propertiesOf, typeNamesOf, type Property } from '../schemas.js';
-import { createStubWriter, docstring, indent, isPlainName, literal, noteOn, type StubWriter } from './stubs.js';
+import { isBuiltIn, isPlainName } from './names.js';
+import { createStubWriter, docstring, indent, literal, noteOn, type StubWriter } from './stubs.js';
 
 const INSTRUCTIONS = `\
 You have a persistent Python REPL. Each piece of code that you send is a cell.
@@ -81,11 +82,12 @@ function declareTool(name: string, tool: Tool, stubs: StubWriter): string {
   const details = [...notes, ...labelled('Returns', noteOn(output))].join('\n');
   const doc = docstring(`${tool.description ?? ''}\n\n${details}`);
 
-  const start = `${tool.blocking === false ? 'async ' : ''}def ${isPlainName(name) ? name : '_'}`;
+  const isGlobal = isPlainName(name) && !isBuiltIn(name);
+  const start = `${tool.blocking === false ? 'async ' : ''}def ${isGlobal ? name : '_'}`;
   const line = `${start}(${parameters.join(', ')}) -> ${result}:`;
   const fits = line.length <= LINE_WIDTH || parameters.length === 0;
   const head = fits ? line : `${start}(\n${indent(parameters.map((text) => `${text},`))}\n) -> ${result}:`;
-  const usage = isPlainName(name) ? '' : `# Call this one as tools[${literal(name)}](...)\n`;
+  const usage = isGlobal ? '' : `# Call this one as tools[${literal(name)}](...)\n`;
   return `${usage}${head}${doc.length > 0 ? `\n${indent(doc)}` : ' ...'}`;
 }
 

@@ -6,15 +6,10 @@ import type { Tool } from '../../types.js';
 import type { Language } from '../language.js';
 import { agent } from './agent.js';
 import { describe } from './describe.js';
+import { isIdentifier } from './names.js';
 import { readPackages } from './packages.js';
 import { createScanners } from './scanner.js';
 import { show } from './show.js';
-import { KEYWORDS } from './stubs.js';
-
-/** Python normalises the names in code, so one that is not in that form could never be written. */
-function isIdentifier(name: string): boolean {
-  return /^[\p{XID_Start}_]\p{XID_Continue}*$/u.test(name) && name === name.normalize('NFKC') && !KEYWORDS.has(name);
-}
 
 /** A schema may say itself which properties go by position, as that of a Python function does. */
 function parametersOf({ inputSchema }: Tool): Pick<ToolShape, 'parameters' | 'positional' | 'rest'> {

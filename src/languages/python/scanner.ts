@@ -1,4 +1,5 @@
 import type { Scanner, TextTrigger } from '../language.js';
+import { isBuiltIn } from './names.js';
 
 /** Only these characters can complete a call or a statement, or show that no comprehension follows a call. */
 const CLOSING = /[)\]},\n]/;
@@ -60,7 +61,7 @@ class PythonScanner implements Scanner {
 }
 
 export function createScanners(toolNames: readonly string[]): () => Scanner {
-  const names = toolNames.filter((name) => /^\p{ID_Continue}+$/u.test(name));
+  const names = toolNames.filter((name) => /^\p{ID_Continue}+$/u.test(name) && !isBuiltIn(name));
   const lookBehind = Math.max(16, ...names.map(({ length }) => length + 1));
   const mention = new RegExp(`(?<!\\w)(?:${['tools(?:\\.\\w*)?', ...names].join('|')})(?!\\w)`, 'g');
   return () => new PythonScanner(mention, lookBehind);

@@ -3,6 +3,7 @@
 // Any text from a schema reaches the stubs only through `literal`, `comment` or `docstring`, so they always parse.
 import type { JsonSchema } from '../../types.js';
 import { constraintsOf, createTypeNamer, follow, isSchema, propertiesOf, typeNamesOf } from '../schemas.js';
+import { isPlainName } from './names.js';
 
 /** Gives the annotation for a part of one schema. `hint` names the TypedDict, if it needs one. */
 export type Annotate = (schema: unknown, hint: string) => string;
@@ -14,11 +15,6 @@ export interface StubWriter {
   readonly declarations: readonly string[];
 }
 
-export const KEYWORDS = new Set(
-  `False None True and as assert async await break class continue def del elif else except finally for from global if
-  import in is lambda nonlocal not or pass raise return try while with yield`.split(/\s+/),
-);
-
 const SCALARS = new Map<unknown, string>([
   ['string', 'str'],
   ['integer', 'int'],
@@ -26,11 +22,6 @@ const SCALARS = new Map<unknown, string>([
   ['boolean', 'bool'],
   ['null', 'None'],
 ]);
-
-/** Python normalises letters beyond ASCII and mangles two leading underscores, so such names are written as strings. */
-export function isPlainName(name: string): boolean {
-  return /^(?!__)[A-Za-z_]\w*$/.test(name) && !KEYWORDS.has(name);
-}
 
 /** A JSON value as Python writes it. */
 export function literal(value: unknown): string {

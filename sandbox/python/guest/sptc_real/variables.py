@@ -3,13 +3,13 @@
 import builtins
 import gc
 import inspect
-import keyword
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 from sptc_common import source, values
 from sptc_common.errors import ToolError
+from sptc_common.names import global_tools
 from sptc_state import Copier, Loader, keep_generated_sources
 
 from .compiling import forgive_awaits
@@ -29,12 +29,8 @@ def start(shapes: list[Mapping[str, Any]], max_copy_chars: int) -> None:
         tool = Tool(shape) if shape["blocking"] else inspect.markcoroutinefunction(AsyncTool(shape))
         tools[shape["name"]] = tool
     toolbox = Toolbox(tools)
-    for name, tool in tools.items():
-        if name.isidentifier() and not keyword.iskeyword(name) and name != "tools":
-            # The standard library needs Python's own built-ins, so a tool named `open` or `filter` is a variable.
-            (namespace if name in vars(builtins) else vars(builtins))[name] = tool
-    vars(builtins)["tools"] = toolbox
-    _known.update(tools=toolbox)
+    _known.update(global_tools(tools), tools=toolbox)
+    vars(builtins).update(_known)
     _copier.configure(tools, toolbox, max_copy_chars)
 
 
@@ -68,7 +64,7 @@ def write(encoded: bytes) -> None:
 
 def begin_copy(first_text: int | None, first: Mapping[str, Any] | None) -> dict[str, object]:
     names, kept_texts = _copier.begin(first_text)
-    reachable = {**tools, **_known} if tools else {}
+    reachable = _known if tools else {}
     hiding = [name for name in names if name in reachable and namespace[name] is not reachable[name]]
     return {"names": names, "hiding": hiding, "keptTexts": kept_texts, "sliced": first and _copier.slice(first)}
 

@@ -9,6 +9,7 @@ from typing import Any, Final
 
 from sptc_common import chance
 from sptc_common.errors import ToolError
+from sptc_common.names import global_tools
 from sptc_state import Loader
 
 from . import support
@@ -52,7 +53,7 @@ class Variables:
             "print": quiet_print,
             "ToolError": ToolError,
             "tools": self._toolbox,
-            **tools,
+            **global_tools(tools),
             R: support,
         }
         self.texts: dict[int, str] = {}

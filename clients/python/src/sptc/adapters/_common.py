@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, cast
@@ -75,11 +76,13 @@ def start_repl(
     def approve(call: Call) -> Any:
         return call.tool == "_finish" or (authorize and authorize(call))
 
+    # The framework's prompt has the model call each of its tools by name, even one that is named as a built-in is.
+    aliases = "".join(f"{name} = tools[{name!r}]\n" for name in tools if hasattr(builtins, name))
     settings: dict[str, Any] = {
         **options,
         "tools": {**by_name(options.get("tools") or {}), **tools},
         "variables": {**options.get("variables", {}), **variables},
-        "prelude": f"{prelude}\n{options.get('prelude', '')}",
+        "prelude": f"{prelude}\n{aliases}{options.get('prelude', '')}",
         "authorize": authorize and approve,
         **more,
     }
