@@ -10,8 +10,10 @@ import sys
 import threading
 import unittest
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
+from uuid import UUID
 
 from support import PATIENCE, ReplTest
 
@@ -48,6 +50,10 @@ def typed(at: Point, pair: tuple[float, Colour], tags: frozenset[str], by: dict[
     return repr((at, pair, tags, by, odd))
 
 
+def written(path: Path, days: list[date], key: UUID | None = None, colour: Colour = Colour.RED):
+    return repr((path, days, key, colour))
+
+
 def random_value(chance, depth=3):
     keys = ["a", "10", "2", "$int", "$map", "__proto__", "\ud800", 1, None, (1, "b"), b"k"]
     leaves = [None, True, 0, -(2**53), 7**200, 0.1, float("nan"), float("-inf"), -0.0, 1e300, "é😀\0", b"\xff", {3}]
@@ -68,7 +74,7 @@ def in_any_order(value):
 class FunctionTest(ReplTest):
     @classmethod
     def setUpClass(cls):
-        tools = [search, anything, typed, functools.partial(abs)]
+        tools = [search, anything, typed, written, functools.partial(abs)]
         cls.shared = sptc.create_repl(tools=tools)
         cls.addClassCleanup(cls.shared.dispose)
 
@@ -89,6 +95,13 @@ class FunctionTest(ReplTest):
         given = "typed({'x': 1.0, 'next': {'x': 2}}, (3.0, 'red'), {'a'}, {4: 5.0}, 'as it came')"
         expected = typed(Point(1.0, Point(2.0)), (3.0, Colour.RED), frozenset("a"), {4: 5.0}, "as it came")
         self.assertEqual(self.value(self.shared, given), expected)
+
+    def test_a_path_a_date_and_a_uuid_are_given_as_text(self):
+        key = UUID(int=1)
+        expected = written(Path("a/b"), [date(2020, 1, 2)], key)
+        self.assertEqual(self.value(self.shared, f"written('a/b', ['2020-01-02'], '{key}')"), expected)
+        self.assertIn("date", self.shared.run("written('a', ['today'])")["error"]["message"])
+        self.assertIn('colour: Literal["red"] = "red"', self.shared.describe())
 
     @unittest.skipUnless(sys.version_info >= (3, 14), "annotations are evaluated late from Python 3.14")
     def test_an_annotation_may_name_what_does_not_exist(self):

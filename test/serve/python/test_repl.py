@@ -44,7 +44,13 @@ class CellTest(ReplTest):
         self.assertRaisesRegex(sptc.SptcError, "speculation", repl.cell, speculation="fast")
         self.assertRaisesRegex(TypeError, "must be a str", repl.cell().write, None)
         self.assertRaisesRegex(ValueError, "name of an event", repl.on, "calls", print)
-        self.assertRaisesRegex(sptc.SptcError, "varaibles", self.javascript, varaibles={})
+        self.assertRaisesRegex(TypeError, "listener must be a function", repl.on, "call", None)
+        self.assertRaisesRegex(TypeError, "must be a str", repl.run, None)
+        self.assertRaisesRegex(TypeError, "must be a str", repl.cell().run, source=b"1")
+        self.assertRaisesRegex(sptc.SptcError, "no option 'varaibles'.* variables", self.javascript, varaibles={})
+        wrong = {"tools": abs, "variables": ["a"], "packages": "lib", "authorize": True, "parent": "1", "snapshot": "a"}
+        for name, value in {**wrong, "host": "localhost"}.items():
+            self.assertRaisesRegex(sptc.SptcError, f"option {name} must be", self.javascript, **{name: value})
         self.assertRaisesRegex(sptc.SptcError, "snapshot", self.javascript, snapshot=b"")
         self.assertRaisesRegex(
             sptc.SptcError, "Tool a: .*effect", self.javascript, tools={"a": sptc.tool(abs, effect="")}

@@ -8,10 +8,13 @@ from __future__ import annotations
 import dataclasses
 import enum
 import inspect
+import pathlib
 import sys
 import types
 import typing
+import uuid
 from collections import abc
+from datetime import date
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from ._values import is_model
@@ -26,6 +29,12 @@ _SCALARS: dict[Any, Schema] = {
     str: {"type": "string"},
     bytes: {"format": "binary"},
     bytearray: {"format": "binary"},
+}
+#: A cell gives one of these as text. Each has the name of its format, and the function that reads it.
+_WRITTEN: dict[Any, tuple[str, abc.Callable[[str], object]]] = {
+    pathlib.Path: ("path", pathlib.Path),
+    uuid.UUID: ("uuid", uuid.UUID),
+    date: ("date", date.fromisoformat),
 }
 _UNIONS = (Union, types.UnionType)
 _LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
@@ -75,6 +84,10 @@ def _is_enum(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, enum.Enum)
 
 
+def _is_written(kind: Any) -> bool:
+    return isinstance(kind, type) and kind in _WRITTEN
+
+
 def is_literal(value: Any) -> bool:
     """Whether a schema can hold it."""
     return value is None or isinstance(value, str) or (isinstance(value, (int, float)) and abs(value) < 2**53)
@@ -106,6 +119,8 @@ def schema_of(hint: Any, within: tuple[Any, ...] = ()) -> Schema:
             {"description": f"Its keys are {parts[0].__name__}."} if parts and parts[0] in (int, float, bytes) else {}
         )
         return {"type": "object", "additionalProperties": inner[1], **keys} if inner else {"type": "object"}
+    if _is_written(kind):
+        return {"type": "string", "format": _WRITTEN[kind][0]}
     return dict(_SCALARS.get(kind, {})) if isinstance(kind, type) else {}
 
 
@@ -118,6 +133,8 @@ def _fits(value: Any, hint: Any) -> bool:
         return value in schema_of(hint).get("enum", ())
     if (fields := _fields(kind)) is not None:
         return isinstance(value, dict) and all(name in value for name in fields if fields[name][1])
+    if _is_written(kind):
+        return isinstance(value, str)
     if kind in (tuple, *_LISTS, *_SETS):
         return isinstance(value, (list, set))
     return (kind in _DICTS and isinstance(value, dict)) or (kind is float and type(value) is int)
@@ -137,6 +154,8 @@ def convert(value: Any, hint: Any) -> Any:
         return value
     if _is_enum(kind):
         return kind(value)
+    if _is_written(kind):
+        return _WRITTEN[kind][1](value)
     if (fields := _fields(kind)) is not None:
         if is_model(kind):
             return kind.model_validate(value)

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, cast
 from ._callbacks import Origin
 from ._channel import Message, SptcError
 from ._host import Host, Route, shared_host
+from ._options import check_options, check_source
 from ._tools import by_name
 from ._types import CellResult, EventName, Listener, ReplOptions, Speculation
 
@@ -39,6 +40,7 @@ class ReplHandle(ABC):
     """Instructions for the model, and declarations of the tools."""
 
     def __init__(self, options: ReplOptions) -> None:
+        check_options(options)
         self.server: Host = options.get("host") or shared_host()
         self.id = self.server._new_id()
         self._channel = self.server._channel
@@ -55,6 +57,8 @@ class ReplHandle(ABC):
         """Calls `listener` with each event of that name, in order. Returns a function that removes it."""
         if name not in EVENT_NAMES:
             raise ValueError(f"The name of an event must be one of {', '.join(EVENT_NAMES)}; got {name!r}.")
+        if not callable(listener):
+            raise TypeError(f"A listener must be a function; got {type(listener).__name__}.")
         host, channel, route, repl_id, key = self.server, self._channel, self._route, self.id, object()
         deliver = self._deliverer(listener)
 
@@ -145,8 +149,7 @@ class CellHandle:
 
     def write(self, text: str) -> None:
         """Adds source, and returns at once."""
-        if not isinstance(text, str):
-            raise TypeError(f"The text of cell.write must be a str; got {type(text).__name__}.")
+        check_source(text, "The text of cell.write")
         # A stream may well outlive an abort.
         if self._aborted:
             return
@@ -176,6 +179,8 @@ class CellHandle:
         self.abort()
 
     def _run(self, source: str | None) -> Future[Any]:
+        if source is not None:
+            check_source(source, "The source of a cell")
         with self.server._lock:
             if not self._running:
                 self._ended = True

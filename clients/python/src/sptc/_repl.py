@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from ._handles import CellHandle, ReplHandle, present
+from ._options import check_source
 from ._types import CellResult, Listener, ReplOptions, Speculation
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Repl(ReplHandle):
 
     def run(self, source: str, *, speculation: Speculation | None = None) -> CellResult:
         """Runs a whole cell in one step."""
+        check_source(source, "The source of a cell")
         return Cell(self, speculation).run(source=source)
 
     def get(self, name: str) -> Any:

@@ -6,6 +6,7 @@ from positional arguments, so that `save({"a": 1})` and `save(a=1)` stay differe
 
 from __future__ import annotations
 
+import enum
 import functools
 import inspect
 import sys
@@ -81,6 +82,8 @@ class Signature:
 
 def _parameter_schema(hint: Any, default: Any) -> Schema:
     schema = schema_of(hint)
+    if isinstance(default, enum.Enum):
+        default = default.value
     if default is None and schema and {"type": "null"} not in schema.get("anyOf", ()):
         schema = {"anyOf": [schema, {"type": "null"}]}
     return {**schema, "default": default} if is_literal(default) else schema

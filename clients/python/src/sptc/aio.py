@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._callbacks import Origin
 from ._handles import CellHandle, ReplHandle, present
+from ._options import check_source
 from ._types import CellResult, Listener, ReplOptions, Speculation
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Repl(ReplHandle):
 
     async def run(self, source: str, *, speculation: Speculation | None = None) -> CellResult:
         """Runs a whole cell in one step."""
+        check_source(source, "The source of a cell")
         return await Cell(self, speculation).run(source=source)
 
     async def get(self, name: str) -> Any:
