@@ -23,6 +23,7 @@ data = io.BytesIO()
 with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as wheel:
     wheel.writestr("third/__init__.py", "from third.inner import N")
     wheel.writestr("third/inner.py", "N = 3")
+    wheel.writestr("third-1.0.dist-info/METADATA", "Name: third\\nVersion: 1.0")
 data.getvalue()`;
   writeFileSync(join(folder, 'third-1.0-py3-none-any.whl'), await valueOf(await python(), zip));
   const llm = logged();
@@ -33,6 +34,7 @@ data.getvalue()`;
   await until(() => llm.calls.length > 0);
   expect(await cell.run()).toMatchObject({ value: '<A123>', stats: { claimed: 1 } });
   expect((await repl.run('import numpy')).error.message).toContain('the packages first, second, shout, third,');
+  expect(await valueOf(repl, 'from importlib.metadata import version\nversion("third")')).toBe('1.0');
 });
 
 test('a package that cannot be used is refused by name', async () => {

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
+from typing import Any
 
 SITE_PACKAGES = f"/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 
@@ -23,8 +24,16 @@ class _Wheels:
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
-        wheels = [f"{SITE_PACKAGES}/{file}" for file in sorted(os.listdir(SITE_PACKAGES)) if file.endswith(".whl")]
-        return PathFinder.find_spec(name, wheels) if path is None else None
+        return PathFinder.find_spec(name, _list_wheels()) if path is None else None
+
+    @staticmethod
+    def find_distributions(context: Any) -> object:
+        """Many packages ask `importlib.metadata` for their own version as they are imported."""
+        return PathFinder.find_distributions(type(context)(name=context.name, path=_list_wheels()))
+
+
+def _list_wheels() -> list[str]:
+    return [f"{SITE_PACKAGES}/{file}" for file in sorted(os.listdir(SITE_PACKAGES)) if file.endswith(".whl")]
 
 
 def _refuse_system(command: object) -> int:
