@@ -66,3 +66,9 @@ test('asks for the first turn while the REPL starts, and closes that request if 
   await expect(ask('Q', { ...model.options, language, limits: { cpuMs: -1 } })).rejects.toThrow('cpuMs');
   expect(create).toHaveBeenCalledOnce();
 });
+
+test('gives an answer that JSON cannot hold as Python prints it, even beside a tool named `list`', async () => {
+  const model = await startModel({ Q: [cell('final_answer({(1, 2): list("a")})')] });
+  const tools = { list: tool({ execute() {} }) };
+  expect((await ask('Q', { ...model.options, language, tools })).answer).toBe("{(1, 2): ['a']}");
+});

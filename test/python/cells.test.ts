@@ -148,6 +148,20 @@ JSONDecodeError: Expecting value: line 1 column 1 (char 0) (line 2)`);
     },
   );
 
+  test.each([
+    ['open("data.csv")', "The host's can be reached only through tools"],
+    ['later(1)', 'a coroutine, which has not run'],
+    ['reply = later(1)\nreply.upper()', 'Put `await` before the call'],
+    ['from multiprocessing.dummy import Pool\nPool(2)', 'use concurrent.futures.ThreadPoolExecutor'],
+    ['import concurrent.futures as f\nf.ProcessPoolExecutor()', 'use concurrent.futures.ThreadPoolExecutor'],
+    ['import datetime\necho(datetime.datetime.now())', 'Use isoformat()'],
+    ['fail()', 'The tool failed with RangeError.\nToolError: no such file'],
+  ])('%j is told what is wrong', async (source, advice) => {
+    const text = formatResult(await repl.run(source));
+    expect(text).toContain(advice);
+    expect(text).not.toContain('sptc_');
+  });
+
   test('a variable that hides a tool is pointed out, and can be deleted', async () => {
     expect((await repl.run('search = 1')).notes).toEqual([expect.stringContaining('`search` hides the tool')]);
     expect(await valueOf(repl, 'tools.search("a")')).toEqual([{ query: 'a' }]);
@@ -173,6 +187,13 @@ test.each([
 test.each(['sys.stdout = None', 'sys.stdout.close()'])('%s does not silence later cells', async (source) => {
   await repl.run(`import sys\n${source}`);
   expect((await repl.run('print(1)')).output).toBe('1\n');
+});
+
+test('the standard streams are not terminals, so nothing is coloured, and they keep their order', async () => {
+  const source =
+    'import os, sys\nprint(1)\nprint(2, file=sys.stderr)\nprint(3)\n[*map(os.isatty, [0, 1, 2]), sys.stdout.isatty()]';
+  expect(await repl.run(source)).toMatchObject({ output: '1\n2\n3\n', value: [false, false, false, false] });
+  expect((await repl.run('input()')).error).toMatchObject({ name: 'EOFError', message: 'EOF when reading a line' });
 });
 
 test('random differs from cell to cell until the program seeds it', async () => {

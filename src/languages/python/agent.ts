@@ -12,7 +12,10 @@ def final_answer(value):
         raise TypeError("final_answer needs a value, and got None")
     if isinstance(value, (dict, list, tuple, set, frozenset)):
         plain = lambda item: list(item) if isinstance(item, (set, frozenset)) else str(item)
-        value = json.dumps(value, default=plain, ensure_ascii=False)
+        try:
+            value = json.dumps(value, default=plain, ensure_ascii=False)
+        except (TypeError, ValueError):
+            pass  # JSON has no form for keys such as tuples, so the answer is printed as Python.
     ${ANSWER} = str(value)
 
 def llm_query_batched(prompts):

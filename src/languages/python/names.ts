@@ -26,5 +26,5 @@ export function isPlainName(name: string): boolean {
 
 /** A tool of such a name is only in `tools`. Most exceptions are known here by their endings. */
 export function isBuiltIn(name: string): boolean {
-  return BUILT_INS.has(name) || /^[A-Z]\w*(Error|Warning)$/.test(name);
+  return BUILT_INS.has(name) || /^([A-Z]\w*)?(Error|Warning)$/.test(name);
 }

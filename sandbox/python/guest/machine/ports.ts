@@ -18,6 +18,7 @@ export interface Wires {
 export type Notice = 'message' | 'output' | 'reading';
 
 const PORT = { post: 5000, ask: 5001, inbox: 5002, result: 5003, clock: 5004, status: 5005 };
+const UNKNOWN_FILE_TYPE = 0;
 const REAL_TIME = 0;
 /** The clock of a thread's CPU time, which here is one more monotonic clock, and is left to the runtime. */
 const OWN_CLOCK = 3;
@@ -63,6 +64,12 @@ export class Ports {
       HEAPU32[taken >>> 2] = bytes.length;
       this.#inbox = new Uint8Array();
       return 0;
+    });
+    // Emscripten makes terminals of the standard streams, and Python would colour what it prints to them.
+    wrap(imports, 'fd_fdstat_get', (describe, fd: number, status: number) => {
+      const errno = describe(fd, status);
+      if (errno === 0 && fd <= 2) this.#module.HEAPU8[status >>> 0] = UNKNOWN_FILE_TYPE;
+      return errno;
     });
     wrap(imports, 'clock_time_get', (read, clock: number, precision: bigint, time: number) => {
       if (clock !== REAL_TIME && clock !== OWN_CLOCK) this.#report(undefined);

@@ -14,6 +14,7 @@ _COMMON_MODULES = """
 
 
 def prepare(package: str) -> None:
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     for name in _COMMON_MODULES:
         importlib.import_module(name)
     role = importlib.import_module(package)

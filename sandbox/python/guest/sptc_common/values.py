@@ -80,6 +80,8 @@ def _simplify_leaf(value: Any, kind: type) -> object:
         return bytes(value)
     if kind is datetime and value.tzinfo is UTC and value.microsecond % 1000 == 0:
         return (..., (value - _EPOCH) // _MILLISECOND)
+    if kind is datetime:
+        raise TypeError("A datetime can leave Python only in UTC and whole milliseconds. Use isoformat().")
     hint = " Did you forget `await`?" if kind.__name__ == "coroutine" else ""
     raise TypeError(f"A value of type {kind.__name__} cannot leave Python. {_ADVICE}{hint}")
 

@@ -1,5 +1,6 @@
 """The runtime inside the real isolate. real/messages.ts lists what it is asked, and what it answers."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -25,6 +26,8 @@ def handle(message: list[Any]) -> object:
     return _HANDLERS[name](*arguments)
 
 
+# A coroutine that the runtime lets go of would be blamed on a line of the runtime.
+warnings.filterwarnings("ignore", module="sptc_")
 threads.install()
 pools.install()
 loop.install()

@@ -92,6 +92,8 @@ def _finish_leftovers(report: Report) -> None:
 def _keep_value(value: object, report: Report) -> None:
     if value is None:
         return
+    if inspect.iscoroutine(value) and inspect.getcoroutinestate(value) == inspect.CORO_CREATED:
+        report["notes"].append("The last expression is a coroutine, which has not run. Put `await` before it.")
     try:
         report["value"] = encoded = values.encode(value)
     except TypeError:
@@ -128,6 +130,8 @@ def _keep_failure(error: BaseException, filename: str, raw: str, report: Report)
         # Pyodide's own advice is to load a package, which a cell cannot do.
         message = failure["message"].partition(" On Pyodide you must")[0]
         failure["message"] = f"{message.rstrip().rstrip('.')}. {hint}"
+    if note := failures.note_on(error):
+        report["notes"].append(note)
 
 
 def _execute(compiled: Compiled, filename: str, raw: str, report: Report) -> BaseException | None:

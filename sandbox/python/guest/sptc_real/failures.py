@@ -21,6 +21,7 @@ _MAX_LINE_CHARS = 200
 _MAX_TOOLS_NAMED = 40
 _SHELL = re.compile(r"\s*([!%$]|(ls|cd|cat|echo|grep|find|git|npm|pip3?|python3?|curl|mkdir|rm|sudo|bash) +[^\s=(.])")
 _JAVASCRIPT = re.compile(r"^\s*((const|let|var) \w+ *=|function \w+\(|console\.log\()", re.MULTILINE)
+_UNSUPPORTED = re.compile("not implemented|not support|build lacks")
 _PYTHON_TAGS = (None, "", "python", "python3", "py", "ipython", "repl", "tool_code")
 
 Failure = dict[str, Any]
@@ -81,6 +82,9 @@ def describe(error: BaseException, filename: str) -> Failure:
         lines = [f'  File "{filename}", line {error.lineno}', f"    {text}"] if text else []
     if isinstance(error, ToolError) and isinstance(error.tool_name, str):
         failure["toolName"] = error.tool_name
+        # A message such as a KeyError's says little without the name.
+        if lines and isinstance(error.name, str) and error.name != "Error":
+            lines.append(f"The tool failed with {error.name[:_MAX_LINE_CHARS]}.")
     failure["traceback"] = "\n".join(lines) or None
     return {name: value for name, value in failure.items() if value is not None}
 
@@ -107,5 +111,22 @@ def hint(error: BaseException, raw: str, tools: Collection[str]) -> str | None:
         return f"A cell is Python, not a shell command or another language. {_available(tools)}"
     if type(error).__name__ == "ZoneInfoNotFoundError":
         return "Named zones need the package tzdata from the host. `datetime.timezone` works without it."
-    unsupported = isinstance(error, OSError) and re.search("not implemented|not support", _text_of(error))
-    return _available(tools) if unsupported or isinstance(error, ModuleNotFoundError) else None
+    unsupported = isinstance(error, OSError | NotImplementedError) and _UNSUPPORTED.search(_text_of(error))
+    if unsupported and _passed_through(error, ("multiprocessing", "concurrent.futures.process")):
+        return "This sandbox has no processes. To make calls together, use concurrent.futures.ThreadPoolExecutor."
+    missing = isinstance(error, ModuleNotFoundError) or (unsupported and isinstance(error, OSError))
+    return _available(tools) if missing else None
+
+
+def _passed_through(error: BaseException, modules: tuple[str, ...]) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(str(frame.f_globals.get("__name__")).startswith(modules) for frame, _ in frames)
+
+
+def note_on(error: BaseException) -> str | None:
+    """Advice on an error that is right as it stands, but that a model is likely to misread."""
+    if isinstance(error, FileNotFoundError):
+        return "Python's files are only those that cells have written. The host's can be reached only through tools."
+    if isinstance(error, AttributeError | TypeError) and re.search(r"'coroutine'|\bcoroutine found", _text_of(error)):
+        return "A coroutine was used as if it were its result. Put `await` before the call that made it."
+    return None
