@@ -75,6 +75,12 @@ test.for([
   ['random', 'import random', 'llm(random.random())', [expect.any(Number)]],
   ['random that was seeded', 'random.seed(5)\nrandom.random()', 'llm(random.random())', [0.7417869892607294]],
   ['the order of a set', '', 'llm("".join({letter for letter in "shadow"}))', [expect.any(String)]],
+  [
+    'the order of sets that an earlier cell built',
+    'words = [f"w{n}" for n in range(40)]\nsets = [set(words[:9]), set(dict.fromkeys(words)), frozenset(words[:14]), {9, 1}]',
+    'llm(repr(sets))',
+    [expect.any(String)],
+  ],
 ])('every call is launched before the cell runs: %s', async ([, earlier, source, inputs]) => {
   expect((await repl.run(earlier)).error).toBeUndefined();
   started = [];

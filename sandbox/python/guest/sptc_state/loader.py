@@ -18,6 +18,7 @@ from .classes import pairs
 from .functions import CompileHook, Source
 from .makers import MAKERS, Annotations, library_code
 from .records import VERSION
+from .sets import SetMaker
 from .surroundings import HIDDEN
 
 # Python's own frames take no room on the machine's stack, and a linked list needs a few for each link.
@@ -59,6 +60,7 @@ class Loader:
         self._objects: dict[int, Any] = {}
         self._failed: set[int] = set()
         self._failures = 0
+        self._sets = SetMaker()
         self._late: list[Callable[[], object]] = []
 
     def load(self, segment: Mapping[str, Any]) -> object:
@@ -172,9 +174,16 @@ class Loader:
             self._fill(value, dict, self._decode_all(items))
         elif kind == "set":
             value = self._objects[number] = set()
-            self._fill(value, set, self._decode_all(items))
-        elif kind in ("tuple", "frozenset"):
-            value = self._objects.setdefault(number, (tuple if kind == "tuple" else frozenset)(self._decode_all(items)))
+            members = self._decode_all(items)
+            if ordered := self._sets.make(set, members):
+                value = self._objects[number] = ordered
+            else:
+                self._fill(value, set, members)
+        elif kind == "frozenset":
+            members = self._decode_all(items)
+            value = self._objects.setdefault(number, self._sets.make(frozenset, members) or frozenset(members))
+        elif kind == "tuple":
+            value = self._objects.setdefault(number, tuple(self._decode_all(items)))
         else:
             value = _BUILDERS[kind](self, number, head, items)
         return value
