@@ -69,6 +69,13 @@ class SmolagentsTest(ScriptedTest):
             self.assertIn("ZeroDivisionError", self.told(1))
         self.assertEqual(runs[1], runs[0])
 
+    def test_a_tool_that_is_named_as_a_built_in_is_called_by_that_name(self):
+        self.script(action("final_answer(format('a'))"))
+        named = Ask()
+        named.name = "format"
+        agent = self.enterContext(CodeAgent(tools=[named], model=model("root"), verbosity_level=-1))
+        self.assertEqual(agent.run("Ask."), "A")
+
     def test_state_outlasts_a_run_and_a_change_of_tools(self):
         agent = self.agent()
         self.script(action("kept = 7\nfinal_answer(1)"))
