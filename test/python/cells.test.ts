@@ -43,7 +43,7 @@ test.each([
   ['call({"a": 1}, 2, 3, query=4)', [{ limit: { a: 1 }, more: [2, 3], query: 4 }]],
   ['search.map("ab")', [[{ query: 'a' }], [{ query: 'b' }]]],
   ['tools["read-file"](1) + tools.echo(2)', [1, 2]],
-  ['import statistics\nfilter(statistics.mean([1, 3]))', [2]],
+  ['tools.filter(*filter(None, [0, 2]))', [2]],
   ['await later(1) + await echo(2) + await later.map([3])', [1, 2, [3]]],
 ])('%s', async (source, expected) => {
   expect(await valueOf(repl, source)).toEqual(expected);
@@ -148,6 +148,20 @@ JSONDecodeError: Expecting value: line 1 column 1 (char 0) (line 2)`);
     },
   );
 
+  test.each([
+    ['open("data.csv")', "The host's can be reached only through tools"],
+    ['later(1)', 'a coroutine, which has not run'],
+    ['reply = later(1)\nreply.upper()', 'Put `await` before the call'],
+    ['from multiprocessing.dummy import Pool\nPool(2)', 'use concurrent.futures.ThreadPoolExecutor'],
+    ['import concurrent.futures as f\nf.ProcessPoolExecutor()', 'use concurrent.futures.ThreadPoolExecutor'],
+    ['import datetime\necho(datetime.datetime.now())', 'Use isoformat()'],
+    ['fail()', 'The tool failed with RangeError.\nToolError: no such file'],
+  ])('%j is told what is wrong', async (source, advice) => {
+    const text = formatResult(await repl.run(source));
+    expect(text).toContain(advice);
+    expect(text).not.toContain('sptc_');
+  });
+
   test('a variable that hides a tool is pointed out, and can be deleted', async () => {
     expect((await repl.run('search = 1')).notes).toEqual([expect.stringContaining('`search` hides the tool')]);
     expect(await valueOf(repl, 'tools.search("a")')).toEqual([{ query: 'a' }]);
@@ -175,9 +189,25 @@ test.each(['sys.stdout = None', 'sys.stdout.close()'])('%s does not silence late
   expect((await repl.run('print(1)')).output).toBe('1\n');
 });
 
+test('the standard streams are not terminals, so nothing is coloured, and they keep their order', async () => {
+  const source =
+    'import os, sys\nprint(1)\nprint(2, file=sys.stderr)\nprint(3)\n[*map(os.isatty, [0, 1, 2]), sys.stdout.isatty()]';
+  expect(await repl.run(source)).toMatchObject({ output: '1\n2\n3\n', value: [false, false, false, false] });
+  expect((await repl.run('input()')).error).toMatchObject({ name: 'EOFError', message: 'EOF when reading a line' });
+});
+
 test('random differs from cell to cell until the program seeds it', async () => {
   const draw = () => valueOf(repl, 'import random\nrandom.random()');
   expect(await draw()).not.toBe(await draw());
   await repl.run('random.seed(1)');
   expect([await draw(), await draw()]).toEqual([0.13436424411240122, 0.8474337369372327]);
+});
+
+test("no tool takes a built-in's name, and the model is told how to call one that has it", async () => {
+  const names = await valueOf(repl, 'import builtins\n[name for name in vars(builtins) if name[0] != "_"]');
+  const taken = names.filter((name) => !(name in tools) || name === 'filter');
+  const other = await python({ tools: Object.fromEntries(taken.map((name) => [name, echo()])) });
+  expect(other.describe().match(/^def [^_]\w*/gm)).toBeNull();
+  expect(other.describe()).toContain('# Call this one as tools["list"](...)');
+  expect(await valueOf(other, 'max = tools["list"](list("ab"))\nisinstance(max, list) and max')).toEqual([['a', 'b']]);
 });
