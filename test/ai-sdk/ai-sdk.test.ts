@@ -4,23 +4,11 @@ import { z } from 'zod';
 import { z as z3 } from 'zod/v3';
 import { toolResults } from '../support/scripted-model.js';
 import { cellCall, eventsOf, scriptedModel, until } from '../support/embedding.js';
-
-const MAJORS = [
-  { major: 6, core: 'ai-6', provider: 'ai-6-openai-compatible' },
-  { major: 7, core: 'ai', provider: '@ai-sdk/openai-compatible' },
-];
+import { loadMajor, MAJORS } from './majors.js';
 
 describe.each(MAJORS)('AI SDK $major', ({ major, core, provider }) => {
-  /** The integration, with its own import of `ai` resolved to this major too. */
-  async function load() {
-    const ai = await vi.importActual(core);
-    vi.resetModules();
-    vi.doMock('ai', () => ai);
-    return { ai, ...(await import(provider)), ...(await import('../../src/integrations/ai-sdk/index.js')) };
-  }
-
   let loaded;
-  beforeAll(async () => void (loaded = await load()));
+  beforeAll(async () => void (loaded = await loadMajor({ core, provider })));
 
   /** `lookup` is a read of `world`, and `hang` is pure and ends only by abort. */
   async function setUp(options = {}) {

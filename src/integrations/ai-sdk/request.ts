@@ -23,7 +23,8 @@ export interface Settings {
 
 interface Follower {
   innerTools: ToolSet;
-  replTool(step: () => Step): SdkTool;
+  /** The REPL's tool, and any that go with it. */
+  ownTools(step: () => Step): ToolSet;
   /** A tool outside the REPL has run, and may have changed anything. */
   onOtherToolEnd(): void;
   /** No call that has streamed so far will be executed in this request, unless it has been. */
@@ -31,7 +32,9 @@ interface Follower {
 }
 
 export function followRequest(given: Settings, follower: Follower): Settings {
-  if (given.tools?.[REPL_TOOL]) throw new TypeError(`tools already has a tool named ${REPL_TOOL}`);
+  const ownTools = follower.ownTools(() => step);
+  const taken = Object.keys(ownTools).find((name) => given.tools?.[name]);
+  if (taken) throw new TypeError(`tools already has a tool named ${taken}`);
   if (given.prepareCall) {
     throw new TypeError('prepareCall could replace toolApproval unseen: call settings() on what it returns instead');
   }
@@ -44,9 +47,9 @@ export function followRequest(given: Settings, follower: Follower): Settings {
       return tool.onInputAvailable?.(options);
     },
   });
-  const all = Object.entries({ ...given.tools, [REPL_TOOL]: follower.replTool(() => step) });
+  const all = Object.entries({ ...given.tools, ...ownTools });
   const tools = Object.fromEntries(all.map(([name, tool]) => [name, announcing(tool as SdkTool)])) as ToolSet;
-  let step = withContexts(
+  let step: Step = withContexts(
     { messages: [], tools: { ...tools, ...follower.innerTools }, toolApproval: given.toolApproval },
     given,
   );
