@@ -1,7 +1,7 @@
 // What must hold in every case, whatever its cells compute: each call has one ending, tools and `authorize` run in
 // their own cell's async context, and an abort stops everything that the cell started.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Call, CallEvent, Cell, CellOptions, Repl } from '../../src/index.js';
+import type { Call, CallEvent, Cell, CellOptions, CellResult, Repl } from '../../src/index.js';
 
 const ENDINGS = ['claimed', 'ran', 'wasted'];
 const STARTS = ['launched', 'started'];
@@ -14,25 +14,47 @@ export class WatchedCell {
   readonly top: WatchedCell = context.getStore()?.top ?? this;
   readonly repl: Repl;
   readonly #cell: Cell;
+  readonly #options: CellOptions;
+  readonly #resumed = new AbortController();
+  /** Its own, and that of each cell that has resumed it. */
+  readonly ids: number[] = [];
   aborted = false;
 
   constructor(repl: Repl, options: CellOptions) {
     this.repl = repl;
     this.#cell = context.run(this, () => repl.cell(options));
+    this.#options = options;
+    this.ids.push(this.#cell.id);
   }
 
   get id() {
-    return this.#cell.id;
+    return this.ids.at(-1);
   }
 
   write = (delta: string) => context.run(this, () => this.#cell.write(delta));
   end = () => context.run(this, () => this.#cell.end());
-  run = (options?: { source: string }) => context.run(this, () => this.#cell.run(options));
+  run = (options?: { source: string }) =>
+    context.run(this, () => this.#cell.run(options).then((result) => this.#resume(result)));
 
   abort = () => {
     this.aborted = true;
     this.#cell.abort();
+    this.#resumed.abort();
   };
+
+  /** Goes on from the bytes, in a new isolate, for as long as the cell is suspended. */
+  async #resume(first: CellResult): Promise<CellResult> {
+    if (!first.suspended) return first;
+    const { signal: outer, speculation } = this.#options;
+    const signal = AbortSignal.any([this.#resumed.signal, ...(outer ? [outer] : [])]);
+    const unlisten = this.repl.on('cell', ({ type, cell }) => {
+      if (type === 'opened' && context.getStore() === this) this.ids.push(cell);
+    });
+    const result = await this.#resume(
+      await this.repl.resume({ suspended: first.suspended, signal, speculation }).finally(unlisten),
+    );
+    return { ...result, output: first.output + result.output };
+  }
 }
 
 /** Watches one case. */
@@ -49,11 +71,13 @@ export class Audit {
     return cell;
   }
 
-  heard(repl: Repl, { id, type, tool, cell }: CallEvent) {
+  heard(repl: Repl, { id, type, tool, cell, cause }: CallEvent) {
+    // It starts over in the resumed cell.
+    if (cause?.kind === 'authorize' && cause.name === 'suspend') return void this.#calls.delete(id);
     const call = this.#calls.get(id) ?? { tool, events: [] };
     this.#calls.set(id, call);
     call.events.push(type);
-    call.cell = this.#cells.find((other) => other.repl === repl && other.id === cell);
+    call.cell = this.#cells.find((other) => other.repl === repl && other.ids.includes(cell));
     if (STARTS.includes(type) && call.cell?.top.aborted) this.faults.push(`${tool} was ${type} after an abort`);
   }
 

@@ -12,6 +12,7 @@ const WEIGHTS = {
   'listener-aborts': 32,
   kills: 1,
   snapshots: 16,
+  suspensions: 16,
   'pending-keys': 40,
   'private-fields': 40,
   promises: 40,
@@ -33,4 +34,5 @@ export function someKinds(possible: Kind[], chosen?: Kind[]): fc.Arbitrary<Kind[
 }
 
 /** Whether the state comes back from a copy, and so must hold only what a copy keeps. */
-export const restores = (kinds: Kind[]) => kinds.includes('kills') || kinds.includes('snapshots');
+export const restores = (kinds: Kind[]) =>
+  kinds.some((kind) => kind === 'kills' || kind === 'snapshots' || kind === 'suspensions');

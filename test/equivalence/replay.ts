@@ -127,7 +127,7 @@ async function replayOn(stage: Stage, given: Case, steps: Step[], reusable: bool
 }
 
 function needsAuthorize({ asks, postponements, childRefusals, kinds }: Case): boolean {
-  return Boolean(asks || postponements || childRefusals || kinds.some((kind) => kind.endsWith('approvals')));
+  return Boolean(asks || postponements || childRefusals || kinds.some((kind) => /approvals|suspensions/.test(kind)));
 }
 
 /** Plays cases one after another. A new REPL costs more than a case does, so several share one. */

@@ -1,12 +1,15 @@
 // How the tools and `authorize` behave in one case: its world, latencies, failures and refusals.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Call, CellResult } from '../../src/index.js';
+import type { Call, CellResult, Verdict } from '../../src/index.js';
 import { Audit } from './audit.js';
 import type { Case } from './cases.js';
 import { createWorld, type Behaviour } from './world.js';
 
 /** Well past the 150 ms after which an approval drops the early reads that have no stamp. */
 const SLOW_APPROVAL_MS = 170;
+
+/** Each costs a new isolate. */
+const MAX_SUSPENSIONS = 3;
 
 export const pause = (ms: number, signal?: AbortSignal) => (ms ? sleep(ms, undefined, { signal }) : nextTurn());
 
@@ -31,6 +34,8 @@ export class Scene {
   readonly #runFor: RunFor;
   readonly #failsEarly: Record<'top' | 'child', () => boolean>;
   readonly #postpones: Record<'top' | 'child', () => boolean>;
+  /** The ids of the calls that have been suspended. */
+  readonly #suspended = new Set<string>();
   #waits = 0;
 
   constructor(given: Case, runFor: RunFor) {
@@ -41,8 +46,9 @@ export class Scene {
     this.#postpones = { top: everyNth(given.postponements), child: everyNth(given.childRefusals) };
   }
 
-  authorize(call: Call): boolean | Promise<boolean> {
+  authorize(call: Call): Verdict | Promise<boolean> {
     if (call.speculative) return !this.#strikes(this.#postpones, call, 'an early-only refusal');
+    if (this.#suspends(call)) return 'suspend';
     const { approval } = this.world.tools[call.tool];
     if (!approval && !this.#given.kinds.includes('approvals')) return true;
     this.seen.add(approval?.slow ? 'a slow approval' : 'a short approval');
@@ -77,6 +83,16 @@ export class Scene {
     if (!runs) return act(...call.args);
     this.seen.add(`a ${runs.in} that served ${call.speculative ? 'an early' : 'a real'} call`);
     return this.#runFor(call, runs.in, runs.cell(call.input)).then((result) => act(call.input, result));
+  }
+
+  /** The latencies double as the choice of which calls are put off. Each is put off once. */
+  #suspends({ id }: Call): boolean {
+    const { size } = this.#suspended;
+    if (!this.#given.kinds.includes('suspensions') || size === MAX_SUSPENSIONS || this.#suspended.has(id)) return false;
+    if ((this.#nextLatency() + this.#waits) % 2 === 1) return false;
+    this.#suspended.add(id);
+    this.seen.add(size === 0 ? 'a suspended call' : 'several suspended calls');
+    return true;
   }
 
   #strikes(troubles: Record<'top' | 'child', () => boolean>, { caller }: Call, what: string): boolean {

@@ -114,7 +114,7 @@ test('sleeps take their time, a timeout ends an await, and a task that outlives 
   const repl = await python({ prelude, tools: { slow: slow.tool } });
   const source = 'start = time.monotonic()\ntime.sleep(0.02)\nawait asyncio.sleep(0.02)\ntime.monotonic() - start';
   expect(await valueOf(repl, source)).toBeGreaterThan(0.039);
-  repl.on('output', () => slow.calls[0].resolve(1));
+  repl.on('output', async () => (await until(() => slow.calls[0])).resolve(1));
   const late = await repl.run('try: await asyncio.wait_for(slow(1), 0.05)\nexcept TimeoutError: print("late")');
   expect(late.output).toBe('late\n');
   expect((await repl.run('task = asyncio.create_task(asyncio.sleep(99))\nawait 1')).notes).toEqual([

@@ -91,6 +91,11 @@ const STATEMENTS: Partial<Record<Kind, Piece>> = {
   'slow-approvals': calling(['confirm', 'loadIfAllowed'], path, 'load'),
   'listener-aborts': code`for (const word of ["k", "l", "m", "n"]) console.log(await ${literal('ask', 'narrow')}(word))`,
   kills: code`await save({ path: ${path}, text: ${text} })`,
+  suspensions: fc.oneof(
+    caught(code`save({ path: ${path}, text: await ask(${text}) })`),
+    shown(code`Promise.all([ask(${text}), load(${path}), narrow(${text})])`),
+    code`for (const word of ["k", "l", "m"]) console.log(await ask(word), await load(${path}))`,
+  ),
   'pending-keys': changedByKey,
   'private-fields': fc.oneof(
     declare('box', privateBox, (name, value) => `const ${name} = ${value};\nawait show(${name}.add("z"))`),

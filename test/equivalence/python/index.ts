@@ -30,6 +30,7 @@ export function pythonDialect(python: () => PlainPython): Dialect {
       'listener-aborts',
       'kills',
       'snapshots',
+      'suspensions',
       'pending-keys',
       'promises',
     ],
