@@ -70,6 +70,23 @@ export class CellRun {
   }
 
   async execute(): Promise<Conclusion> {
+    try {
+      return await this.#conclude();
+    } finally {
+      this.#suspender?.wall.pause();
+    }
+  }
+
+  /** Returns the result at once. The sandbox may take a little longer to stop. */
+  abort(): Conclusion {
+    const { journal } = this.#context.cache;
+    const notes = [...failedWrites(journal), ...unfinishedWrites(journal)];
+    if (!this.#over) this.#context.real.send({ type: 'stop' });
+    this.#close();
+    return { ...ABORTED_CELL, output: this.#cutOutput(), notes };
+  }
+
+  async #conclude(): Promise<Conclusion> {
     const { host, real, cache, history } = this.#context;
     const { id, tooLong } = this.cell;
     const answer: Reply | Lost = tooLong
@@ -105,15 +122,6 @@ export class CellRun {
     return { output: this.#fullOutput(answer), value, ...(error ? { error } : printed && { printed }), notes };
   }
 
-  /** Returns the result at once. The sandbox may take a little longer to stop. */
-  abort(): Conclusion {
-    const { journal } = this.#context.cache;
-    const notes = [...failedWrites(journal), ...unfinishedWrites(journal)];
-    if (!this.#over) this.#context.real.send({ type: 'stop' });
-    this.#close();
-    return { ...ABORTED_CELL, output: this.#cutOutput(), notes };
-  }
-
   /** The sandbox has paused the cell. Its own notes are left for the result of the resumed one. */
   async #suspend(suspender: Suspender, reply: Reply): Promise<Conclusion> {
     const { real, cache } = this.#context;
@@ -145,7 +153,6 @@ export class CellRun {
 
   #close(): void {
     this.#over = true;
-    this.#suspender?.wall.pause();
     this.#suspender?.wake();
     for (const event of this.#events.splice(0)) if (event?.type === 'output') this.#serve(event);
     this.#claims.abort();
