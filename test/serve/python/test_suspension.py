@@ -39,6 +39,8 @@ class SuspensionTest(ReplTest):
 
 class AsyncSuspensionTest(unittest.IsolatedAsyncioTestCase):
     async def test_cancelling_a_resumed_cell_aborts_its_call(self):
+        # In debug mode, asyncio complains of any step that a busy machine makes slow.
+        asyncio.get_running_loop().set_debug(False)
         answers, started, cancelled = ["suspend", True], asyncio.Event(), asyncio.Event()
 
         async def send() -> None:
