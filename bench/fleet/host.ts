@@ -1,4 +1,5 @@
 // One host of the fleet. Each of its REPLs streams and runs cell after cell, until the host is told to drain.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createRepl, tool, type Repl } from 'sptc';
 import { redisLimiter, redisScope } from 'sptc/redis';
 import { stream } from '../harness/stream.js';
@@ -9,6 +10,8 @@ const TENANTS = 10;
 const FILES = Array.from({ length: 20 }, (_, index) => `file-${index}`);
 const WRITING_SHARE = 0.25;
 const PACE = { chars: 40, ms: 50 };
+/** How long the model goes on talking after a cell that reads. It is the time in which an early read can go stale. */
+const TALK_MS = 500;
 
 const { url, id, repls, calls, scope, leaseMs, concurrency, rateLimit } = JSON.parse(process.argv[2]!) as HostSettings;
 const random = seeded('fleet', id);
@@ -65,6 +68,7 @@ async function work(repl: Repl, name: string): Promise<void> {
     const cell = repl.cell();
     readClaimed = false;
     await stream(source, cell.write, PACE);
+    if (scope) await sleep(TALK_MS);
     const current = scope ? await ask('read', file) : 0;
     const { value, error, stats } = await cell.run();
     const stale = !error && (value as number) < current;

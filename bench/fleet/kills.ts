@@ -13,29 +13,35 @@ const MAX_GAP_MS = 4000;
 const MAX_DOWN_MS = 500;
 const HUNG_MS = 60_000;
 
+/** For a count without which the run would have shown nothing. */
+function some(what: string, count: number, cells: number): Figure {
+  return { what, measured: `${count} (of ${cells} cells)`, target: 'some', passed: count > 0 };
+}
+
 async function killRepeatedly(): Promise<Figure[]> {
   const world = new World(CALL_MS);
   const random = seeded('kills');
   return Fleet.run(world, { ...SETTINGS, scope: 'redis' }, async (fleet) => {
     await fleet.addHosts(HOSTS);
-    let replaced = Promise.resolve();
+    const replacements: Promise<void>[] = [];
     for (let kill = 0; kill < KILLS; kill++) {
+      if (kill % 10 === 0) console.error(`${kill} of ${KILLS} kills, ${world.cells.length} cells`);
       await sleep(random.fraction() * MAX_GAP_MS);
       if (kill % 2 === 0) {
-        await replaced;
         await fleet.kill(random.pick([...fleet.hosts]));
-        replaced = fleet.addHosts(1);
+        replacements.push(fleet.addHosts(1));
       } else {
         await fleet.redis.kill();
         await sleep(random.fraction() * MAX_DOWN_MS);
         await fleet.redis.restart();
       }
     }
-    await replaced;
+    await Promise.all(replacements);
     const undrained = await fleet.drain();
 
     const { cells, writes, peak, sent } = world;
     const count = (test: (cell: (typeof cells)[number]) => unknown): number => cells.filter(test).length;
+    const claims = count(({ readClaimed }) => readClaimed);
     const longestMs = cells.reduce((longest, { ms }) => Math.max(longest, ms), 0);
     return [
       atMost('Repeated writes', [...writes.values()].filter((times) => times > 1).length, 0, `of ${writes.size}`),
@@ -44,11 +50,11 @@ async function killRepeatedly(): Promise<Figure[]> {
         count(({ wrote }) => wrote && !writes.has(wrote)),
         0,
       ),
+      some('Early reads claimed', claims, cells.length),
       atMost(
         'Stale reads',
         count(({ stale }) => stale),
         0,
-        `${count(({ readClaimed }) => readClaimed)} claimed`,
       ),
       atMost('Hangs', undrained + count(({ ms }) => ms > HUNG_MS), 0, `longest cell ${round(longestMs / 1000)} s`),
       atMost('Failed cells and hosts', count(({ error }) => error) + fleet.crashes, 0, `of ${cells.length} cells`),
@@ -65,8 +71,7 @@ async function withoutSharedScope(): Promise<Figure[]> {
     await sleep(5000);
   });
   const stale = world.cells.filter((cell) => cell.stale).length;
-  const measured = `${stale} (of ${world.cells.length} cells)`;
-  return [{ what: 'Stale reads with a scope for each host', measured, target: 'some', passed: stale > 0 }];
+  return [some('Stale reads with a scope for each host', stale, world.cells.length)];
 }
 
 async function timeLease(): Promise<Figure[]> {

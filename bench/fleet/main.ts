@@ -11,6 +11,9 @@ const { json } = command.opts<{ json: boolean }>();
 const measurements = select(command, [latency, ...quota, ...kills]);
 if (!hasRedis) command.error('error: bench:fleet starts a redis-server of its own, and there is none on the PATH.');
 
+// A signal would otherwise leave Redis running.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
 const print = json ? () => {} : table([-12, -40, -46, -14, -4]);
 const rows: (Figure & { name: string })[] = [];
 print('name', 'work', 'measured', 'target');

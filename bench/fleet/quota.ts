@@ -1,7 +1,7 @@
 // A fleet that wants more than its quota allows.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallLimits } from 'sptc';
-import { round, type Figure, type Measurement } from '../cost/measurement.js';
+import type { Figure, Measurement } from '../cost/measurement.js';
 import { Fleet, HOSTS, REPLS } from './fleet.js';
 import { usageOf, usagePerCall, type RedisUsage } from './usage.js';
 import { World } from './world.js';
@@ -20,8 +20,8 @@ interface Sample {
 }
 
 export function atMost(what: string, value: number, bound: number, detail?: string): Figure {
-  const measured = `${round(value)}${detail ? ` (${detail})` : ''}`;
-  return { what, measured, target: bound === 0 ? 'none' : `at most ${round(bound)}`, passed: value <= bound };
+  const measured = `${value}${detail ? ` (${detail})` : ''}`;
+  return { what, measured, target: bound === 0 ? 'none' : `at most ${bound}`, passed: value <= bound };
 }
 
 function busy(share: number): Figure {
