@@ -33,7 +33,7 @@ const BREAKS = [
     'return ending;',
   ],
   ["a child's write is repeated", 'calls/normal-run', 'family.noteWrite();', ''],
-  ["a child's early yes is final", 'calls/admission', 'execution.authorize(true)', 'Promise.resolve()'],
+  ["a child's early yes is final", 'calls/admission', 'ask(execution, Infinity, true)', 'Promise.resolve({})'],
   ['an abandoned child is claimed', 'calls/launch', 'family.stalled > 0', 'false'],
   ['there is no back-off', 'limits/back-off', "if (how === 'failed') this.#slowDown();", ''],
   ['a crowded real call is not retried', 'calls/normal-run', 'if (!drained)', 'if (true)'],
