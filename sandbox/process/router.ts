@@ -8,10 +8,15 @@ export interface Peer<Message> {
   receive(message: Message): void;
 }
 
-/** Runs a sandbox process: opens each REPL's end of the protocol, routes its messages, and ends with the host. */
-export function serve<In extends { type: string }, Out>(
-  start: (ivm: Ivm) => (send: (message: Out) => void) => Peer<In>,
-): void {
+type Opener<In, Out> = (send: (message: Out) => void) => Peer<In>;
+
+/**
+ * Runs a sandbox process: opens each REPL's end of the protocol, routes its messages, and ends with the host.
+ * `createRepl` waits until `start` has finished.
+ */
+export async function serve<In extends { type: string }, Out>(
+  start: (ivm: Ivm) => Opener<In, Out> | Promise<Opener<In, Out>>,
+): Promise<void> {
   // `exit` would wait for an isolate that is spinning.
   process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
   // A terminal or a supervisor signals the whole process group. What that means is for the host to decide.
@@ -21,9 +26,9 @@ export function serve<In extends { type: string }, Out>(
   // Then the code cache that every new isolate starts from holds all of the runtime, and not just its top level.
   setFlagsFromString('--no-lazy');
 
-  let open: ReturnType<typeof start>;
+  let open: Opener<In, Out>;
   try {
-    open = start(loadIsolatedVm());
+    open = await start(loadIsolatedVm());
   } catch (error) {
     return send({ error: (error as Error).message });
   }

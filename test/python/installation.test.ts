@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test, vi, onTestFinished } from 'vitest';
 import { readImage, writeImage } from '../../sandbox/python/isolate/image-cache.js';
 import { PYODIDE_VERSION } from '../../sandbox/python/common/pyodide.js';
-import { createRepl } from '../../src/index.js';
+import { createRepl, tool } from '../../src/index.js';
 import { fromRoot, scratchFolder } from '../support/embedding.js';
 import { logged, stream, until } from '../support/repl.js';
 import { keepPython, python, valueOf } from './support.js';
@@ -81,4 +81,15 @@ test('an image is not taken if it is damaged, or from a folder that others can w
   chmodSync(folder, 0o700);
   writeFileSync(join(folder, 'a.image'), readFileSync(join(folder, 'a.image')).subarray(0, -1));
   expect(await readImage('a')).toBeUndefined();
+});
+
+test("a first REPL that speculates waits for the shadow's image", { timeout: 180_000 }, async () => {
+  const home = scratchFolder({});
+  vi.stubEnv('XDG_CACHE_HOME', home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const roles = () => readdirSync(join(home, 'sptc')).map((name) => name.split('-')[0]);
+  await python();
+  expect(roles()).toEqual(['real']);
+  await python({ speculation: 'balanced', tools: { llm: tool({ effect: 'pure', execute: String }) } });
+  expect(roles().sort()).toEqual(['real', 'shadow']);
 });

@@ -6,7 +6,7 @@ import { SAMPLE_CELL, warmUp } from '../isolate/warm-up.js';
 import { RealRepl } from './real-repl.js';
 import { compileCell } from './transform.js';
 
-serve<ToReal, FromReal>((ivm) => {
+await serve<ToReal, FromReal>((ivm) => {
   const factory = new Factory(ivm);
   return (send) => new RealRepl(factory, send);
 });

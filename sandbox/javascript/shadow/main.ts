@@ -11,7 +11,7 @@ import { JavaScriptShadow } from './javascript-shadow.js';
 
 const IDLE_MS = 20_000;
 
-serve<ToShadow, FromShadow>((ivm) => {
+await serve<ToShadow, FromShadow>((ivm) => {
   const factory = new Factory(ivm);
   const home: ShadowHome = {
     open: (config, listener) => new JavaScriptShadow(factory, config, listener),

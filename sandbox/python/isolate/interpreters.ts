@@ -24,6 +24,11 @@ export class Interpreters {
     this.#startSpare();
   }
 
+  /** Resolves once the spare has booted, or has failed to. */
+  async started(): Promise<void> {
+    await this.#spare?.catch(() => {});
+  }
+
   async open(config: SandboxConfig, listener: InterpreterListener): Promise<Interpreter> {
     const booting = this.#spare ?? this.#start();
     this.#spare = undefined;

@@ -4,7 +4,7 @@ import { serve } from '../../process/router.js';
 import { Interpreters } from '../isolate/interpreters.js';
 import { PythonRepl } from './python-repl.js';
 
-serve<ToReal, FromReal>((ivm) => {
+await serve<ToReal, FromReal>((ivm) => {
   const interpreters = new Interpreters(ivm, 'real');
   return (send) => new PythonRepl(interpreters, send);
 });

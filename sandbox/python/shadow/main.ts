@@ -10,8 +10,10 @@ import { PythonShadow } from './python-shadow.js';
 /** An interpreter takes far longer to start than a JavaScript isolate, so it is kept through a model's long thinking. */
 const IDLE_MS = 120_000;
 
-serve<ToShadow, FromShadow>((ivm) => {
+await serve<ToShadow, FromShadow>(async (ivm) => {
   const interpreters = new Interpreters(ivm, 'shadow');
+  // Making the image takes seconds, and the cells that came meanwhile would gain nothing.
+  await interpreters.started();
   const home: ShadowHome = {
     open: (config, listener) => new PythonShadow(interpreters, config, listener),
     lanes: new Lanes(availableParallelism()),
