@@ -31,6 +31,22 @@ export async function admit(execution: Execution, order: number, waits: Waits): 
   return denied && { error: denied, miss: denied.name === 'SuspendedError' ? MISSES.suspended : MISSES.refused };
 }
 
+/**
+ * For a real call that has overtaken the `question` about its launch. A yes may have been charged to a quota, so the
+ * call waits for the answer, though not for a person's. A read cannot wait, since a later write would then pass it.
+ */
+export async function inherit(
+  execution: Execution,
+  question: Promise<Failure | undefined>,
+  waits: Waits,
+): Promise<void> {
+  if (execution.effect !== 'pure') return;
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, PERSON_MS, false)));
+  execution.claiming = await waits.withClockPaused(() => Promise.race([question.then((denied) => !denied), late]));
+  clearTimeout(timer);
+}
+
 async function ask(execution: Execution, order: number, asReal = false): Promise<Answer> {
   const askedAt = performance.now();
   const denied = await execution.authorize(asReal);

@@ -27,6 +27,8 @@ export interface Slot {
   read?: { resources: Resources };
   /** For a deterministic tool: the execution that an identical call shares. */
   shared?: Promise<Ending>;
+  /** How many launches `authorize` allowed that were dropped before they started. Later calls take their places. */
+  permits?: number;
 }
 
 /** What the cache has for a real call. */
@@ -35,6 +37,8 @@ export interface Taken {
   slot?: Slot;
   launch?: Launch;
   miss?: Miss;
+  /** `authorize` has allowed this call early, and that has not been spent on a launch that came to nothing. */
+  allowed: boolean;
   settle(ending: Ending): void;
 }
 
@@ -102,7 +106,10 @@ export class CallCache {
         // It may be waiting for a callback that never answers.
         if (launch.startedAt === 0) this.inFlight.delete(launch);
         slot.read = launch.read ?? slot.read;
-        if (this.unclaimed.delete(launch) && retry) this.#remove(slot, launch, miss);
+        if (this.unclaimed.delete(launch)) {
+          if (launch.allowed && launch.startedAt === 0) slot.permits = (slot.permits ?? 0) + 1;
+          if (retry) this.#remove(slot, launch, miss);
+        }
         this.#listener?.moved(launch);
       },
     });
@@ -110,7 +117,7 @@ export class CallCache {
     this.unclaimed.set(launch, slot);
     this.inFlight.add(launch);
     if (ending) launch.restore(ending);
-    else void launch.start();
+    else void launch.start(takePermit(slot));
     return launch;
   }
 
@@ -122,6 +129,7 @@ export class CallCache {
     const entry = journal.open(name, slot?.args ?? packed, write, slot !== undefined);
     const occurrence = slot?.made.length ?? 0;
     const launch = slot?.live.shift();
+    const allowed = (launch?.allowed && launch.state !== 'dropped') || takePermit(slot);
     // Until the real call ends, the shadow goes on seeing the early result.
     const early = launch?.ending;
     if (slot && !journal.full) {
@@ -134,7 +142,7 @@ export class CallCache {
       journal.settle(entry, bare(ending));
       if (slot?.made[occurrence] === entry && ending !== early) this.#change(slot, occurrence, !early && !ending.error);
     };
-    return { entry, slot, launch, miss: slot?.misses?.get(occurrence), settle };
+    return { entry, slot, launch, miss: slot?.misses?.get(occurrence), allowed, settle };
   }
 
   /** What the shadow has not been told. */
@@ -187,7 +195,7 @@ export class CallCache {
   #keepOnlyLaunches(): void {
     for (const slot of this.#slots.values()) {
       slot.made = [];
-      slot.misses = slot.shared = undefined;
+      slot.misses = slot.shared = slot.permits = undefined;
       slot.live = slot.live.filter((launch) => this.unclaimed.has(launch));
       if (slot.live.length === 0) this.#slots.delete(slot.key);
     }
@@ -206,6 +214,12 @@ export class CallCache {
     this.#changes.set(slot, Math.min(from, this.#changes.get(slot) ?? Infinity));
     this.#listener?.changed(expected);
   }
+}
+
+function takePermit(slot: Slot | undefined): boolean {
+  if (!slot?.permits) return false;
+  slot.permits--;
+  return true;
 }
 
 function occurrenceOf(slot: Slot, launch: Launch): number {

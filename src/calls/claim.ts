@@ -2,7 +2,7 @@ import { unpack } from '../../sandbox/process/pack.js';
 import type { Outcome } from '../../sandbox/process/protocol.js';
 import { isThenable } from '../common/awaitable.js';
 import type { Account } from './account.js';
-import { admit } from './admission.js';
+import { admit, inherit } from './admission.js';
 import type { CallCache, Slot, Taken } from './cache.js';
 import type { CallHost } from './call-host.js';
 import { ABORTED_CALL, bare, detailsOf, type Ending } from './ending.js';
@@ -58,7 +58,7 @@ export class Claims {
     const { name, line, tool } = target;
     const args = unpack(target.args) as unknown[];
     const taken = this.#cache.take(target, args, effectOf(tool) === 'write');
-    const claiming = taken.launch !== undefined && taken.launch.allowed && taken.launch.state !== 'dropped';
+    const question = taken.launch?.state === 'waiting' && !taken.allowed ? taken.launch.question : undefined;
     // One that has not started is no help: the real call has a better place in the queue. It inherits the permission.
     if (taken.launch?.state === 'waiting') taken.launch.drop(taken.launch.miss);
     const launch = taken.launch?.state === 'dropped' ? undefined : taken.launch;
@@ -69,13 +69,14 @@ export class Claims {
       miss: launch ? MISSES.late : this.#explain(target, taken, after),
       launch,
     };
-    pending.execution.claiming = claiming;
+    pending.execution.claiming = taken.allowed;
     this.#pending.add(pending);
     if (pending.entry.write) this.#noteWrite(`${line} ${name}`, pending.execution.id);
     if (launch) launch.reserve(this.#account, pending.order);
     else pending.execution.emit('requested');
 
     const { frozenMs } = this.#waits;
+    if (question) await inherit(pending.execution, question, this.#waits);
     const ending = await this.#make(pending, taken.slot);
     const { id } = pending.execution;
     if (pending.miss === MISSES.suspended)

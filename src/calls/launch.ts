@@ -1,3 +1,4 @@
+import type { Failure } from '../../sandbox/process/protocol.js';
 import type { Resources } from '../changes/resources.js';
 import { andThen, isThenable, type Awaitable } from '../common/awaitable.js';
 import type { Account } from './account.js';
@@ -26,8 +27,10 @@ export class Launch implements Sponsor {
   /** While it is waiting, what for. Once it is dropped, why. */
   miss: Miss = MISSES.late;
   ending: Ending | undefined;
-  /** It has passed its schema and `authorize`. */
+  /** `authorize` has allowed it, or the launch that it stands in for, which never started. */
   allowed = false;
+  /** Set while `authorize` has yet to answer. It gives the refusal, if there is one. */
+  question: Promise<Failure | undefined> | undefined;
   startedAt = 0;
   endedAt = Infinity;
   /** Resolves when it is done or dropped. */
@@ -54,15 +57,20 @@ export class Launch implements Sponsor {
     return this.#read && { resources: this.#read.resources };
   }
 
-  async start(): Promise<void> {
+  async start(allowed: boolean): Promise<void> {
     const { execution } = this;
     const { tool } = execution.target;
+    this.allowed = allowed;
     if (tool.validate && this.#waitFor(MISSES.invalid) && (await execution.validate()))
       this.drop(MISSES.invalid, false);
-    if (execution.host.authorize && this.#waitFor(MISSES.refused) && (await execution.authorize()))
-      this.drop(MISSES.refused, false);
+    if (execution.host.authorize && this.#waitFor(MISSES.refused)) {
+      execution.claiming = this.allowed;
+      const denied = await (this.question = execution.authorize());
+      this.question = undefined;
+      if (denied) this.drop(MISSES.refused, false);
+    }
 
-    this.allowed = this.#waitFor(MISSES.late);
+    if (this.#waitFor(MISSES.late)) this.allowed = true;
     const ending = await execution.execute({
       queued: (limit) => this.#waitFor(overToolLimit(limit)),
       granted: () => this.#begin(),
@@ -87,6 +95,7 @@ export class Launch implements Sponsor {
   restore(ending: Ending): void {
     const { execution } = this;
     this.state = 'done';
+    this.allowed = true;
     this.ending = ending;
     this.startedAt = this.endedAt = performance.now();
     execution.account.stats.launched++;

@@ -48,6 +48,44 @@ test.each([
   expect(claims).toEqual([false, false]);
 });
 
+test('a call whose launch was dropped before it started is counted once, and an identical one anew', async () => {
+  const { asked, authorize } = asking();
+  const llm = gated({ concurrency: 1 });
+  await rig({ llm }).call('llm', 'other');
+  const repl = rig({ llm }, { authorize });
+  for (const wants of [[['llm', 'a']], [], [['llm', 'a']], []]) await repl.want(wants);
+  for (const input of ['a', 'a']) await repl.call('llm', input);
+  expect(asked).toEqual(['a early', 'a early claiming', 'a real claiming', 'a real']);
+});
+
+test('what was allowed for one cell is not claimed by the next', async () => {
+  const { asked, authorize } = asking();
+  const llm = gated({ concurrency: 1 });
+  await rig({ llm }).call('llm', 'other');
+  const repl = rig({ llm }, { authorize });
+  await repl.want([['llm', 'a']]);
+  await repl.endCell();
+  await repl.call('llm', 'a');
+  expect(asked).toEqual(['a early', 'a real']);
+});
+
+test.each([
+  ['a yes', true, true],
+  ['a no', false, false],
+  ['no answer', new Promise(() => {}), false],
+])('a pure call that overtakes the question about its launch goes by %s', async (_, answer, claiming) => {
+  const claims = [];
+  let respond;
+  const early = new Promise((resolve) => (respond = resolve));
+  const llm = logged();
+  const repl = rig({ llm }, { authorize: (call) => (claims.push(call.claiming), !call.speculative || early) });
+  await repl.want([['llm', 1]]);
+  const result = await repl.call('llm', 1);
+  respond(answer);
+  await tick(1000);
+  expect([claims, result, llm.inputs()]).toEqual([[false, claiming], { value: '<1>' }, [1]]);
+});
+
 /** A REPL with one launch of `agent`, and a child REPL that serves it. */
 async function family(tools, options = {}) {
   const agent = gated();

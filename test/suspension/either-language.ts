@@ -250,6 +250,32 @@ nap = asyncio.create_task(asyncio.sleep(0.3, 'rested'))
     expect(await at.finish(allowed)).toMatchObject({ rounds: 1, value: 7 });
   });
 
+  test('an assignment that may not happen does not hide a use of what a snapshot cannot hold', async () => {
+    const repl = await host().open();
+    const refusals = async (sources) => {
+      const names = [];
+      for (const source of sources) {
+        await repl.run(cell(`var ids = [1, 2].values()`, `ids = (n for n in [1, 2])`));
+        names.push((await repl.run(source)).error.name);
+      }
+      return new Set(names);
+    };
+    const uses = cell(
+      [
+        `if (await send(1) === 0) ids = []; ids.next()`,
+        `function reset() { ids = [] }\nawait send(1); ids.next()`,
+        `await send(1); ids.next(); var ids = []`,
+      ],
+      [`if send(1) == 0: ids = []\nnext(ids)`, `send(1)\nfor ids in []: pass\nnext(ids)`],
+    );
+    const replacements = cell(
+      [`var ids = [1]; await send(ids)`, `if (true) { ids = [1]; await send(ids) }`, `for (ids of [1]) await send(ids)`],
+      [`ids = [1]\nif ids: send(ids)\nids`, `for ids in [1]: send(ids)`],
+    );
+    expect(await refusals(uses)).toEqual(new Set(['NotSuspendableError']));
+    expect(await refusals(replacements)).toEqual(new Set(['SuspendedError']));
+  });
+
   test("suspension is refused past the journal's cap, and the cell runs as ever if it is not suspended", async () => {
     const at = host({ limits: { journalBytes: 50_000 } });
     const repl = await at.open();

@@ -55,6 +55,22 @@ test('a deterministic tool still shares its execution after resuming', async () 
   expect([(await at.finish(first)).value, hash.calls.length]).toEqual([true, 1]);
 });
 
+test('an early result that is kept for the resumed cell is counted once, and not as waste', async () => {
+  let counted = 0;
+  let approved = false;
+  const paid = logged((input, { report }) => (report({ cents: 1 }), input));
+  const authorize = ({ tool, claiming }) => (tool === 'send' ? approved || 'suspend' : claiming || ++counted > 0);
+  const at = desk({ tools: { paid: paid.tool }, authorize });
+  const repl = await at.open();
+  const cell = repl.cell();
+  cell.write('await send(1); await paid(2);\n');
+  await until(() => repl.events.some(({ type }) => type === 'settled'));
+  const first = await cell.run();
+  expect(first.stats).toMatchObject({ reported: { cents: 1 }, reportedWasted: { cents: 0 } });
+  approved = true;
+  expect([(await at.resume(first)).value, paid.inputs(), counted]).toEqual([2, [2], 1]);
+});
+
 test('a change to a built-in is named if the cell uses it', async () => {
   const repl = await desk().open();
   await repl.run(`Array.prototype.sum = function () { return 1 }`);

@@ -1,24 +1,43 @@
 // Which variables some code may read, by its text. The host asks before it suspends a cell whose state is not all saved.
-import type { Program } from 'acorn';
-import { simple } from 'acorn-walk';
+import type { AnyNode, Node, Program } from 'acorn';
+import { fullAncestor, simple } from 'acorn-walk';
 import type { ReadsRequest, SandboxLimits } from '../../process/protocol.js';
 import type { Encoded, StateRecord } from '../../process/state.js';
 import { normalize } from '../syntax/normalize.js';
 import { parseCell } from '../syntax/parse.js';
-import { Scopes, identifierOf } from '../syntax/scopes.js';
+import { Scopes, identifierOf, kindOf } from '../syntax/scopes.js';
 import { readStored } from '../syntax/stored.js';
 
-/** A variable that the program declares, or starts by assigning, is not read as it was before. */
+/** The program may go past `node` without running it. */
+function isOptional(node: AnyNode, parent: AnyNode | undefined): boolean {
+  if (parent?.type === 'IfStatement' || parent?.type === 'ConditionalExpression') return node !== parent.test;
+  if (parent?.type === 'LogicalExpression') return node === parent.right;
+  return /Function|^For|^While|^SwitchCase|^CatchClause/.test(node.type);
+}
+
+/** For each name in the program, where the code ends that is sure to come after it. */
+function reachesOf(program: Program): Map<Node, number> {
+  const reaches = new Map<Node, number>();
+  fullAncestor(program, (node, _, path) => {
+    if (node.type !== 'Identifier') return;
+    reaches.set(node, path.findLast((each, depth) => isOptional(each, path[depth - 1]))?.end ?? Infinity);
+  });
+  return reaches;
+}
+
+/** A variable that the program declares anew, or is sure to have assigned, is not read as it was before. */
 function readsOf(program: Program): string[] {
   const scopes = new Scopes(program);
-  const replaced = new Set(scopes.declared.map(({ name }) => name));
+  const reaches = reachesOf(program);
+  const fresh = scopes.declared.filter((variable) => kindOf(variable) !== 'var');
+  const replacedUntil = new Map(fresh.map(({ name }) => [name, Infinity]));
   const reads: string[] = [];
   for (const reference of scopes.references) {
     const identifier = identifierOf(reference);
-    if (scopes.local(identifier) || replaced.has(identifier.name)) continue;
+    if (scopes.local(identifier) || identifier.start < (replacedUntil.get(identifier.name) ?? 0)) continue;
     const value = reference.isWriteOnly() && (reference.writeExpr as Program | null);
     if (value && !scopes.inside(value).some((use) => identifierOf(use).name === identifier.name))
-      replaced.add(identifier.name);
+      replacedUntil.set(identifier.name, reaches.get(identifier) ?? 0);
     else reads.push(identifier.name);
   }
   simple(program, {

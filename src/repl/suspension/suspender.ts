@@ -3,6 +3,7 @@ import { limitFailure, toFailure } from '../../../sandbox/process/failure.js';
 import type { Failure } from '../../../sandbox/process/protocol.js';
 import type { Account } from '../../calls/account.js';
 import { bare } from '../../calls/ending.js';
+import type { Fate } from '../../calls/ledger.js';
 import { MISSES } from '../../calls/miss.js';
 import type { Conclusion } from '../cell.js';
 import { cutOffError } from '../write-report.js';
@@ -78,9 +79,10 @@ export class Suspender {
       const unsaved = await unsavedUses(real, state, sources);
       if (unsaved.length > 0) return refuse(`It uses what a snapshot cannot hold: ${unsaved.join(', ')}.`);
       await real.tryOpening(state);
-      const suspension = { state, earlier, recording, spare };
+      const suspension = { state, earlier, recording, spare: [...spare.values()] };
       const suspended = await encodeSuspension(suspension, language);
       this.suspension = suspension;
+      for (const fate of spare.keys()) fate.wasted = false;
       return { error: cause, suspended };
     } catch (error) {
       return refuse(toFailure(error).message);
@@ -88,12 +90,12 @@ export class Suspender {
   }
 
   /** Ends every launch. A pure result stays good however long the cell waits, unless a child REPL had a part in it. */
-  #takeSpare(): RecordedCall[] {
-    const spare: RecordedCall[] = [];
+  #takeSpare(): Map<Fate, RecordedCall> {
+    const spare = new Map<Fate, RecordedCall>();
     for (const [launch, { tool, args }] of [...this.#context.cache.unclaimed]) {
-      const { effect, family, account } = launch.execution;
+      const { effect, family, account, fate } = launch.execution;
       if (launch.ending && effect === 'pure' && !family.adopted && account === this.#account)
-        spare.push({ tool, args, outcome: bare(launch.ending) });
+        spare.set(fate, { tool, args, outcome: bare(launch.ending) });
       launch.drop(MISSES.unclaimed);
     }
     return spare;

@@ -30,13 +30,19 @@ class _FunctionFinder(Loader):
 
 
 def _reads_of(codes: list[CodeType]) -> set[str]:
-    """A variable that the top level assigns before it reads it is not read as it was, there or in a function."""
+    """A variable that the top level is sure to have assigned is not read as it was, there or in a function."""
     reads: set[str] = set()
     replaced: set[str] = set()
     top_level = len(codes)
     for place, code in enumerate(codes):
+        # For each place that a jump leads to, what had been assigned at every such jump.
+        landings: dict[int, set[str]] = {}
         for instruction in dis.get_instructions(code):
             name = instruction.argval
+            if instruction.offset in landings:
+                replaced &= landings.pop(instruction.offset)
+            if instruction.opcode in dis.hasjrel and place < top_level:
+                landings[instruction.argval] = replaced & landings.get(instruction.argval, replaced)
             if instruction.opname in _LOADS and name not in replaced:
                 reads.add(name)
             elif instruction.opname in ("STORE_NAME", "STORE_GLOBAL") and place < top_level:
