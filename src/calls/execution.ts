@@ -107,6 +107,14 @@ export class Execution implements Ticket {
     return (this.speculative ? 0 : REAL_PRIORITY) + this.family.depth;
   }
 
+  get sponsoredAt(): number {
+    return this.family.sponsoredAt;
+  }
+
+  get dueAt(): number {
+    return this.family.dueAt;
+  }
+
   get hasParent(): boolean {
     return this.family.depth > 0;
   }
@@ -221,6 +229,7 @@ export class Execution implements Ticket {
   }
 
   queued(limit: LimitName): void {
+    this.family.noteWait();
     this.#listener?.queued?.(limit);
   }
 

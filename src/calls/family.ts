@@ -43,12 +43,18 @@ export class Family {
   stalled = 0;
   /** Nearest first. */
   readonly #ancestors: Family[];
+  readonly #launchedAt: number;
   #launch: Sponsor | undefined;
   #claimListeners: Set<() => void> | undefined;
+  /** When a call below it first had to wait. From then on, it may have made no progress. */
+  #heldAt = Infinity;
+  /** When the launch, had it started only at its claim, would have come as far as it had by then. */
+  #caughtUpAt = 0;
 
   constructor(parent: Family | undefined, launch: Sponsor | undefined) {
     this.#ancestors = parent ? [parent, ...parent.#ancestors] : [];
     this.#launch = launch;
+    this.#launchedAt = launch ? performance.now() : 0;
     this.depth = this.#ancestors.length;
   }
 
@@ -57,8 +63,21 @@ export class Family {
     return this.#launch ?? this.#ancestors[0]?.sponsor;
   }
 
+  /** When the outermost unclaimed launch above this call was made, or 0 if there is none. */
+  get sponsoredAt(): number {
+    const outermost = this.#ancestors.findLast((ancestor) => ancestor.#launch);
+    return outermost ? outermost.#launchedAt : 0;
+  }
+
+  /** Until then, this call would not have been made yet without speculation, so waiting costs it nothing. */
+  get dueAt(): number {
+    return Math.max(0, ...this.#ancestors.map((ancestor) => ancestor.#caughtUpAt));
+  }
+
   /** A real call has claimed this launch. */
-  promote(): void {
+  promote(startedAt: number): void {
+    const now = performance.now();
+    this.#caughtUpAt = now + Math.min(now, this.#heldAt) - startedAt;
     this.#launch = undefined;
     this.lease?.promote();
     for (const listener of [...(this.#claimListeners ?? [])]) listener();
@@ -84,7 +103,12 @@ export class Family {
   }
 
   countStall(change: 1 | -1): void {
+    this.noteWait();
     for (const ancestor of this.#ancestors) ancestor.stalled += change;
+  }
+
+  noteWait(): void {
+    for (const ancestor of this.#ancestors) ancestor.#heldAt = Math.min(ancestor.#heldAt, performance.now());
   }
 
   noteWrite(): void {

@@ -131,7 +131,7 @@ export class Launch implements Sponsor {
         if (above) above.require(condition);
         else condition.release?.();
       }
-      family.promote();
+      family.promote(this.startedAt);
     });
   }
 

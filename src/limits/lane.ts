@@ -2,6 +2,9 @@ import { Line } from './line.js';
 import { Pool } from './pool.js';
 import type { Ticket } from './slots.js';
 
+/** Longer than any process lives, so that a ticket's sponsor orders it only among those of its priority. */
+const LIFETIME_MS = 2 ** 40;
+
 /** The calls of one key: those that are running, and those that wait, by priority and then in order. */
 export class Lane extends Pool {
   readonly key: string;
@@ -22,8 +25,14 @@ export class Lane extends Pool {
     return this.#lines.get(Math.max(...this.#lines.keys()))?.first;
   }
 
+  /** How many of the waiting real calls have no head start left. */
+  get due(): number {
+    const now = performance.now();
+    return [...this.#places].filter(([ticket, { real }]) => real && ticket.dueAt <= now).length;
+  }
+
   join(ticket: Ticket): void {
-    const place = { priority: ticket.priority, real: !ticket.speculative };
+    const place = { priority: ticket.priority - ticket.sponsoredAt / LIFETIME_MS, real: !ticket.speculative };
     const line = this.#lines.get(place.priority) ?? new Line();
     line.join(ticket);
     this.#lines.set(place.priority, line);

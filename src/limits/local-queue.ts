@@ -154,7 +154,11 @@ export class LocalQueue implements Slots {
     setTimeout(() => {
       this.#preempting = false;
       let wanted = 0;
-      for (const lane of [...this.#pressing]) if (lane.restMs === 0) wanted += lane.makeRoom(lane.real);
+      for (const lane of [...this.#pressing]) {
+        const { due } = lane;
+        if (due < lane.real) this.#preemptSoon(lane);
+        if (lane.restMs === 0) wanted += lane.makeRoom(due);
+      }
       this.#pool.makeRoom(wanted);
     }, PREEMPT_AFTER_MS);
   }

@@ -15,6 +15,10 @@ export interface Ticket {
   readonly speculative: boolean;
   /** The highest goes first. */
   readonly priority: number;
+  /** When the unclaimed launch that it serves was made. Launches tend to be claimed in that order, so the oldest goes first. */
+  readonly sponsoredAt: number;
+  /** Before this time a real call is still ahead of where it would be without speculation, and need not preempt. */
+  readonly dueAt: number;
   /** It has been told to stop, so its slot should soon be free. */
   readonly aborted: boolean;
   /** It waits for calls of its own, made by a child REPL. */

@@ -165,3 +165,30 @@ test.each([
   await tick(400);
   expect(top.endings()).toEqual(endings);
 });
+
+test("a claimed child's call preempts only once it has used up its head start", async () => {
+  const llm = gated({ concurrency: 1 });
+  const other = rig({ llm });
+  await other.want([['llm', 'early']]);
+  const { top, child } = await family({ llm });
+  await tick(1000);
+  await child.call('llm', 'child');
+  // Time in the queue is no progress, so it adds nothing to the head start.
+  await tick(5000);
+  await top.call('agent', 1);
+  await tick(900);
+  expect(other.endings()).toEqual([]);
+  await tick(200);
+  expect(other.endings()).toEqual(['wasted:preempted']);
+});
+
+test('the children of an older launch go first, whichever asked first', async () => {
+  const llm = gated({ concurrency: 1 });
+  await rig({ llm }).call('llm', 'busy');
+  const [older, younger] = [await family({ llm }), await family({ llm })];
+  await younger.child.call('llm', 'younger');
+  await older.child.call('llm', 'older');
+  llm.calls[0].resolve();
+  await tick();
+  expect(llm.inputs()).toEqual(['busy', 'older']);
+});

@@ -130,6 +130,8 @@ test('however calls come and go, no limit is passed and no slot is left idle', a
           priority: early ? 0 : 1,
           consult: (ask) => ask(key),
           queued() {},
+          sponsoredAt: 0,
+          dueAt: 0,
           revoke() {},
         };
         const call = { key, running: false };

@@ -14,7 +14,7 @@ test('however calls come and go, they start in order, and fill the slots exactly
     for (const { ends, pauses } of script) {
       if (ends === null) {
         const number = entered++;
-        const ticket = { id: `${number}`, priority: 0, queued() {} };
+        const ticket = { id: `${number}`, priority: 0, sponsoredAt: 0, queued() {} };
         queue.acquire(ticket, ({ release }) => running.push({ release, inTurn: number === started++ }));
       } else {
         for (const { release } of running.splice(ends % running.length, 1)) {
