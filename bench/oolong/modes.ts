@@ -5,7 +5,7 @@ import { runLive } from './live/live.js';
 import { replay } from './live/replay.js';
 import { writeDocs } from './report/docs.js';
 import { scoreDifferences, sum, summarise } from './report/summary.js';
-import { liveTables, simulatedTables } from './report/tables.js';
+import { briefTables, liveTables, simulatedTables } from './report/tables.js';
 import { checkTargets } from './report/targets.js';
 import { type Collector, LEVELS, type Run } from './run.js';
 import { BRIEF, FULL, QUICK } from './simulated/scenarios.js';
@@ -64,7 +64,7 @@ function simulatedMode(flags: Flags, all: Task[]): Mode {
       const summaries = summarise(runs.toSorted((a, b) => rank(a) - rank(b)));
       const targets = checkTargets(scenarios, runs, summaries);
       const tables = simulatedTables(scenarios, summaries, targets);
-      if (flags.writeDocs && complete) writeDocs(language, scenarios, summaries, tables);
+      if (flags.writeDocs && complete) writeDocs(language, scenarios, summaries, briefTables(summaries, targets));
       return { tables, json: { mode: 'simulated', language, scenarios, targets, summaries }, failure: failureOf(runs) };
     },
   };

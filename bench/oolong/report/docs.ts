@@ -18,7 +18,7 @@ export function writeDocs(
   summaries: Summary[],
   tables: string,
 ): void {
-  const source = `Measured by \`npm run bench:oolong -- --language ${language} --write-docs\` on ${machine()}.`;
+  const source = `Simulated, by \`--language ${language} --write-docs\` on ${machine()}.`;
   const results = new RegExp(`(?<=<!-- ${language} results -->\n).*(?=<!-- /${language} results -->)`, 's');
   writeFileSync(
     PAGE,

@@ -40,6 +40,7 @@ function levelTable(summaries: Summary[]): string {
   return table(head, rows, 2);
 }
 
+/** A row for each scenario and level, and a column for each style. */
 function sweepTable(summaries: Summary[]): string {
   const styles = [...new Set(summaries.map(({ style }) => style))];
   const speculating = summaries.filter(({ level }) => level !== 'off');
@@ -51,7 +52,12 @@ function sweepTable(summaries: Summary[]): string {
       ...cells.map((cell) => `${fixed(cell?.speedUp)} (${fixed(cell?.shareOfLimit)})`),
     ];
   });
-  return table(['Sweep', 'Level', ...styles], rows, 2);
+  return table(['Scenario', 'Level', ...styles], rows, 2);
+}
+
+function targetTable(targets: Target[]): string {
+  const verdicts = targets.map(({ name, measured, met }) => [name, measured, met ? 'met' : 'MISSED']);
+  return table(['At `balanced`', 'Worst case', 'Result'], verdicts, 3);
 }
 
 export function describeScenario({ size, concurrency, engine, temperature }: Scenario): string {
@@ -70,10 +76,12 @@ export function simulatedTables(scenarios: readonly Scenario[], summaries: Summa
   );
   if (sweeps.length > 0)
     sections.push('### Simulated sweeps: speed-up over `off` (share of the limit)', sweepTable(sweeps));
-  const verdicts = targets.map(({ name, measured, met }) => [name, measured, met ? 'met' : 'MISSED']);
-  return [...sections, '### Simulated targets', table(['At `balanced`', 'Worst case', 'Result'], verdicts, 3)].join(
-    '\n\n',
-  );
+  return [...sections, '### Simulated targets', targetTable(targets)].join('\n\n');
+}
+
+/** What the manual shows of a simulated run. */
+export function briefTables(summaries: Summary[], targets: Target[]): string {
+  return `${sweepTable(summaries.filter(({ level }) => level === 'balanced'))}\n\n${targetTable(targets)}`;
 }
 
 export function liveTables(title: string, summaries: Summary[]): string {

@@ -21,6 +21,10 @@ export interface Scenario {
 /** Runs that share an engine start this far apart, so that they do not move in step. */
 export const START_GAP_MS = 250;
 
+/**
+ * The root's rate is the median of ten published live runs at 131K (brainqub3/RLM), in which its generation was 16% of
+ * the time. Here sub-calls are far quicker, so there is more to overlap. The `sub-30` sweep shows which way that goes.
+ */
 const ENGINE: EngineModel = {
   firstTokenMs: 250,
   prefillTokensPerSecond: 6000,

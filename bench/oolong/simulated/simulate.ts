@@ -25,7 +25,7 @@ export interface Simulation {
 }
 
 /** Trials are meant not to meet, and starting a Python keeps a core busy. */
-const PYTHON_TRIAL_GAP_MS = 1500;
+const PYTHON_TRIAL_GAP_MS = 2500;
 
 /** Runs that share an engine, at any level. */
 interface Group {

@@ -1,4 +1,14 @@
-// Real OOLONG tasks, from a folder that the user supplies. docs/oolong.md has the layout.
+// Real OOLONG tasks, from a folder that the user supplies. It holds:
+//
+// - `tasks.jsonl`, with a task on each line: `id`, `task_group`, `context_len_tokens`, `question`, `answer` (as in
+//   "['entity']"), `answer_type`, `context_file` and `context_with_labels_file`.
+// - The context files, with lines such as `Date: Jul 28, 2024 || User: 46526 || Instance: …`. In the labelled file they
+//   end in `|| Label: entity`.
+// - Optionally `pairs-questions.json`, as `[{ "task": 1, "question": "…" }]`, from appendix E.1 of arXiv:2512.24601. They
+//   are asked of the first 787 lines of the first context, and their answers are computed from its labels.
+//
+// https://github.com/brainqub3/RLM has ten tasks in this layout under `.claude/skills/rlm/eval/data`. Rename its
+// `oolong_trec_coarse.jsonl` to `tasks.jsonl`.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
