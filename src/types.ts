@@ -217,6 +217,16 @@ export interface ResumeOptions extends CellOptions {
   suspended?: Uint8Array;
 }
 
+/** A write that a failed cell had made, or had in flight. */
+export interface CellWrite {
+  tool: string;
+  args: readonly unknown[];
+  /** It had started and not returned, so it may or may not have taken effect. Absent if it had completed. */
+  inFlight?: true;
+  /** For a write of a child REPL: the tool of this cell whose call the child served. */
+  via?: string;
+}
+
 export interface CellError {
   name: string;
   message: string;
@@ -227,8 +237,8 @@ export interface CellError {
   toolName?: string;
   /** In Python: the model's own lines that the error passed through, as Python prints them. */
   traceback?: string;
-  /** After a `SandboxError`, a `DivergedError` or a `NotSuspendableError`: the writes that had completed. */
-  writes?: { tool: string; args: readonly unknown[] }[];
+  /** The writes that had completed or were in flight, in the order in which they were asked for. */
+  writes?: CellWrite[];
 }
 
 export interface CellStats {
