@@ -3,7 +3,7 @@ import { anything, check, checkOptions, ofType, type Rule, strings } from '../co
 import type { Repl } from '../types.js';
 import { REPL_TOOL } from '../streaming/repl-tool.js';
 import type { Format } from './wire-types.js';
-import type { DefinitionOptions, TurnOptions } from './types.js';
+import type { DecodeOptions, DefinitionOptions, TurnOptions } from './types.js';
 
 const BOOLEAN = ofType('boolean');
 const REPL: Rule = {
@@ -11,6 +11,17 @@ const REPL: Rule = {
   expected: 'a REPL, from `await createRepl()`',
 };
 const CODE_TOOL: Rule = { test: (name) => name === false || typeof name === 'string', expected: 'a name, or false' };
+const THINK_TAGS: Rule = {
+  test: (value) => BOOLEAN.test(value) || value === 'opened',
+  expected: "a boolean or 'opened'",
+};
+
+export function checkDecodeArguments(events: unknown, { thinkTags = true }: DecodeOptions): void {
+  if (!(Symbol.asyncIterator in Object(events) || Symbol.iterator in Object(events))) {
+    throw new TypeError('decodeStream takes an iterable of events: await the request, and make it a streaming one');
+  }
+  check('decodeStream.thinkTags', thinkTags, THINK_TAGS);
+}
 
 export function checkTurnArguments<F extends Format>(repl: Repl, options: TurnOptions<F>): void {
   check("runTurn's second argument", repl, REPL);

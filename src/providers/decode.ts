@@ -1,7 +1,9 @@
+import { ThinkingSplitter } from '../streaming/thinking.js';
+import { checkDecodeArguments } from './arguments.js';
 import { ToolCalls } from './tool-calls.js';
 import { providerFor } from './formats/index.js';
 import type { Format } from './wire-types.js';
-import type { ContentEvent, FinishReason, StreamEvent } from './types.js';
+import type { ContentEvent, DecodeOptions, FinishReason, StreamEvent } from './types.js';
 
 type Source = Iterable<unknown> | AsyncIterable<unknown>;
 
@@ -13,10 +15,18 @@ function finishReason(format: Format, rawReason: string | undefined, calls: Tool
   return length.includes(rawReason) ? 'length' : 'other';
 }
 
-async function* decode<F extends Format>(source: Source, format: F): AsyncGenerator<StreamEvent<F>, void> {
+async function* decode<F extends Format>(
+  source: Source,
+  { format, thinkTags = true }: DecodeOptions<F>,
+): AsyncGenerator<StreamEvent<F>, void> {
   const ready: ContentEvent[] = [];
+  const splitter = thinkTags ? new ThinkingSplitter((event) => ready.push(event), thinkTags === 'opened') : undefined;
   const emit = (event: ContentEvent): void => {
-    if (!('text' in event) || event.text) ready.push(event);
+    if ('text' in event && !event.text) return;
+    if (event.type === 'text' && splitter) return splitter.write(event.text);
+    if (event.type === 'reasoning') splitter?.settle();
+    if (event.type === 'call-start') splitter?.flush();
+    ready.push(event);
   };
   const calls = new ToolCalls(emit);
   const decoder = providerFor(format).decoder(calls, emit);
@@ -39,6 +49,7 @@ async function* decode<F extends Format>(source: Source, format: F): AsyncGenera
   }
 
   const ending = decoder.finish();
+  splitter?.flush();
   const reason = finishReason(format, ending.rawReason, calls);
   for (const call of calls.open) call.cancel(reason === 'dropped' ? 'dropped' : 'cut-off');
   yield* ready;
@@ -48,11 +59,9 @@ async function* decode<F extends Format>(source: Source, format: F): AsyncGenera
 /** Turns the events of a provider's SDK into text, reasoning and calls. The last event is `finish`. */
 export function decodeStream<F extends Format>(
   events: Source,
-  options: { format: F },
+  options: DecodeOptions<F>,
 ): AsyncGenerator<StreamEvent<F>, void> {
   providerFor(options?.format);
-  if (!(Symbol.asyncIterator in Object(events) || Symbol.iterator in Object(events))) {
-    throw new TypeError('decodeStream takes an iterable of events: await the request, and make it a streaming one');
-  }
-  return decode(events, options.format);
+  checkDecodeArguments(events, options);
+  return decode(events, options);
 }

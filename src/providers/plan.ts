@@ -23,7 +23,7 @@ async function mustFollow(step: PlanStep, earlier: PlanStep): Promise<boolean> {
 }
 
 export class Plan {
-  readonly #steps: PlanStep[] = [];
+  #steps: PlanStep[] = [];
   readonly #calls = new Map<string, PlanStep>();
   /** The calls whose input is plain text. */
   readonly #freeform = new Set<string>();
@@ -47,6 +47,7 @@ export class Plan {
 
   push(event: ContentEvent): void {
     if ('text' in event) return event.type === 'text' ? this.#fences?.write(event.text) : undefined;
+    if (event.type === 'text-cancelled') return this.#dropBlocks();
     if (event.type === 'call-start') return this.#startCall(event.id, event.name, event.freeform);
     const step = this.#calls.get(event.id);
     if (!step) throw new TypeError(`There was a ${event.type} for ${event.id} before its call-start`);
@@ -116,6 +117,15 @@ export class Plan {
       if (writes && (await mustFollow(step, earlier))) return;
     }
     step.launch();
+  }
+
+  /** The blocks so far were drafts in the model's thinking. They do not run, and the model is not told of them. */
+  #dropBlocks(): void {
+    const drafts = new Set(this.#steps.filter((step) => this.#calls.get(step.id) !== step));
+    for (const draft of drafts) draft.refuse('it was a draft.');
+    this.#steps = this.#steps.filter((step) => !drafts.has(step));
+    this.#fences?.reset();
+    this.#openBlock = undefined;
   }
 
   #block(language: string): BlockSink {

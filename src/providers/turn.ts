@@ -9,7 +9,16 @@ import type { FinishEvent, StreamEvent, Turn, TurnOptions, TurnResult } from './
 
 type Source<F extends Format> = AsyncIterable<StreamEvent<F>> | Iterable<StreamEvent<F>>;
 
-const EVENT_TYPES = ['text', 'reasoning', 'call-start', 'call-delta', 'call-end', 'call-cancelled', 'finish'];
+const EVENT_TYPES = [
+  'text',
+  'text-cancelled',
+  'reasoning',
+  'call-start',
+  'call-delta',
+  'call-end',
+  'call-cancelled',
+  'finish',
+];
 
 /** Feeds the plan until the message ends. */
 async function read<F extends Format>(
@@ -22,6 +31,7 @@ async function read<F extends Format>(
     signal?.throwIfAborted();
     if (!EVENT_TYPES.includes(event?.type)) throw new TypeError('runTurn takes the events of decodeStream');
     if (event.type === 'text') text += event.text;
+    if (event.type === 'text-cancelled') text = '';
     if (event.type !== 'finish') plan.push(event);
     warnIfRejected(onEvent?.(event), 'onEvent');
     if (event.type === 'finish' && event.reason !== 'dropped') return { ...event, reason: event.reason, text };

@@ -1,4 +1,5 @@
 // The public API of `sptc/providers`.
+import type { TextEvent } from '../streaming/thinking.js';
 import type { CellResult } from '../types.js';
 import type { Format, Message } from './wire-types.js';
 
@@ -15,7 +16,7 @@ export interface Usage {
 }
 
 export type ContentEvent =
-  | { type: 'text' | 'reasoning'; text: string }
+  | TextEvent
   /** A `freeform` call's input is plain text. Any other's is a JSON object. */
   | { type: 'call-start'; id: string; name: string; freeform: boolean }
   /** More of the input as the model wrote it or, with a `path`, more of the decoded string at that path. */
@@ -36,6 +37,16 @@ export interface FinishEvent<F extends Format = Format> {
 }
 
 export type StreamEvent<F extends Format = Format> = ContentEvent | FinishEvent<F>;
+
+export interface DecodeOptions<F extends Format = Format> {
+  format: F;
+  /**
+   * Whether `<think>` tags in the text mark reasoning. `'opened'` says that the server's chat template has put the
+   * opening tag in the prompt. That is found out anyway when the closing tag comes, but only `'opened'` protects a reply
+   * that is cut short before it. Default: true.
+   */
+  thinkTags?: boolean | 'opened';
+}
 
 export interface TurnOptions<F extends Format = Format> {
   /** The name of the tool whose input is a cell, or `false` for none. Default: `repl`. */

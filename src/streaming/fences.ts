@@ -28,6 +28,17 @@ export class FenceReader {
   /** `open` is called at each block's start, with its language in lower case. */
   constructor(private readonly open: (language: string) => BlockSink | undefined) {}
 
+  get inBlock(): boolean {
+    return this.#block !== undefined;
+  }
+
+  /** Forgets the text so far. A block that is open gets no end. */
+  reset(): void {
+    this.#block = undefined;
+    this.#line = '';
+    this.#passing = false;
+  }
+
   write(text: string): void {
     for (const piece of text.split(/(?<=\n)/)) {
       if (this.#passing) this.#block?.sink?.write(piece);
