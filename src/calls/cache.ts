@@ -7,7 +7,7 @@ import type { Account } from './account.js';
 import type { CallHost } from './call-host.js';
 import { keyOf } from './call-key.js';
 import { bare, sizeOf, type Ending } from './ending.js';
-import type { Target } from './execution.js';
+import type { Request, Target } from './execution.js';
 import { Journal, type JournalEntry } from './journal.js';
 import { Launch } from './launch.js';
 import type { Miss } from './miss.js';
@@ -107,7 +107,8 @@ export class CallCache {
         if (launch.startedAt === 0) this.inFlight.delete(launch);
         slot.read = launch.read ?? slot.read;
         if (this.unclaimed.delete(launch)) {
-          if (launch.allowed && launch.startedAt === 0) slot.permits = (slot.permits ?? 0) + 1;
+          if (launch.allowed && launch.startedAt === 0 && !launch.execution.account.finished)
+            slot.permits = (slot.permits ?? 0) + 1;
           if (retry) this.#remove(slot, launch, miss);
         }
         this.#listener?.moved(launch);
@@ -122,7 +123,7 @@ export class CallCache {
   }
 
   /** Records a real call, and takes the launch that stands for it, if there is one. */
-  take({ name, tool, args: packed }: Target, args: readonly unknown[], write: boolean): Taken {
+  take({ name, tool, args: packed }: Request, args: readonly unknown[], write: boolean): Taken {
     const { journal } = this;
     const keyed = this.replayable || this.unclaimed.size > 0 || (tool.definition.deterministic && !journal.full);
     const slot = keyed ? this.slot(name, packed, args) : undefined;
