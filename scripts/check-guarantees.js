@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 
 /** What is broken, where, the text, and what replaces it. */
 const BREAKS = [
-  ['a write launches', 'calls/launcher', "if (call.effect === 'write') {", 'if (false) {'],
+  ['a write launches', 'calls/launcher', "if (call.effect(account) === 'write') {", 'if (false) {'],
   [
     "a child's write does not wait",
     'calls/admission',

@@ -36,6 +36,8 @@ export interface Call<Caller = unknown> {
   /** The first argument. */
   readonly input: unknown;
   readonly args: readonly unknown[];
+  /** The tool's `effect`, or what its `effectOf` made of this input. */
+  readonly effect: Effect;
   /** Aborts when the result is no longer wanted. */
   readonly signal: AbortSignal;
   /** True while no real program has asked for this call. */
@@ -46,6 +48,11 @@ export interface Call<Caller = unknown> {
   readonly caller: Caller;
   /** Adds to what this call has cost. The sums go into the stats of its cell, and of the cells that it serves. */
   readonly report: (amounts: Partial<Amounts>) => void;
+  /**
+   * Gives a `progress` event, while `execute` runs and the call has not been aborted. The cell does not see it. After a
+   * call's first 256 reports, only the latest in each 100 ms is passed on, and the last one before `execute` returns.
+   */
+  readonly progress: (data: unknown) => void;
 }
 
 export interface CallLimits {
@@ -75,6 +82,12 @@ export interface ToolDefinition<Input = unknown, Output = unknown, Caller = unkn
    * `read` changes nothing. `write`, the default, is anything else, and never runs early.
    */
   effect?: Effect;
+  /**
+   * One call's effect, where that is weaker than `effect`, such as `read` for a SELECT. It must depend on the input
+   * alone, which it gets as `execute` would, and it is asked about calls that never run too. A throw, a promise, a
+   * stronger answer, input that is not yet known and a schema that validates asynchronously all mean `effect`.
+   */
+  effectOf?(input: Input): Effect | undefined;
   /** What a read sees or a write changes. A name that ends in `/` covers all below it. Default: everything. */
   resources?(input: Input, call: Call<Caller>): readonly string[];
   /**
@@ -138,6 +151,8 @@ export interface Limits {
   argumentBytes?: number;
   /** One call's result, and a cell's value. Default: 64,000,000. */
   resultBytes?: number;
+  /** All that one cell displays. Past it, `display` throws. Default: 20,000,000. */
+  attachmentBytes?: number;
   /** Real calls per cell. Default: 100,000. */
   calls?: number;
   /** The arguments and results that the host keeps for a cell. Past it, the cell stops speculating. Default: 128,000,000. */
@@ -168,6 +183,11 @@ export interface ReplOptions<Caller = unknown> {
   /** For Python: the paths of packages in pure Python that cells may import. Each is a folder, a wheel or one module. */
   packages?: readonly string[];
   tools?: Record<string, Tool<unknown, unknown, NoInfer<Caller>>>;
+  /**
+   * For a large catalogue. `describe()` then declares only the tools that are named in `declare`, and a cell finds the
+   * others, with their types, by `searchTools(query)`. All can be called as usual. Default: false.
+   */
+  toolSearch?: boolean | { declare?: readonly string[] };
   /** Copied into the sandbox as globals. */
   variables?: Record<string, unknown>;
   /** Default: `balanced`. */
@@ -264,6 +284,12 @@ export interface CellStats {
   reportedWasted?: Amounts;
 }
 
+/** An image or a file that a cell has passed to `display`. */
+export interface Attachment {
+  mimeType: string;
+  data: Uint8Array;
+}
+
 export interface CellResult {
   /** The console text. */
   output: string;
@@ -272,6 +298,8 @@ export interface CellResult {
   /** In Python: the `repr` of a value that is not a string. */
   printed?: string;
   error?: CellError;
+  /** What the cell displayed, in order, even if it then failed. Absent if there is none. */
+  attachments?: Attachment[];
   /** With a `SuspendedError`: the bytes to resume the cell from, once. */
   suspended?: Uint8Array;
   /** What the runtime has to tell the model: cancelled timers, lost variables. */
@@ -357,9 +385,10 @@ export interface CallCause {
 /**
  * An early call goes `launched`, then ends `claimed` or `wasted`. A normal one goes `requested`, `started`, then
  * ends `ran`. An early call is also `requested` once the program asks for it, and `settled` when its tool returns.
+ * Either gives `progress` while its tool runs, if the tool reports any.
  */
 export interface CallEvent {
-  type: 'launched' | 'requested' | 'started' | 'settled' | 'claimed' | 'ran' | 'wasted';
+  type: 'launched' | 'requested' | 'started' | 'progress' | 'settled' | 'claimed' | 'ran' | 'wasted';
   id: string;
   /** The cell's id. A direct call has none. */
   cell?: number;
@@ -371,6 +400,8 @@ export interface CallEvent {
   /** On `ran` and `wasted`. */
   reason?: CallReason;
   cause?: CallCause;
+  /** On `progress`: what the tool passed to `call.progress`, which may be any value. */
+  data?: unknown;
   /** On `settled`, `claimed` and `ran`, when the call succeeded. */
   result?: unknown;
   /** On `settled` and `ran`, when it did not, and on `claimed` when it failed after its child had written. */
@@ -394,6 +425,8 @@ export interface ReplEvents {
   /** The real run's console, live. */
   output: { cell: number; text: string };
   call: CallEvent;
+  /** Those of the `call` events whose type is `progress`. */
+  progress: CallEvent;
   cell: CellEvent;
   report: ReportEvent;
   /** The last event. */
@@ -403,6 +436,7 @@ export interface ReplEvents {
 export interface Repl<Caller = unknown> extends AsyncDisposable {
   /** The `language` option. */
   readonly language?: LanguageName;
+  /** The tools as they are now. `setTools` makes it another object. */
   readonly tools: Readonly<Record<string, Tool>>;
   /** The `caller` option. */
   readonly caller: Caller;
@@ -417,6 +451,8 @@ export interface Repl<Caller = unknown> extends AsyncDisposable {
   /** A copy of a variable, after the cells already running. `undefined` if there is none. */
   get(name: string): Promise<unknown>;
   set(name: string, value: unknown): Promise<void>;
+  /** Adds, replaces or, with `null`, removes tools, after the cells already running. The other tools and the state stay. */
+  setTools(changes: Readonly<Record<string, Tool<unknown, unknown, Caller> | null>>): Promise<void>;
   /** Says that something outside the REPL changed these resources. Default: everything. */
   invalidate(resources?: readonly string[]): void;
   /** Instructions for the model, and TypeScript declarations of the tools. The same text every time. */

@@ -20,7 +20,9 @@ export interface ToolShape {
   name: string;
   blocking: boolean;
   deterministic: boolean;
+  /** A call may be a write. With `varies`, it may also be one that can launch, which only the host can tell. */
   write: boolean;
+  varies?: boolean;
   /** Where the input is an object: the properties that a language's positional arguments fill, in order. */
   parameters?: string[];
   /** They fill them even when the only argument is itself an object, and any more of them go in a list, in `rest`. */

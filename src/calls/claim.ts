@@ -5,13 +5,13 @@ import type { Account } from './account.js';
 import { admit, inherit } from './admission.js';
 import type { CallCache, Slot, Taken } from './cache.js';
 import type { CallHost } from './call-host.js';
+import { withEffect } from './effect.js';
 import { ABORTED_CALL, bare, detailsOf, type Ending } from './ending.js';
-import { Execution, type Target } from './execution.js';
+import { Execution, type Request, type Target } from './execution.js';
 import type { Foresight, Place } from './foresight.js';
 import type { Launch } from './launch.js';
 import { MISSES, miss, overBudget, type Miss } from './miss.js';
 import { runSafe, runWrite, type RealCall } from './normal-run.js';
-import { effectOf } from './tool.js';
 import { Waits, type WaitListener } from './waits.js';
 
 interface Pending extends RealCall {
@@ -54,10 +54,13 @@ export class Claims {
   }
 
   /** `after` is the call whose result led the program to this one. Rejects only for arguments that cannot be unpacked. */
-  async call(target: Target, after?: Answered): Promise<{ outcome: Outcome; answered: Answered }> {
-    const { name, line, tool } = target;
+  async call(request: Request, after?: Answered): Promise<{ outcome: Outcome; answered: Answered }> {
+    const target = withEffect(request, this.#account);
+    const { name, line, effect } = target;
     const args = unpack(target.args) as unknown[];
-    const taken = this.#cache.take(target, args, effectOf(tool) === 'write');
+    const taken = this.#cache.take(target, args, effect === 'write');
+    // An `effectOf` that has changed its mind must not let a write pass for a read.
+    if (taken.launch && taken.launch.execution.effect !== effect) taken.launch.drop(miss('retracted', 'effect'));
     const question = taken.launch?.state === 'waiting' && !taken.allowed ? taken.launch.question : undefined;
     // One that has not started is no help: the real call has a better place in the queue. It inherits the permission.
     if (taken.launch?.state === 'waiting') taken.launch.drop(taken.launch.miss);

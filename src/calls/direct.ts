@@ -6,11 +6,11 @@ import type { Account } from './account.js';
 import { CallCache } from './cache.js';
 import type { CallHost } from './call-host.js';
 import { Claims } from './claim.js';
+import { withEffect } from './effect.js';
 import { ABORTED_CALL } from './ending.js';
 import type { Target } from './execution.js';
 import { packHostValue } from './host-values.js';
 import { MISSES } from './miss.js';
-import { effectOf } from './tool.js';
 
 /** A call outside any cell. It has a cache to itself, with at most one launch in it, and the same guarantees. */
 export class LoneCall {
@@ -34,7 +34,7 @@ export class LoneCall {
       throw new TypeError(`The input of ${name} cannot be copied: ${toFailure(cause).message}`, { cause });
     }
     this.#account = account;
-    this.#target = { name, tool, args };
+    this.#target = withEffect({ name, tool, args }, account);
     this.#cache = new CallCache(host);
     this.#claims = new Claims(host, this.#cache, account);
     this.#outcome = new Promise((resolve) => (this.#finish = resolve));
@@ -44,8 +44,8 @@ export class LoneCall {
   /** Launches the call, if that is safe. */
   open(aborted: boolean): void {
     if (aborted) return this.abort();
-    const { name, tool, args } = this.#target;
-    this.#cache.followed = effectOf(tool) !== 'write' && this.#account.budgets.level !== 'off';
+    const { name, args, effect } = this.#target;
+    this.#cache.followed = effect !== 'write' && this.#account.budgets.level !== 'off';
     const slot = this.#cache.followed && this.#cache.slot(name, args, unpack(args) as unknown[]);
     if (slot) this.#cache.launch(slot, this.#account, this.#target);
   }

@@ -13,20 +13,26 @@ import { ABORTED_CALL, endingOf, type Ending } from './ending.js';
 import { Family, type Sponsor } from './family.js';
 import { Ledger, readAmounts, type Fate } from './ledger.js';
 import { overToolLimit } from './miss.js';
-import { effectOf, type SharedTool } from './tool.js';
+import { Progress } from './progress.js';
+import type { SharedTool } from './tool.js';
 
 const EXECUTION = Symbol('execution');
 /** Above any depth of recursion, so that every real call goes before every early one. */
 const REAL_PRIORITY = 1_000_000;
 
 /** A call as the program made it. Each execution unpacks arguments of its own, since a tool may change them. */
-export interface Target {
+export interface Request {
   name: string;
   tool: SharedTool;
   args: Packed;
   line?: number;
   /** For a call that was suspended, the id that it had. */
   id?: string;
+}
+
+/** A request whose effect has been worked out (see effect.ts). */
+export interface Target extends Request {
+  effect: Effect;
 }
 
 export interface ExecutionOptions {
@@ -60,6 +66,9 @@ export class Execution implements Ticket {
   #call: Call | undefined;
   #controller: AbortController | undefined;
   #listener: SlotListener | undefined;
+  /** The tool has been called, and has yet to return. */
+  #invoking = false;
+  #progress: Progress | undefined;
   /** Set until the tool is called. Ends the call, and gives up the lease or the wait for it. */
   #withdraw: ((ending: Ending) => void) | undefined;
 
@@ -69,7 +78,7 @@ export class Execution implements Ticket {
     this.account = account;
     this.target = target;
     this.args = options.args ?? (unpack(target.args) as unknown[]);
-    this.effect = effectOf(target.tool);
+    this.effect = target.effect;
     this.family = new Family(host.parent?.family, options.sponsor);
     this.#input = this.args[0];
   }
@@ -80,9 +89,11 @@ export class Execution implements Ticket {
 
   /** Made on demand, as is the signal: a real call that claims a launch needs neither. */
   get call(): Call {
-    const { id, target, args, signal, host } = this;
+    const { id, target, args, effect, signal, host } = this;
+    const report = (amounts: Amounts): void => this.#report(amounts);
+    const progress = (data: unknown): void => this.#noteProgress(data);
     return (this.#call ??= Object.defineProperties(
-      { id, tool: target.name, args, signal, caller: host.caller, report: (amounts: Amounts) => this.#report(amounts) },
+      { id, tool: target.name, args, effect, signal, caller: host.caller, report, progress },
       {
         input: { get: () => this.#input, enumerable: true },
         speculative: { get: () => this.speculative, enumerable: true },
@@ -115,7 +126,7 @@ export class Execution implements Ticket {
     return this.family.busyChildren > 0;
   }
 
-  emit(type: CallEvent['type'], details?: Pick<CallEvent, 'reason' | 'cause' | 'result' | 'error'>): void {
+  emit(type: CallEvent['type'], details?: Pick<CallEvent, 'reason' | 'cause' | 'data' | 'result' | 'error'>): void {
     const { id, account, args } = this;
     const { name, line } = this.target;
     this.host.emit(
@@ -204,6 +215,7 @@ export class Execution implements Ticket {
   abort(): void {
     if (this.aborted) return;
     this.aborted = true;
+    this.#progress?.discard();
     this.#withdraw?.({ error: ABORTED_CALL });
     if (this.#controller) this.account.within(() => this.#controller!.abort());
   }
@@ -230,6 +242,11 @@ export class Execution implements Ticket {
 
   releaseAncestors(): void {
     this.family.releaseAncestors();
+  }
+
+  #noteProgress(data: unknown): void {
+    if (!this.#invoking || this.aborted) return;
+    (this.#progress ??= new Progress((latest) => this.emit('progress', { data: latest }))).add(data);
   }
 
   #report(given: Amounts): void {
@@ -259,11 +276,15 @@ export class Execution implements Ticket {
   async #invoke(): Promise<Ending> {
     const { name, tool } = this.target;
     let result: unknown;
+    this.#invoking = true;
     try {
       // A thenable may start its work only when it is awaited, so that happens in the cell's context too.
       result = await this.#traced(() => Promise.resolve(tool.definition.execute(this.#input, this.call)));
     } catch (error) {
       return { error: { ...this.account.within(() => toFailure(error)), toolName: name } };
+    } finally {
+      this.#invoking = false;
+      this.#progress?.flush();
     }
     // Copying the result runs its getters.
     return this.account.within(() => endingOf(result, name, this.effect === 'write', this.host.limits));

@@ -86,7 +86,7 @@ export class Launcher {
       const account = accounts.get(cell);
       if (!call || !account) continue;
       const made = call.slot?.made[occurrence];
-      if (made && (made.outcome || call.effect !== 'write')) continue;
+      if (made && (made.outcome || call.effect(account) !== 'write')) continue;
       this.#plan.push({ call, occurrence, account, line, guess, timers, open });
       const launch = call.slot?.live[occurrence - call.slot.made.length];
       // A call that has become a mere guess is worth finishing, but not worth starting.
@@ -242,7 +242,7 @@ export class Launcher {
       }
       const { call, occurrence, account, line } = planned;
       const { slot, tool } = call;
-      if (call.effect === 'write') {
+      if (call.effect(account) === 'write') {
         if (!slot?.made[occurrence]?.outcome) sweep.writes.push(planned);
         continue;
       }
@@ -255,7 +255,7 @@ export class Launcher {
       }
 
       if (planned.guess) account.guesses++;
-      const launch = this.#cache.launch(slot, account, call.target(line));
+      const launch = this.#cache.launch(slot, account, call.target(account, line));
       if (launch.queued) sweep.queued.set(tool, launch.miss);
     }
   }
@@ -284,7 +284,7 @@ export class Launcher {
     if (planned.open && ahead >= Math.max(budgets.maxWasted, budgets.maxInFlight)) return OVER.maxWasted;
     if (sweep.heldBytes > this.#host.limits.journalBytes) return OVER.journalBytes;
     if (!call.tool.backOff.allows()) return MISSES.backOff;
-    const cause = call.effect === 'read' && this.#changeBefore(planned, sweep);
+    const cause = call.effect(account) === 'read' && this.#changeBefore(planned, sweep);
     return cause ? { reason: 'after-write', cause } : undefined;
   }
 

@@ -4,7 +4,7 @@ import { check, checkOptions, isRecord, ofType, oneOf, type Rule } from '../comm
 import { CALL_LIMIT_RULES } from '../limits/keys.js';
 import { createLimiter, slotsOf } from '../limits/limiter.js';
 import { createValidator, type Validate } from '../common/validation.js';
-import type { Effect, Tool, ToolDefinition } from '../types.js';
+import type { Tool, ToolDefinition } from '../types.js';
 
 const SHARED = Symbol('shared');
 
@@ -30,6 +30,7 @@ export function tool<Input = unknown, Output = unknown, Caller = unknown>(
   checkOptions('tool', definition, {
     execute: ofType('function'),
     effect: oneOf(['pure', 'read', 'write']),
+    effectOf: ofType('function'),
     resources: ofType('function'),
     stamp: ofType('function'),
     deterministic: ofType('boolean'),
@@ -44,13 +45,14 @@ export function tool<Input = unknown, Output = unknown, Caller = unknown>(
   const { effect = 'write', deterministic, limiter, concurrency, rateLimit, inputSchema } = definition;
   if (deterministic && effect !== 'pure')
     throw new TypeError(`tool.deterministic needs effect 'pure'; got '${effect}'.`);
-  if (definition.stamp && effect !== 'read') throw new TypeError(`tool.stamp needs effect 'read'; got '${effect}'.`);
+  if (definition.stamp && effect !== 'read' && !(effect === 'write' && definition.effectOf))
+    throw new TypeError(`tool.stamp needs effect 'read'; got '${effect}'.`);
   if (limiter && (concurrency ?? rateLimit) !== undefined) {
     throw new TypeError('tool.limiter replaces concurrency and rateLimit: give them to createLimiter instead.');
   }
 
   const made = Object.defineProperty({ ...definition, effect }, 'effectDeclared', {
-    value: definition.effect !== undefined,
+    value: definition.effect !== undefined || definition.effectOf !== undefined,
   }) as Tool<Input, Output, Caller>;
   const shared: SharedTool = {
     definition: made,
@@ -67,9 +69,4 @@ export function isTool(value: unknown): boolean {
 
 export function sharedOf(made: Tool): SharedTool {
   return (made as Tool & { [SHARED]: SharedTool })[SHARED];
-}
-
-/** The effect of a call. Every rule in this folder goes by what this says. */
-export function effectOf({ definition }: SharedTool): Effect {
-  return definition.effect;
 }

@@ -5,8 +5,9 @@ import type { Effect } from '../types.js';
 import type { Account } from './account.js';
 import type { CallCache, Slot } from './cache.js';
 import type { CallHost } from './call-host.js';
+import { withEffect } from './effect.js';
 import { Execution, type Target } from './execution.js';
-import { effectOf, type SharedTool } from './tool.js';
+import type { SharedTool } from './tool.js';
 
 function refuseToRead(): never {
   throw new Error('This field is not known yet.');
@@ -16,12 +17,12 @@ function refuseToRead(): never {
 export class WantedCall {
   readonly name: string;
   readonly tool: SharedTool;
-  readonly effect: Effect;
   /** Missing where it cannot be launched: its arguments are not all known, or the real call would be refused. */
   readonly slot: Slot | undefined;
   readonly #host: CallHost;
   readonly #args: CallDefinition['args'];
   readonly #unknownFields: readonly string[];
+  #effect: Effect | undefined;
   #resources: [Resources] | undefined;
 
   constructor(
@@ -32,7 +33,6 @@ export class WantedCall {
   ) {
     this.name = name;
     this.tool = tool;
-    this.effect = effectOf(tool);
     this.#host = host;
     this.#unknownFields = unknownFields ?? [];
     if (!args || args.size > host.limits.argumentBytes) return;
@@ -46,8 +46,16 @@ export class WantedCall {
     this.#args = unknownFields ? args : this.slot?.args;
   }
 
-  target(line?: number): Target {
-    return { name: this.name, tool: this.tool, args: this.#args!, line };
+  /** Where the input is not all known, it is the strongest that the tool has. */
+  effect(account: Account): Effect {
+    const { name, tool, slot } = this;
+    return (this.#effect ??= slot
+      ? withEffect({ name, tool, args: slot.args }, account).effect
+      : tool.definition.effect);
+  }
+
+  target(account: Account, line?: number): Target {
+    return { name: this.name, tool: this.tool, args: this.#args!, line, effect: this.effect(account) };
   }
 
   /** For a write, the fields of its input that are known may be enough. If not, it touches everything. */
@@ -57,7 +65,8 @@ export class WantedCall {
     this.#resources = [undefined];
     if (!this.#args || !this.tool.definition.resources) return undefined;
     try {
-      const execution = new Execution(this.#host, account, this.target(), { sponsor: { drop() {}, require() {} } });
+      const sponsor = { drop(): void {}, require(): void {} };
+      const execution = new Execution(this.#host, account, this.target(account), { sponsor });
       for (const field of this.#unknownFields) Object.defineProperty(execution.args[0], field, { get: refuseToRead });
       this.#resources = [execution.resources()];
     } catch {

@@ -38,5 +38,5 @@ async function resourcesOf(tool: Tool, call: Call): Promise<Resources> {
 /** The tool is asked for its resources at most once, and only if an order depends on them. */
 export function callFootprint(tool: Tool, call: Call): Footprint {
   let resources: Promise<Resources> | undefined;
-  return { effect: tool.effect, resources: () => (resources ??= resourcesOf(tool, call)) };
+  return { effect: call.effect, resources: () => (resources ??= resourcesOf(tool, call)) };
 }

@@ -1,5 +1,6 @@
 // A step is one thing that a message asks for: a cell, or an ordinary call. It is fed while the message streams, may
 // launch what is safe, and does nothing real before `run`.
+import { effectFor } from '../calls/effect.js';
 import { formatResult } from '../repl/format-result.js';
 import type { DirectCall, Repl } from '../types.js';
 import { CODE_KEY } from '../streaming/code-argument.js';
@@ -89,8 +90,15 @@ export class CallStep extends PlanStep {
     this.#toolInput = inputOf(tool, input);
     const call = { id, tool: name, input: this.#toolInput, args: [this.#toolInput] };
     const { signal } = this.#controller;
-    const circumstances = { signal, speculative: true, claiming: false, caller: repl.caller, report() {} };
-    this.footprint = callFootprint(tool, { ...call, ...circumstances });
+    const circumstances = {
+      signal,
+      speculative: true,
+      claiming: false,
+      caller: repl.caller,
+      report() {},
+      progress() {},
+    };
+    this.footprint = callFootprint(tool, { ...call, ...circumstances, effect: effectFor(tool, call.input) });
   }
 
   launch(): void {

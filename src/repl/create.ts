@@ -97,6 +97,7 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
       checkVariable(name);
       await engine.request({ type: 'set', variables: packVariables({ [name]: value }) });
     },
+    setTools: () => Promise.reject(new Error('repl.setTools is not available yet.')),
     invalidate(resources) {
       if (resources !== undefined) check('The resources of repl.invalidate', resources, strings);
       engine.host.scope.announce({ resources, cause: { kind: 'invalidate' } });

@@ -53,8 +53,9 @@ export class Engine {
       () => launcher.wake(),
     );
     const shapes = Array.from(host.tools, ([name, { definition }]) => {
-      const { blocking = language.blocking, deterministic = false, effect } = definition;
-      return { name, blocking, deterministic, write: effect === 'write', ...language.parametersOf?.(definition) };
+      const { blocking = language.blocking, deterministic = false, effect, effectOf } = definition;
+      const effects = { write: effect === 'write', ...(effectOf && { varies: true }) };
+      return { name, blocking, deterministic, ...effects, ...language.parametersOf?.(definition) };
     });
     const config: SandboxConfig = { limits: host.limits, tools: shapes, packages };
     const store = new StateStore(language.words);
@@ -77,7 +78,7 @@ export class Engine {
     this.host = host;
     this.#real = real;
     this.#context = { language: language.name, host, real, cache, launcher, events: this.events, history };
-    if (shapes.some(({ write }) => !write)) {
+    if (shapes.some(({ write, varies }) => !write || varies)) {
       this.#shadow = new ShadowClient({
         config,
         process: { main: language.main('shadow'), dedicated, warmMs },

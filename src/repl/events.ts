@@ -1,7 +1,7 @@
 import type { Account } from '../calls/account.js';
 import { warnIfRejected, warnOfThrow } from '../common/awaitable.js';
 import { check, ofType, oneOf } from '../common/check.js';
-import type { ReplEvents } from '../types.js';
+import type { CallEvent, ReplEvents } from '../types.js';
 
 type Listener = (event: never) => unknown;
 
@@ -10,6 +10,7 @@ export class Events {
   readonly #listeners: Record<keyof ReplEvents, Set<Listener>> = {
     output: new Set(),
     call: new Set(),
+    progress: new Set(),
     cell: new Set(),
     report: new Set(),
     disposed: new Set(),
@@ -32,5 +33,6 @@ export class Events {
         warnOfThrow(error, `A '${name}' listener`);
       }
     }
+    if (name === 'call' && (event as CallEvent).type === 'progress') this.emit('progress', event as CallEvent, account);
   }
 }

@@ -28,6 +28,7 @@ const DEFAULT_LIMITS: Required<Limits> = {
   outputChars: 100_000,
   argumentBytes: 16_000_000,
   resultBytes: 64_000_000,
+  attachmentBytes: 20_000_000,
   calls: 100_000,
   journalBytes: 128_000_000,
 };
@@ -72,6 +73,7 @@ export function checkReplOptions(options: ReplOptions): void {
     language: anything,
     packages: strings,
     tools: record,
+    toolSearch: anything,
     variables: record,
     speculation: anything,
     limits: anything,

@@ -1,6 +1,7 @@
 // A resumed cell's replay has come to its end. These tell the cache what it would have known, had the cell never stopped.
 import { unpack } from '../../../sandbox/process/pack.js';
 import type { Account } from '../../calls/account.js';
+import { withEffect } from '../../calls/effect.js';
 import type { RunContext } from '../run-context.js';
 import type { RecordedCall } from './recording.js';
 
@@ -17,7 +18,8 @@ export function recall({ host, cache }: RunContext, { tool: name, args, outcome,
 export function relaunch({ host, cache }: RunContext, account: Account, spare: RecordedCall): void {
   const { tool: name, args, outcome } = spare;
   const tool = host.tools.get(name);
-  const slot = tool?.definition.effect === 'pure' && cache.slot(name, args, unpack(args) as unknown[]);
+  const target = tool && withEffect({ name, tool, args }, account);
+  const slot = target?.effect === 'pure' && cache.slot(name, args, unpack(args) as unknown[]);
   if (!slot || !outcome || outcome.error) return;
-  cache.launch(slot, account, { name, tool, args }, { value: outcome.value, result: unpack(outcome.value) });
+  cache.launch(slot, account, target, { value: outcome.value, result: unpack(outcome.value) });
 }

@@ -146,7 +146,7 @@ export class Wants {
     this.unanswered++;
     if (!this.#counted.has(call)) {
       this.#unansweredBytes += call.bytes;
-      if (!guess && !tool.write) {
+      if (!guess && (!tool.write || tool.varies)) {
         this.open++;
         if (tool.deterministic) this.#counted.add(call);
       }

@@ -163,7 +163,7 @@ class Wants:
         tally.unanswered += 1
         if known not in tally.counted:
             tally.size += known.size
-            if not guess and not shape["write"]:
+            if not guess and (not shape["write"] or shape.get("varies")):
                 tally.open += 1
                 if shape["deterministic"]:
                     tally.counted.add(known)
