@@ -1,4 +1,4 @@
-// npm run bench:cost: what sptc costs in time and memory, against its targets. docs/benchmarks.md gives the method.
+// npm run bench:cost: what sptc costs in time and memory, against its targets. bench/README.md gives the method.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { Option } from 'commander';

@@ -1,4 +1,4 @@
-// npm run bench:fleet: several hosts on one Redis, against their targets. docs/redis.md gives the method.
+// npm run bench:fleet: several hosts on one Redis, against their targets. bench/README.md gives the method.
 import { hasRedis } from '../../test/support/redis-server.js';
 import type { Figure } from '../cost/measurement.js';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';

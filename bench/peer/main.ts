@@ -1,4 +1,4 @@
-// npm run bench:peer: sptc beside a peer in each language, on the same programs. docs/benchmarks.md gives the method.
+// npm run bench:peer: sptc beside a peer in each language, on the same programs. bench/README.md gives the method.
 import { wholeNumber } from '../../src/cli/flags.js';
 import { benchmarkCommand, describeMachine, select } from '../harness/command.js';
 import { loadPrograms } from '../programs/program.js';

@@ -1,4 +1,4 @@
-// npm run bench: how close each level comes to the latency limit. docs/benchmarks.md gives the method.
+// npm run bench: how close each level comes to the latency limit. bench/README.md gives the method.
 import { Option } from 'commander';
 import PQueue from 'p-queue';
 import type { LanguageName, SpeculationLevel } from 'sptc';

@@ -1,4 +1,4 @@
-"""The Python shadow, which runs inside its isolate. docs/python-shadow.md says how it works."""
+"""The Python shadow, which runs inside its isolate. sandbox/python/README.md says how it works."""
 
 import sys
 import warnings
