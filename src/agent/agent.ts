@@ -34,8 +34,10 @@ function queryTools(inquiry: Inquiry, depth: number, accountFor: (call: Call) =>
     outputSchema: TEXT,
     effect: 'pure',
     limiter: inquiry.subModelLimiter,
-    execute: (content: string, call) =>
-      textOf(inquiry.request(subModel, [{ role: 'user', content }], accountFor(call), call.signal)),
+    execute(content: string, call) {
+      inquiry.count(accountFor(call));
+      return textOf(inquiry.request(subModel, [{ role: 'user', content }], accountFor(call), call.signal));
+    },
   });
   if (depth === inquiry.maxDepth) return { llm_query };
 
@@ -103,6 +105,7 @@ async function runAgent(inquiry: Inquiry, { question, context, depth, account, s
       firstMessage: firstMessage(dialect, question, context),
       maxTurns: inquiry.maxTurns,
       signal,
+      beforeTurn: () => inquiry.count(account),
       reply: (messages) => inquiry.request(model, messages, account, AbortSignal.any([signal, ended.signal])),
       onEvent: parent ? undefined : onEvent,
     });

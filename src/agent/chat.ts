@@ -1,12 +1,21 @@
 // One request to a model, charged to an account as it streams.
 import { addAbortListener } from 'node:events';
-import { decodeStream, type StreamEvent } from '../providers/index.js';
-import type { Cost } from './spending.js';
-import type { ChatClient, ChatRequest } from './types.js';
+import { decodeStream, type StreamEvent, type Usage } from '../providers/index.js';
+import { type Message, sizeOf, wellFormed } from './messages.js';
+import type { AskOptions, ChatClient } from './types.js';
 
 export type ChatEvents = AsyncIterable<StreamEvent<'openai-chat'>>;
 
+interface Chat extends Pick<AskOptions, 'model' | 'temperature' | 'thinkTags'> {
+  messages: Message[];
+  signal: AbortSignal;
+  /** Gets each change in the request's cost, which may be negative. */
+  charge(change: Usage): void;
+}
+
 const CHARS_PER_TOKEN = 4;
+
+const estimate = (chars: number): number => Math.ceil(chars / CHARS_PER_TOKEN);
 
 /** The client does not look at the signal while it waits to retry, which a server can make it do for minutes. */
 function unlessAborted<Value>(promise: PromiseLike<Value>, signal: AbortSignal): Promise<Value> {
@@ -16,38 +25,42 @@ function unlessAborted<Value>(promise: PromiseLike<Value>, signal: AbortSignal):
   });
 }
 
-/** Tokens are charged by estimate at first, so that an aborted request has a cost, and corrected by the server's count. */
+/**
+ * Tokens are charged by estimate at first, so that an aborted request has a cost, and corrected by the server's count.
+ * A request that fails before the model has said anything is not billed, so its estimate is taken back.
+ */
 export async function* chat(
   client: ChatClient,
-  request: Omit<ChatRequest, 'stream' | 'stream_options'>,
-  outerSignal: AbortSignal,
-  charge: (cost: Partial<Cost>) => void,
+  { signal: outerSignal, thinkTags, charge, ...request }: Chat,
 ): ChatEvents {
   outerSignal.throwIfAborted();
   // The client never removes its listeners, so each request has a signal of its own.
   const signal = AbortSignal.any([outerSignal]);
-  const inputTokens = Math.ceil(
-    request.messages.reduce((sum, { content }) => sum + content.length, 0) / CHARS_PER_TOKEN,
-  );
-  let outputTokens = 0;
-  charge({ inputTokens });
-  const pending = client.chat.completions.create(
-    { ...request, stream: true, stream_options: { include_usage: true } },
-    { signal },
-  );
-  for await (const event of decodeStream(await unlessAborted(pending, signal), { format: 'openai-chat' })) {
-    signal.throwIfAborted();
-    if (event.type === 'text' || event.type === 'reasoning') {
-      const tokens = Math.ceil(event.text.length / CHARS_PER_TOKEN);
-      outputTokens += tokens;
-      charge({ outputTokens: tokens });
-    } else if (event.type === 'finish' && event.usage) {
-      charge({
-        inputTokens: event.usage.inputTokens - inputTokens,
-        outputTokens: event.usage.outputTokens - outputTokens,
-      });
+  let charged: Usage = { inputTokens: 0, outputTokens: 0 };
+  function settle({ inputTokens = charged.inputTokens, outputTokens = charged.outputTokens }: Partial<Usage>): void {
+    const before = charged;
+    charged = { inputTokens, outputTokens };
+    charge({ inputTokens: inputTokens - before.inputTokens, outputTokens: outputTokens - before.outputTokens });
+  }
+
+  settle({ inputTokens: estimate(sizeOf(request.messages)) });
+  try {
+    const pending = client.chat.completions.create(
+      { ...request, messages: request.messages.map(wellFormed), stream: true, stream_options: { include_usage: true } },
+      { signal },
+    );
+    const chunks = await unlessAborted(pending, signal);
+    for await (const event of decodeStream(chunks, { format: 'openai-chat', thinkTags })) {
+      signal.throwIfAborted();
+      if ('text' in event) settle({ outputTokens: charged.outputTokens + estimate(event.text.length) });
+      // The same text comes again, as reasoning.
+      else if (event.type === 'text-cancelled') settle({ outputTokens: 0 });
+      else if (event.type === 'finish' && event.usage) settle(event.usage);
+      yield event;
     }
-    yield event;
+  } catch (error) {
+    if (!signal.aborted && charged.outputTokens === 0) settle({ inputTokens: 0 });
+    throw error;
   }
 }
 
@@ -65,11 +78,20 @@ export function sentAtOnce(events: ChatEvents): ChatEvents {
   })();
 }
 
+/** A reply's text, without its thinking. Throws unless the model finished it. */
 export async function textOf(events: ChatEvents): Promise<string> {
   let text = '';
+  let thought = false;
   for await (const event of events) {
     if (event.type === 'text') text += event.text;
-    if (event.type === 'finish' && event.reason === 'dropped') throw new Error("The model's reply broke off");
+    if (event.type === 'text-cancelled') text = '';
+    if (event.type === 'reasoning') thought = true;
+    if (event.type !== 'finish') continue;
+    if (event.reason === 'dropped') throw new Error("The model's reply broke off");
+    if (event.reason === 'length')
+      throw new Error("The model's reply was cut short by its length limit. Ask for less.");
+    if (event.reason !== 'stop') throw new Error(`The model's reply was cut short (${event.rawReason})`);
   }
+  if (thought && !text.trim()) throw new Error("The model's reply had thinking and nothing else");
   return text;
 }

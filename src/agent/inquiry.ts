@@ -5,7 +5,9 @@ import { languageNamed } from '../languages/index.js';
 import type { Language } from '../languages/language.js';
 import { Spending } from './spending.js';
 import { chat, type ChatEvents } from './chat.js';
-import type { AskOptions, AskStats, ChatMessage } from './types.js';
+import { ThinkingGuard } from './thinking-guard.js';
+import type { Message } from './messages.js';
+import type { AskOptions, AskStats } from './types.js';
 
 function wholeNumber(name: string, value: number, min: number): number {
   if (Number.isSafeInteger(value) && value >= min) return value;
@@ -23,12 +25,15 @@ export class Inquiry {
   readonly #childLimiters: Limiter[] = [];
   readonly #maxCalls: number;
   readonly #concurrency: number;
+  readonly #thinking = new ThinkingGuard();
   #turns = 0;
 
   constructor(options: AskOptions) {
     if (typeof options?.client?.chat?.completions?.create !== 'function')
       throw new TypeError('client must be an `openai` client');
     if (typeof options.model !== 'string' || !options.model) throw new TypeError("model must be a model's name");
+    if (![undefined, true, false, 'opened'].includes(options.thinkTags))
+      throw new TypeError("thinkTags must be a boolean or 'opened'");
     const { maxDepth = 1, maxTurns = 20, maxCalls = 1000, concurrency = 16 } = options;
     this.options = options;
     this.language = languageNamed(options.language);
@@ -44,16 +49,27 @@ export class Inquiry {
     return (this.#childLimiters[depth] ??= createLimiter({ concurrency: this.#concurrency }));
   }
 
-  /** A request on the top agent's account is one of its turns. Any other is a sub-call. */
-  request(model: string, messages: ChatMessage[], account: Spending, signal: AbortSignal): ChatEvents {
+  /** Counts a reply that is about to be asked for. On the top agent's account it is a turn, and on any other a sub-call. */
+  count(account: Spending): void {
     if (account === this.account) this.#turns++;
     else if (this.account.spent.calls < this.#maxCalls) account.charge({ calls: 1 });
     else throw new RangeError(`All ${this.#maxCalls} sub-calls are spent. Answer with what you have.`);
-    const { client, temperature } = this.options;
-    return chat(client, { model, messages, temperature }, signal, (cost) => {
-      account.charge(cost);
-      this.report();
+  }
+
+  request(model: string, messages: Message[], account: Spending, signal: AbortSignal): ChatEvents {
+    const { client, temperature, thinkTags } = this.options;
+    const events = chat(client, {
+      model,
+      messages,
+      temperature,
+      thinkTags: thinkTags === 'opened' && model !== this.options.model ? true : thinkTags,
+      signal,
+      charge: (cost) => {
+        account.charge(cost);
+        this.report();
+      },
     });
+    return this.#thinking.watch(model, events);
   }
 
   report(): void {

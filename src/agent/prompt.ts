@@ -26,6 +26,18 @@ Look at the context first. Use code for what is exact, such as searching and cou
 export const firstMessage = (dialect: AgentDialect, question: string, context: unknown): string =>
   `\`context\` is ${dialect.describeValue(context)}.\n\nQuestion: ${question}`;
 
-export const UNFINISHED = 'Your reply was empty or cut short. Write a shorter cell, or give your answer.';
+export const NO_REPLY = '(no reply)';
+export const EMPTY = 'Your reply was empty. Write a cell, or give your answer.';
+export const cutShort = (reason: string): string =>
+  `Your reply was cut short (${reason}), so it gave no answer. Write a shorter cell, or give your answer.`;
 export const ANSWER_DROPPED = 'A cell failed, so your final answer was not taken.';
 export const LAST_TURN = 'This is your last turn. Give your answer now.';
+
+export const cutNote = (chars: number): string =>
+  `\n[… ${chars} characters cut to fit your context window. The REPL's variables are intact. …]\n`;
+export const turnsCut = (turns: number): string =>
+  `[Your first ${turns} turns were cut to fit your context window. The REPL's variables are intact.]`;
+export const IMAGES_CUT = '[The images were cut to fit your context window.]';
+export const IMAGES_REFUSED = '[The images cannot be shown to you: the request that held them failed.]';
+export const notAnImage = (mimeType: string): string =>
+  `[An attachment of type ${mimeType} cannot be shown to you. Only PNG, JPEG, GIF and WebP images can.]`;

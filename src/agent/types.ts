@@ -2,6 +2,7 @@ import type { ReplOptions } from '../index.js';
 
 export interface ChatMessage {
   role: 'system' | 'user' | 'assistant';
+  /** After a cell has displayed an image, this is the API's list of parts, unless the client fails on that. */
   content: string;
 }
 
@@ -34,6 +35,12 @@ export interface AskOptions extends Pick<
   subModel?: string;
   /** For both models. Default: the server's. */
   temperature?: number;
+  /**
+   * Whether `<think>` tags in a reply mark thinking. `'opened'` says that the chat template of `model` puts the opening
+   * tag in the prompt. The agent learns that from the first closing tag, so it matters only when the very first reply
+   * is cut short in its thinking. Default: true.
+   */
+  thinkTags?: boolean | 'opened';
   /** The REPL's `context` variable. The model is told only its type and size. Default: an empty string. */
   context?: unknown;
   /** Levels of child agents. At 0 there is no `rlm_query`. Default: 1. */
@@ -49,7 +56,10 @@ export interface AskOptions extends Pick<
   onEvent?(event: AskEvent): void;
 }
 
-/** Tokens are as the server reports them. Where it does not, as for an aborted request, four characters count as one. */
+/**
+ * Tokens are as the server bills them, thinking included. Where it gives no count, as for an aborted request, four
+ * characters count as one. A request that the server refused costs none.
+ */
 export interface AskStats {
   /** The top agent's replies. */
   turns: number;
@@ -68,6 +78,8 @@ export type AskEvent =
   | { type: 'text'; text: string }
   /** What the top agent is told about one of its cells. */
   | { type: 'result'; text: string }
+  /** Something that the agent did or found out, such as a full window, or that the text so far was thinking. */
+  | { type: 'note'; text: string }
   /** The totals so far, as they grow, and once more at the end, even after a failure. */
   | { type: 'stats'; stats: AskStats };
 

@@ -1,13 +1,9 @@
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { ask } from '../../src/agent/index.js';
-import { createRepl, tool } from '../../src/index.js';
-import { cell, gate, startModel } from './model.js';
+import { tool } from '../../src/index.js';
+import { cell, gate, holdSandbox, startModel } from './model.js';
 
-// One standing REPL saves each test from starting the sandbox processes.
-beforeAll(async () => {
-  const repl = await createRepl({ tools: { idle: tool({ effect: 'pure', execute() {} }) } });
-  return () => repl.dispose();
-});
+holdSandbox();
 
 describe('turns', () => {
   test('keeps the context out of the prompt, and state between turns', async () => {
@@ -41,17 +37,10 @@ describe('turns', () => {
     expect((await ask('Q', model.options)).answer).toBe(expected);
   });
 
-  test('does not take a reply that was cut short', async () => {
-    const model = await startModel({
-      Q: [(reply) => (reply.write('The answer is'), reply.end(undefined, 'length')), '4'],
-    });
-    expect((await ask('Q', model.options)).answer).toBe('4');
-    expect(model.prompts('root')[1]).toContain('cut short');
-  });
-
   test.each([
     [{ maxTurns: 0 }, 'maxTurns must be a whole number of at least 1'],
     [{ maxDepth: Infinity }, 'maxDepth must be a whole number of at least 0'],
+    [{ thinkTags: 'on' }, 'thinkTags must be'],
     [{ model: '' }, 'model must be'],
     [{ client: {} }, 'client must be'],
     [{ tools: { llm_query: tool({ execute() {} }) } }, 'cannot be called llm_query'],

@@ -1,12 +1,21 @@
 // A scripted model behind the real `openai` client.
-import { onTestFinished } from 'vitest';
+import { beforeAll, onTestFinished } from 'vitest';
 import { clientFor } from '../../bench/oolong/client.js';
+import { createRepl, tool } from '../../src/index.js';
 import { type ChatRequest, type ModelReply, serveModel } from '../support/model-server.js';
 
 /** A string is sent whole. A function that returns nothing has taken charge of the reply. */
 type Step = string | ((reply: ModelReply, prompt: string) => unknown);
 
 export const cell = (code: string) => `\`\`\`repl\n${code}\n\`\`\`\n`;
+
+/** One standing REPL saves each test of a file from starting the sandbox processes. */
+export function holdSandbox() {
+  beforeAll(async () => {
+    const repl = await createRepl({ tools: { idle: tool({ effect: 'pure', execute() {} }) } });
+    return () => repl.dispose();
+  });
+}
 
 export function gate() {
   let open!: () => void;

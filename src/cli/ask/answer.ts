@@ -27,6 +27,7 @@ export interface AskFlags extends AgentFlags, LanguageFlags, SpeculationFlags, T
   shell?: boolean;
   tools?: string;
   quiet?: boolean;
+  thinkTags?: 'opened' | 'off';
 }
 
 const INTERRUPTED = 130;
@@ -53,6 +54,7 @@ export async function runAsk(question: string, flags: AskFlags): Promise<void> {
     const { answer } = await ask(question, {
       ...flags,
       ...languageFrom(flags),
+      thinkTags: flags.thinkTags === 'off' ? false : flags.thinkTags,
       client,
       context,
       tools,

@@ -44,7 +44,7 @@ export function showProgress(stream: NodeJS.WriteStream): Progress {
   const redraw = (): unknown => stream.isTTY && stream.write(clear() + status().slice(0, stream.columns - 1));
   const timer = setInterval(redraw, REDRAW_MS).unref();
 
-  function print(lines: string, style: 'dim' | 'cyan'): void {
+  function print(lines: string, style: 'dim' | 'cyan' | 'yellow'): void {
     stream.write(clear() + (colour ? styleText(style, printable(lines)) : printable(lines)));
   }
 
@@ -60,6 +60,9 @@ export function showProgress(stream: NodeJS.WriteStream): Progress {
       } else if (event.type === 'result') {
         flush();
         print(`${excerpt(event.text)}\n`, 'cyan');
+      } else if (event.type === 'note') {
+        flush();
+        print(`[${event.text}]\n`, 'yellow');
       } else {
         const end = event.text.lastIndexOf('\n') + 1;
         if (end > 0) print(pending + event.text.slice(0, end), 'dim');

@@ -17,6 +17,12 @@ export function register(program: Command): void {
     .requiredOption('--model <name>', 'the model that writes the cells')
     .option('--sub-model <name>', 'the model behind llm_query (default: --model)')
     .option('--temperature <t>', "for both models (default: the server's)", parseTemperature)
+    .addOption(
+      new Option(
+        '--think-tags <mode>',
+        "opened: the model's template puts <think> in the prompt; off: such tags are plain text",
+      ).choices(['opened', 'off']),
+    )
     .option('--root <dir>', 'add tools that read and change the files in this folder')
     .option('--read-only', 'with --root: leave out the tools that change files')
     .addOption(
