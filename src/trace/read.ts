@@ -1,5 +1,7 @@
-import { readFile, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { type Schema, Validator } from '@cfworker/json-schema';
 import { type Entry, FORMAT, type Header, READABLE_VERSIONS } from './format.js';
 import { TimelineBuilder, type Trace } from './timeline.js';
@@ -65,10 +67,13 @@ export async function readTrace(file: string): Promise<Trace> {
     throw new Error(`Cannot read ${file}: ${cause.message}`, { cause });
   });
   if (stats.isDirectory()) throw new Error(`${file} is a directory, not a trace`);
-  if (stats.size > MAX_MEGABYTES * 1e6) {
+  // A pipe has no size, so the limit holds for the reading too.
+  const end = MAX_MEGABYTES * 1e6;
+  const bytes = stats.size > end ? undefined : await buffer(createReadStream(file, { end }));
+  if (!bytes || bytes.length > end) {
     throw new Error(`${file} is larger than ${MAX_MEGABYTES} MB. Record less, or leave the payloads out.`);
   }
-  const [first, ...lines] = new TextDecoder().decode(await readFile(file)).split('\n');
+  const [first, ...lines] = new TextDecoder().decode(bytes).split('\n');
   const header = parseHeader(file, first!);
   const validators = new Map(Object.entries(SCHEMAS).map(([kind, schema]) => [kind, new Validator(schema)]));
   const builder = new TimelineBuilder();

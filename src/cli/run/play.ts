@@ -33,10 +33,8 @@ const EXIT = { done: 0, failed: 1, differed: 2, interrupted: 130 };
 
 /** Returns the exit code. */
 export async function run(file: string, flags: RunFlags): Promise<number> {
-  const source = readText(file);
-  const { sourceChars } = resolveLimits();
-  // The REPL would refuse it too, but only after streaming for an hour.
-  if (source.length > sourceChars) throw new Error(`${file} is longer than a cell may be: ${sourceChars} characters`);
+  // The REPL would refuse a long cell too, but only after streaming for an hour.
+  const source = readText(file, resolveLimits().sourceChars, 'a cell');
   const variables = Object.fromEntries((flags.var ?? []).map(([name, value]) => [name, variableValue(value)]));
   divertConsole();
   const tools = await loadTools(flags.tools);

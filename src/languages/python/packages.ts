@@ -33,7 +33,9 @@ export async function readPackages(paths: readonly string[]): Promise<File[]> {
   for (const path of paths) {
     try {
       for (const [name, source] of await list(resolve(path))) {
-        total += (await stat(source)).size;
+        const stats = await stat(source);
+        if (!stats.isFile()) throw new Error(`${source} is not a regular file.`);
+        total += stats.size;
         if (total > MAX_BYTES) throw new Error(`The packages come to more than ${MAX_BYTES / 2 ** 20} MB.`);
         files.push([name, await readFile(source)]);
       }
