@@ -14,6 +14,7 @@ import {
   type TraceFlags,
 } from '../flags.js';
 import { divertConsole } from '../output.js';
+import { printable } from '../read-text.js';
 
 interface Flags extends LanguageFlags, SpeculationFlags, TraceFlags {
   tools?: string;
@@ -29,7 +30,7 @@ function explainMissingSdk(cause: NodeJS.ErrnoException): never {
 async function serveMcp(flags: Flags): Promise<void> {
   const { root, shell } = flags;
   if (shell && root === undefined) throw new Error('--shell needs --root');
-  const { StdioServerTransport } = await import('@modelcontextprotocol/sdk/server/stdio.js').catch(explainMissingSdk);
+  const { stdioTransport } = await import('../../integrations/mcp/stdio.js').catch(explainMissingSdk);
   const { createMcpServer } = await import('../../integrations/mcp/index.js');
   const { codingTools } = await import('../../tools/index.js');
   const { createRepl } = await import('../../index.js');
@@ -39,7 +40,9 @@ async function serveMcp(flags: Flags): Promise<void> {
   const trace = traceFrom(flags, 'sptc mcp');
   const repl = await createRepl({ ...languageFrom(flags), tools, speculation: speculationFrom(flags), trace });
   const ended = Promise.race([once(process.stdin, 'end'), once(process, 'SIGINT'), once(process, 'SIGTERM')]);
-  await createMcpServer(repl).connect(new StdioServerTransport());
+  const server = createMcpServer(repl);
+  server.onerror = ({ message }) => console.error(`warning: ${printable(message)}`);
+  await server.connect(stdioTransport(process.stdin, process.stdout));
   await ended;
   await repl.dispose();
   trace?.close();

@@ -1,9 +1,12 @@
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/sdk/types.js';
+import { isDeepStrictEqual } from 'node:util';
+import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { warnIfRejected } from '../../common/awaitable.js';
 import { atLeast, checkOptions, ofType, record } from '../../common/check.js';
-import { textOf } from '../content.js';
+import { createLimiter, type Tool } from '../../index.js';
 import { traitsByName, type Effects } from '../effects.js';
-import { tool, type Call, type Tool } from '../../index.js';
+import { Connection, type McpSource } from './connection.js';
+import { listTools, type ListedTool } from './listing.js';
+import { remoteTool, type RemoteServer } from './remote-tool.js';
 
 export interface McpToolsOptions {
   /** Take the server's word that a tool with `readOnlyHint` changes nothing, so it may run early. Default: false. */
@@ -12,59 +15,82 @@ export interface McpToolsOptions {
   effects?: Effects;
   /** Put before each name, to keep several servers' tools apart. */
   prefix?: string;
-  /** For one call. Default: the MCP SDK's, 60,000. */
+  /** How long a call may go without an answer or a report of progress. Default: the MCP SDK's, 60,000. */
   timeoutMs?: number;
+  /**
+   * Sends the server's writes one at a time, in the order in which the program made them. A write that is cancelled or
+   * times out gives up its turn, since the server then sends no answer. Default: false.
+   */
+  serialWrites?: boolean;
+  /**
+   * Names the server as a resource of its own, so that its writes hold back no reads but its own. Use it only if nothing
+   * that the server changes is seen by other tools. Names from `effects` go below it. Default: it touches everything.
+   */
+  resource?: string;
+  /**
+   * Hears what differs after the server has changed its list or been connected again, in the form that `repl.setTools`
+   * takes. It replaces the client's own handler of `notifications/tools/list_changed`. Default: the list is read once.
+   */
+  onChange?(changes: Record<string, Tool | null>): unknown;
 }
 
-async function listAll(client: Client): Promise<McpTool[]> {
-  const pages: McpTool[][] = [];
-  const seen = new Set<string | undefined>();
-  let cursor: string | undefined;
-  do {
-    if (seen.has(cursor)) throw new Error("The MCP server's list of tools never ends: it repeats a cursor");
-    seen.add(cursor);
-    const page = await client.listTools({ cursor });
-    pages.push(page.tools);
-    cursor = page.nextCursor;
-  } while (cursor);
-  return pages.flat();
-}
+type Listing = ReadonlyMap<string, ListedTool>;
 
-function valueOf({ content, structuredContent, isError }: CallToolResult): unknown {
-  if (isError) throw new Error(textOf(content) || 'The MCP server reported an error');
-  return structuredContent ?? (content.every(({ type }) => type === 'text') ? textOf(content) : content);
+async function readListing(connection: Connection): Promise<Listing> {
+  return new Map((await connection.use(listTools)).map((listed) => [listed.name, listed]));
 }
 
 /**
- * A connected server's tools, as REPL tools. Each is a write unless the options say otherwise. A call gives the
- * result's structured content, or else its text, or its content blocks where some are not text.
+ * A server's tools, as REPL tools. Each is a write unless the options say otherwise. A call gives the result's structured
+ * content, or else its text, or its content blocks where some are not text.
+ *
+ * Given a function that connects a client, the tools call it again whenever they find the connection closed.
  */
-export async function mcpTools(client: Client, options: McpToolsOptions = {}): Promise<Record<string, Tool>> {
+export async function mcpTools(source: McpSource, options: McpToolsOptions = {}): Promise<Record<string, Tool>> {
   checkOptions('mcpTools', options, {
     trustReadOnlyHint: ofType('boolean'),
     effects: record,
     prefix: ofType('string'),
     timeoutMs: atLeast(1, false),
+    serialWrites: ofType('boolean'),
+    resource: ofType('string'),
+    onChange: ofType('function'),
   });
-  const { trustReadOnlyHint = false, effects = {}, prefix = '', timeoutMs } = options;
-  const listed = await listAll(client);
-  const traits = traitsByName(
-    effects,
-    listed.map(({ name }) => name),
-  );
-  const imported = listed.map(({ name, description, inputSchema, outputSchema, annotations }) => [
-    prefix + name,
-    tool({
-      ...(trustReadOnlyHint && annotations?.readOnlyHint && { effect: 'read' }),
-      description,
-      outputSchema,
-      ...traits.get(name),
-      inputSchema,
-      async execute(input: Record<string, unknown>, { signal }: Call) {
-        const result = await client.callTool({ name, arguments: input }, undefined, { signal, timeout: timeoutMs });
-        return valueOf(result as CallToolResult);
-      },
-    }),
-  ]);
-  return Object.fromEntries(imported);
+  const { trustReadOnlyHint, effects = {}, prefix = '', timeoutMs, serialWrites, resource, onChange } = options;
+
+  // Each new reading of the list waits for the one before, so that an old list never replaces a newer one.
+  let lastReading: Promise<unknown>;
+  const refresh = (): void => {
+    lastReading = lastReading.then(reportChanges, reportChanges);
+    warnIfRejected(lastReading, "Following an MCP server's list of tools");
+  };
+  const connection = new Connection(source, (client, again) => {
+    if (!onChange) return;
+    client.setNotificationHandler(ToolListChangedNotificationSchema, refresh);
+    if (again) refresh();
+  });
+
+  async function reportChanges(): Promise<void> {
+    const listing = await readListing(connection);
+    const gone = [...known.keys()].filter((name) => !listing.has(name));
+    const fresh = [...listing.values()].filter((listed) => !isDeepStrictEqual(listed, known.get(listed.name)));
+    const changes = { ...Object.fromEntries(gone.map((name) => [prefix + name, null])), ...toolsOf(fresh) };
+    if (gone.length + fresh.length > 0) await onChange?.(changes);
+    known = listing;
+  }
+
+  function toolsOf(listed: ListedTool[]): Record<string, Tool> {
+    return Object.fromEntries(listed.map((one) => [prefix + one.name, remoteTool(one, server)]));
+  }
+
+  let known = await (lastReading = readListing(connection));
+  const server: RemoteServer = {
+    connection,
+    traits: traitsByName(effects, [...known.keys()]),
+    trustReadOnlyHint,
+    timeoutMs,
+    resource,
+    writes: serialWrites ? createLimiter({ concurrency: 1 }) : undefined,
+  };
+  return toolsOf([...known.values()]);
 }

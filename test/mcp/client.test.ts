@@ -1,0 +1,125 @@
+import { once } from 'node:events';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { mcpTools } from '../../src/integrations/mcp/index.js';
+import { until } from '../support/embedding.js';
+import { connect, named, open, serverOf, text } from './support.js';
+
+const image = { type: 'image', data: 'AA==', mimeType: 'image/png' };
+
+/** Lists one tool to a page. */
+async function remote(nextPage = (page) => page + 1) {
+  const log = [];
+  const handlers = {
+    'get-text': ({ key }) => text(`text ${key}`),
+    structured: () => ({ content: [], structuredContent: { n: 1 } }),
+    picture: () => ({ content: [image] }),
+    broken: () => ({ ...text('No such row'), isError: true }),
+    hang: (_, signal) => once(signal, 'abort').then(() => log.push('aborted') && text('')),
+  };
+  const listed = Object.keys(handlers).map((name) => ({
+    name,
+    inputSchema: { type: 'object', properties: { key: { type: 'string' } } },
+    annotations: { readOnlyHint: name === 'get-text' || name === 'hang' },
+  }));
+  const server = new Server({ name: 'remote', version: '1' }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
+    const page = Number(params?.cursor ?? 0);
+    return { tools: [listed[page]], nextCursor: listed[page + 1] && String(nextPage(page)) };
+  });
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
+    log.push(params.name);
+    return handlers[params.name](params.arguments, signal);
+  });
+  return { client: await connect(server), log };
+}
+
+test('tools are writes unless the server is trusted or they are named', async () => {
+  const { client } = await remote();
+  const safe = async (options) =>
+    Object.entries(await mcpTools(client, options)).flatMap(([name, { effect }]) =>
+      effect === 'write' ? [] : `${name} ${effect}`,
+    );
+  expect(await safe()).toEqual([]);
+  expect(await safe({ trustReadOnlyHint: true })).toEqual(['get-text read', 'hang read']);
+  expect(await safe({ effects: { picture: { effect: 'pure' } }, prefix: 'r_' })).toEqual(['r_picture pure']);
+  expect(await safe({ trustReadOnlyHint: true, effects: { hang: 'write' } })).toEqual(['get-text read']);
+  await expect(safe({ effects: { typo: 'read' } })).rejects.toThrow('effects names "typo"');
+  await expect(safe({ effect: { hang: 'read' } })).rejects.toThrow("no option 'effect'");
+});
+
+test('a list that never ends is refused', async () => {
+  await expect(mcpTools((await remote(() => 1)).client)).rejects.toThrow('repeats a cursor');
+});
+
+test('results become values, failures become errors, and bad input is not sent', async () => {
+  const { client, log } = await remote();
+  const repl = await open(await mcpTools(client));
+  const { value } = await repl.run(`[await tools['get-text']({ key: 'a' }), await structured(), await picture(),
+      await broken().catch((error) => error.message), await structured({ key: 1 }).catch((error) => error.toolName)]`);
+  expect(value).toEqual(['text a', { n: 1 }, [image], 'No such row', 'structured']);
+  expect(log).toEqual(['get-text', 'structured', 'picture', 'broken']);
+});
+
+test('a trusted read starts while the cell streams, and is cancelled with it', async () => {
+  const { client, log } = await remote();
+  const cell = (await open(await mcpTools(client, { trustReadOnlyHint: true }))).cell();
+  cell.write('const a = await hang({});\n');
+  await until(() => log.length === 1);
+  cell.abort();
+  await expect.poll(() => log).toEqual(['hang', 'aborted']);
+});
+
+test('one odd tool does not stop the rest', async () => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const twice = { $id: 'urn:example:same', type: 'string' };
+  const odd = [
+    { name: 'bare', description: null },
+    named('untyped', { inputSchema: { properties: { any: true } } }),
+    named('dangling', { outputSchema: { type: 'object', properties: { a: { $ref: '#/none' } } } }),
+    named('listing', { outputSchema: { type: 'array' }, annotations: { readOnlyHint: 'yes' } }),
+    named('doubled', { inputSchema: { type: 'object', properties: { a: twice, b: { ...twice, type: 'number' } } } }),
+  ];
+  const tools = await mcpTools(await connect(serverOf([null, {}, ...odd])), { trustReadOnlyHint: true });
+  const names = odd.map(({ name }) => name);
+  expect(Object.keys(tools)).toEqual(names);
+  expect(tools.listing.effect).toBe('write');
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('no name'));
+  const repl = await open(tools);
+  expect(repl.describe()).toContain('dangling');
+  expect(await Promise.all(names.map((name) => repl.call(name, {}).run()))).toEqual(names);
+});
+
+test('an image beside structured content is kept', async () => {
+  const server = serverOf([named('shot')], () => ({ content: [image], structuredContent: { width: 1 } }));
+  const { shot } = await mcpTools(await connect(server));
+  expect(await shot.execute({}, new AbortController())).toEqual({ width: 1, images: [image] });
+});
+
+test("a server's progress is the call's, and keeps it alive", async () => {
+  const server = serverOf([named('build')], async ({ _meta: { progressToken } }, { sendNotification }) => {
+    for (const progress of [1, 2, 3]) {
+      await vi.advanceTimersByTimeAsync(600);
+      await sendNotification({ method: 'notifications/progress', params: { progressToken, progress, total: 3 } });
+    }
+    await vi.advanceTimersByTimeAsync(600);
+    return text('built');
+  });
+  const { build } = await mcpTools(await connect(server), { timeoutMs: 1000 });
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const reports = [];
+  expect(await build.execute({}, { progress: (data) => reports.push(data) })).toBe('built');
+  expect(reports).toEqual([1, 2, 3].map((progress) => ({ progress, total: 3 })));
+});
+
+test("a tool's own resources go below its server's", async () => {
+  const client = await connect(serverOf([named('get'), named('clear')]));
+  const effects = { get: { effect: 'read', resources: ({ key }) => [key] } };
+  const { get, clear } = await mcpTools(client, { effects, resource: 'store', serialWrites: true });
+  expect([get.resources({ key: 'a' }), clear.resources({})]).toEqual([['store/a'], ['store/']]);
+  const limited = { effects: { clear: { concurrency: 2 } }, serialWrites: true };
+  await expect(mcpTools(client, limited)).rejects.toThrow('effects.clear cannot have its own');
+});
