@@ -1,56 +1,34 @@
-import { isUtf8 } from 'node:buffer';
-import { existsSync, type Dirent } from 'node:fs';
-import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import type { Dirent } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { arrayOf, object, text } from '../common/json-schemas.js';
-import { createLimiter, tool, type Tool } from '../index.js';
+import { createLimiter, tool, type Call, type Tool } from '../index.js';
+import { editText, readText, writeText, type LineRange, type Replacement, type TextFile } from './contents.js';
+import { forPath } from './errors.js';
+import type { ResolvedLimits } from './limits.js';
 import type { Root } from './root.js';
-import { FOLDER, PATH } from './schemas.js';
+import { isDraft } from './save.js';
+import { FOLDER, PATH, rootNote } from './schemas.js';
 import { stampOf } from './stamps.js';
-import { joinSaved, MAX_FILE_BYTES, plain, savedLike, splitSaved } from './text.js';
 
-interface Edit {
+interface AtPath {
   path: string;
-  oldText: string;
-  newText: string;
-  all?: boolean;
 }
 
 const OPEN_FILES = 32;
+const LINE = { type: 'integer', minimum: 1 };
 
-async function load(root: Root, path: string): Promise<Buffer> {
-  const file = root.find(path);
-  const stats = await stat(file);
-  // Opening a pipe or a device could block for ever.
-  if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}`);
-  if (stats.size > MAX_FILE_BYTES) throw new Error(`${path} is larger than the limit of ${MAX_FILE_BYTES} bytes`);
-  return readFile(file);
-}
+/** The last change that was asked of each file. Tools that were made apart have no limiter in common. */
+const changes = new Map<string, Promise<unknown>>();
 
-async function loadText(root: Root, path: string): Promise<string> {
-  const bytes = await load(root, path);
-  if (!isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text`);
-  return bytes.toString();
-}
-
-async function write(root: Root, path: string, content: string): Promise<void> {
-  if (path.endsWith('/')) throw new Error(`${path} names a folder: write a file in it, and it will be created`);
-  const file = root.locate(path);
-  const saved = existsSync(file) ? (await load(root, path)).toString() : '';
-  await mkdir(dirname(file), { recursive: true });
-  await writeFile(file, savedLike(saved, content));
-}
-
-async function edit(root: Root, { path, oldText, newText, all }: Edit): Promise<{ replaced: number }> {
-  const saved = await loadText(root, path);
-  const pieces = splitSaved(saved, oldText);
-  const replaced = pieces.length - 1;
-  if (replaced === 0) throw new Error(`oldText does not occur in ${path}`);
-  if (replaced > 1 && !all) {
-    throw new Error(`oldText occurs ${replaced} times in ${path}: include more of the text around it, or set all`);
+/** Without turns, two edits of one file would each start from the old text. */
+async function inTurn<Result>(real: string, change: () => Promise<Result>): Promise<Result> {
+  const turn = changes.get(real)?.then(change, change) ?? change();
+  changes.set(real, turn);
+  try {
+    return await turn;
+  } finally {
+    if (changes.get(real) === turn) changes.delete(real);
   }
-  await writeFile(root.locate(path), joinSaved(saved, pieces, newText));
-  return { replaced };
 }
 
 function typeOf(entry: Dirent): string {
@@ -61,45 +39,56 @@ function typeOf(entry: Dirent): string {
 
 async function list(root: Root, path: string): Promise<{ name: string; type: string }[]> {
   const entries = await readdir(root.findFolder(path), { withFileTypes: true });
-  return entries.map((entry) => ({ name: entry.name, type: typeOf(entry) })).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return entries
+    .filter(({ name }) => !isDraft(name))
+    .map((entry) => ({ name: entry.name, type: typeOf(entry) }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-export function fileTools(root: Root): Record<string, Tool> {
-  const resources = ({ path = '.' }: { path?: string }): string[] => root.resources(path);
-  const stamp = ({ path = '.' }: { path?: string }): Promise<string> => stampOf(root.find(path));
+export function fileTools(root: Root, { fileBytes }: ResolvedLimits): Record<string, Tool> {
+  const resources = ({ path = '.' }: Partial<AtPath>): string[] => root.resources(path);
+  const stamp = ({ path = '.' }: Partial<AtPath>): Promise<string> => stampOf(root.find(path));
   const reading = { effect: 'read', resources, stamp, concurrency: OPEN_FILES } as const;
-  // One change at a time, or two edits of one file would each start from the old text.
+  // A program's changes are made in its order, whatever names it has for a file.
   const writing = { effect: 'write', resources, limiter: createLimiter({ concurrency: 1 }) } as const;
+
+  const withFile = <Result>(path: string, work: (file: TextFile) => Promise<Result>): Promise<Result> =>
+    work({ path, real: root.locate(path), maxBytes: fileBytes }).catch((error) => Promise.reject(forPath(path, error)));
+  const change: typeof withFile = (path, work) => withFile(path, (file) => inTurn(file.real, () => work(file)));
+
   return {
     read: tool({
       ...reading,
-      description: 'Reads a whole text file.',
-      inputSchema: object({ path: PATH }),
+      description: `Reads a text file: all of it, or from startLine through endLine, counted from 1. ${rootNote(root)}`,
+      inputSchema: object({ path: PATH }, { startLine: LINE, endLine: LINE }),
       outputSchema: text(),
-      execute: async ({ path }: { path: string }) => plain(await loadText(root, path)),
+      execute: async (input: AtPath & LineRange) => withFile(input.path, (file) => readText(file, input)),
     }),
     list: tool({
       ...reading,
-      description: "Lists a folder's entries, sorted by name.",
+      description: `Lists a folder's entries, sorted by name. ${rootNote(root)}`,
       inputSchema: object({}, { path: FOLDER }),
       outputSchema: arrayOf(object({ name: text(), type: { enum: ['file', 'directory', 'symlink', 'other'] } })),
-      execute: ({ path = '.' }: { path?: string }) => list(root, path),
+      execute: async ({ path = '.' }: Partial<AtPath>) => withFile(path, () => list(root, path)),
     }),
     write: tool({
       ...writing,
-      description: 'Creates or replaces a text file, and creates any missing folders above it.',
+      description: `Creates or replaces a text file, and creates any missing folders above it. ${rootNote(root)}`,
       inputSchema: object({ path: PATH, content: text() }),
-      execute: ({ path, content }: { path: string; content: string }) => write(root, path, content),
+      execute: async ({ path, content }: AtPath & { content: string }, { signal }: Call) =>
+        change(path, (file) => writeText(file, content, signal)),
     }),
     edit: tool({
       ...writing,
-      description: 'Replaces exact text in a file. Fails unless oldText occurs exactly once, or all is set.',
+      description: `Replaces exact text in a file. Fails unless oldText occurs exactly once, or all is set. ${rootNote(root)}`,
       inputSchema: object(
         { path: PATH, oldText: { ...text(), minLength: 1 }, newText: text() },
         { all: { type: 'boolean', description: 'Replace every occurrence.' } },
       ),
       outputSchema: object({ replaced: { type: 'integer' } }),
-      execute: (input: Edit) => edit(root, input),
+      execute: async (input: AtPath & Replacement, { signal }: Call) => ({
+        replaced: await change(input.path, (file) => editText(file, input, signal)),
+      }),
     }),
   };
 }

@@ -1,18 +1,22 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { readFileSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
-import { globSync } from 'tinyglobby';
-import { isWithin, withSlashes } from './root.js';
-import { SKIPPED_FOLDERS } from './stamps.js';
-import { MAX_FILE_BYTES, plain } from './text.js';
+import { codedError, forPath } from './errors.js';
+import type { ResolvedLimits } from './limits.js';
+import { lineTest } from './line-pattern.js';
+import { betweenRewrites, type RewriteCount } from './rewrites.js';
+import { withSlashes } from './root.js';
+import { select } from './selection.js';
+import { plain } from './text.js';
+import { walk, type Area } from './walk.js';
 
-export interface Search {
-  root: string;
-  /** The real path of the folder or file to search. */
-  start: string;
-  glob: string;
+export interface Search extends Area {
+  /** Without it, all files. */
+  glob: string | undefined;
   /** Return the lines that match this, not the files. */
-  lines?: RegExp;
+  lines?: { pattern: string; ignoreCase: boolean };
+  limits: ResolvedLimits;
+  rewrites: RewriteCount;
 }
 
 interface Match {
@@ -21,57 +25,74 @@ interface Match {
   text: string;
 }
 
-const MAX_MATCHES = 100_000;
+const search = workerData as Search;
+const { root, start, glob, lines, limits } = search;
 
-function findFiles({ start, glob }: Search): string[] {
-  if (statSync(start).isFile()) return [start];
-  // The crawl begins at the pattern's fixed prefix, which may name a link or another folder, so each step is checked.
-  const readInside = (folder: string): unknown[] => {
-    const path = resolve(folder);
-    return isWithin(start, path) && realpathSync.native(path) === path
-      ? readdirSync(path, { withFileTypes: true })
-      : [];
-  };
-  const files = globSync(glob, {
-    cwd: start,
-    absolute: true,
-    dot: true,
-    expandDirectories: false,
-    followSymbolicLinks: false,
-    ignore: SKIPPED_FOLDERS.map((name) => `**/${name}/**`),
-    fs: { readdirSync: readInside as typeof readdirSync },
-  });
-  return files.sort();
+function fromRoot(file: string): string {
+  return withSlashes(relative(root, file)) || '.';
 }
 
-/** One file that is locked, gone by now, or named in another encoding must not fail the search of a whole folder. */
-function load(file: string, alone: boolean): Buffer | undefined {
-  try {
-    return statSync(file).size > MAX_FILE_BYTES ? undefined : readFileSync(file);
-  } catch (error) {
-    if (alone) throw error;
-    return undefined;
+/** Throws if the glob has found nothing for a reason that its writer is unlikely to have meant. */
+function explainNothing(text: string, link: string | undefined): void {
+  if (link) throw new Error(`${fromRoot(link)} is a symbolic link, which searches do not follow: give it as path`);
+  if (text.startsWith('/') && !text.startsWith(withSlashes(join(root, '/')))) {
+    throw new Error(`No file matches ${text}. A glob is relative to path, even if it starts with a slash`);
+  }
+  if (lines || /[/!]/.test(text)) return;
+  for (const { path, link } of walk(search, select(text, root, start, true))) {
+    if (link) continue;
+    throw new Error(
+      `No file directly in ${fromRoot(start)} matches ${text}, but ${fromRoot(path)} does. ` +
+        `Write **/${text} for any depth, or ./${text} for this folder alone`,
+    );
   }
 }
 
-function linesOf(bytes: Buffer | undefined): string[] {
-  if (!bytes?.length || bytes.includes(0)) return [];
-  return plain(bytes.toString()).replace(/\n$/, '').split('\n');
+function findFiles(): string[] {
+  const stats = statSync(start);
+  if (stats.isFile()) return [start];
+  if (!stats.isDirectory()) throw codedError('EINVAL', `${fromRoot(start)} is not a regular file`);
+  const found = [...walk(search, select(glob ?? '**', root, start, lines !== undefined))];
+  const files = found.filter(({ link }) => !link).map(({ path }) => path);
+  if (files.length === 0 && glob) explainNothing(glob, found[0]?.path);
+  return files.sort();
 }
 
-function run(search: Search): string[] | Match[] {
-  const { root, start, lines } = search;
-  const paths = findFiles(search).map((file) => withSlashes(relative(root, file)));
-  if (!lines) return paths;
+function loadLines(file: string): string[] {
+  if (statSync(file).size > limits.fileBytes) {
+    throw codedError(
+      'EFBIG',
+      `${fromRoot(file)} is larger than the limit of ${limits.fileBytes} bytes (limits.fileBytes)`,
+    );
+  }
+  const bytes = readFileSync(file);
+  const text = bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+  if (text.includes('\0')) throw codedError('EILSEQ', `${fromRoot(file)} is not text: it holds a NUL byte`);
+  return text === '' ? [] : plain(text).replace(/\n$/, '').split('\n');
+}
+
+async function findLines({ pattern, ignoreCase }: NonNullable<Search['lines']>): Promise<Match[]> {
+  const test = lineTest(pattern, ignoreCase);
+  const files = findFiles();
   const matches: Match[] = [];
-  for (const path of paths) {
-    const file = resolve(root, path);
-    for (const [index, text] of linesOf(load(file, file === start)).entries()) {
-      if (lines.test(text)) matches.push({ path, line: index + 1, text });
-      if (matches.length > MAX_MATCHES) throw new Error(`More than ${MAX_MATCHES} lines match: narrow the search`);
+  const failures: unknown[] = [];
+  for (const file of files) {
+    const path = fromRoot(file);
+    // One file that is locked, gone by now, or not text must not fail the search of a whole folder.
+    const skip = (error: unknown): string[] => (failures.push(forPath(path, error)), []);
+    for (const [index, text] of (await betweenRewrites(search.rewrites, () => loadLines(file)).catch(skip)).entries()) {
+      if (test(text)) matches.push({ path, line: index + 1, text });
+      if (matches.length > limits.matches) {
+        throw new Error(`More than ${limits.matches} lines match (limits.matches): narrow the search`);
+      }
     }
+  }
+  if (failures.length > 0 && failures.length === files.length && (glob || files[0] === start)) throw failures[0];
+  // A line break that is optional, one of several choices or in a class may be harmless.
+  if (matches.length === 0 && /(?:\n|(?<![\\|])\\n)(?![?*|]|[^[]*\])/.test(pattern)) {
+    throw new Error('The pattern has a line break, but lines are searched one at a time: read the file to match more');
   }
   return matches;
 }
 
-parentPort?.postMessage(run(workerData as Search));
+parentPort?.postMessage(lines ? await findLines(lines) : findFiles().map(fromRoot));

@@ -1,13 +1,29 @@
-import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, isAbsolute } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { checkOptions, ofType, record } from '../common/check.js';
 import { object, text } from '../common/json-schemas.js';
+import { timerMs } from '../common/timers.js';
 import { tool, type Call, type Tool } from '../index.js';
+import { collect, follow } from './command-output.js';
+import { startCommand } from './command.js';
+import { codedError } from './errors.js';
+import type { ResolvedLimits } from './limits.js';
 import type { Root } from './root.js';
+import { FOLDER, rootNote } from './schemas.js';
+
+export interface ShellOptions {
+  /** The name or path of a shell that takes `-c`, such as `bash`. Default: `/bin/sh`, or `cmd.exe` on Windows. */
+  program?: string;
+  /** The whole environment, apart from the variables that turn editors and pagers off. Default: the host's. */
+  env?: Readonly<Record<string, string | undefined>>;
+}
 
 interface ShellInput {
   command: string;
   timeoutMs?: number;
+  cwd?: string;
 }
 
 interface ShellResult {
@@ -16,63 +32,76 @@ interface ShellResult {
   stderr: string;
 }
 
-const DEFAULT_TIMEOUT_MS = 120_000;
-const MAX_TIMEOUT_MS = 3_600_000;
-const MAX_OUTPUT_CHARS = 4_000_000;
+const DEFAULT_PROGRAM = process.platform === 'win32' ? (process.env.ComSpec ?? 'cmd.exe') : '/bin/sh';
 
-/** Returns a function that gives the stream's text so far. */
-function collect(stream: Readable): () => string {
-  let kept = '';
-  let total = 0;
-  stream.setEncoding('utf8').on('data', (chunk: string) => {
-    kept += chunk.slice(0, MAX_OUTPUT_CHARS - kept.length);
-    total += chunk.length;
-  });
-  return () => (total > kept.length ? `${kept}\n[… ${total - kept.length} characters left out]` : kept);
-}
+/** Nobody is there to close an editor, turn a page or type a password. */
+const UNATTENDED = {
+  EDITOR: 'true',
+  VISUAL: 'true',
+  GIT_EDITOR: 'true',
+  GIT_SEQUENCE_EDITOR: 'true',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  MANPAGER: 'cat',
+  GIT_TERMINAL_PROMPT: '0',
+};
 
-function killGroup(child: ChildProcess): void {
+/** A daemon in a session of its own outlives the command, and may hold its outputs open. */
+const LAST_OUTPUT_MS = 1000;
+
+async function run(
+  input: Required<ShellInput>,
+  shell: ShellOptions,
+  maxChars: number,
+  call: Call,
+): Promise<ShellResult> {
+  const { command, cwd, timeoutMs } = input;
+  const { signal, progress } = call;
+  const env = { ...(shell.env ?? process.env), ...UNATTENDED };
+  const { child, stdout, stderr, kill } = await startCommand(command, { shell: shell.program, cwd, env, signal });
+  const [printed, complained] = [collect(stdout, maxChars), collect(stderr, maxChars)];
+  const stopFollowing = follow([stdout, stderr], progress);
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  let late = false;
+  const timer = setTimeout(() => ((late = true), void kill()), timerMs(timeoutMs));
   try {
-    if (child.pid) process.kill(-child.pid, 'SIGKILL');
-  } catch {
-    // The group is empty already, or this is Windows, which has none.
-    child.kill('SIGKILL');
-  }
-}
-
-async function run(cwd: string, input: ShellInput, signal: AbortSignal): Promise<ShellResult> {
-  const { command, timeoutMs = DEFAULT_TIMEOUT_MS } = input;
-  signal.throwIfAborted();
-  const child = spawn(command, { cwd, shell: true, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
-  const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
-  // A background job would go on changing files after this write had ended, unseen by early reads.
-  child.once('exit', () => killGroup(child));
-  const timer = setTimeout(() => {
-    const printed = (stdout() + stderr()).slice(-2000);
-    child.emit('error', new Error(`The command was stopped after ${timeoutMs} ms (timeoutMs)\n${printed}`.trimEnd()));
-  }, timeoutMs);
-  try {
-    await once(child, 'close', { signal });
-    return { exitCode: child.exitCode, stdout: stdout(), stderr: stderr() };
+    await once(child, 'exit', { signal });
   } finally {
     clearTimeout(timer);
-    if (child.exitCode === null && child.signalCode === null) killGroup(child);
-    child.stdout.destroy();
-    child.stderr.destroy();
+    stopFollowing();
+    // A background job would go on changing files after this write had ended, unseen by early reads.
+    await kill();
+    await Promise.race([closed, sleep(LAST_OUTPUT_MS, undefined, { ref: false })]);
+    stdout.destroy();
+    stderr.destroy();
   }
+  if (!late) return { exitCode: child.exitCode, stdout: printed(), stderr: complained() };
+  const message = `The command was stopped after ${timeoutMs} ms (timeoutMs)\n${printed()}${complained()}`;
+  throw codedError('ETIMEDOUT', message.trimEnd());
+}
+
+/** A model writes for Bash unless it is told that `/bin/sh` is something else. */
+function nameOf(program: string): string {
+  const real = isAbsolute(program) && existsSync(program) ? basename(realpathSync(program)) : basename(program);
+  return real === basename(program) ? program : `${program} (${real})`;
 }
 
 /** It declares no resources: a command can change anything. */
-export function shellTool(root: Root): Tool {
+export function shellTool(root: Root, options: ShellOptions, limits: ResolvedLimits): Tool {
+  checkOptions('codingTools.shell', options, { program: ofType('string'), env: record });
+  const shell = { ...options, program: options.program || DEFAULT_PROGRAM };
+  const { commandMs, maxCommandMs, commandChars } = limits;
   return tool({
     effect: 'write',
     description:
-      'Runs a shell command in the root folder. A non-zero exit code does not throw. Background jobs end with the command.',
+      `Runs a command in a new ${nameOf(shell.program)} shell, with no input, editor or pager. A non-zero exit code is ` +
+      `not an error. Background jobs end with the command. ${rootNote(root)}`,
     inputSchema: object(
       { command: text() },
-      { timeoutMs: { type: 'integer', minimum: 1, maximum: MAX_TIMEOUT_MS, default: DEFAULT_TIMEOUT_MS } },
+      { timeoutMs: { type: 'integer', minimum: 1, maximum: maxCommandMs, default: commandMs }, cwd: FOLDER },
     ),
     outputSchema: object({ exitCode: { type: ['integer', 'null'] }, stdout: text(), stderr: text() }),
-    execute: (input: ShellInput, { signal }: Call) => run(root.path, input, signal),
+    execute: async ({ command, timeoutMs = commandMs, cwd = '.' }: ShellInput, call: Call) =>
+      run({ command, timeoutMs, cwd: root.findFolder(cwd) }, shell, commandChars, call),
   });
 }

@@ -1,9 +1,10 @@
 // What the disk says of a path, for a tool's `stamp`: it differs after any change to what the tool would read.
 import { createHash } from 'node:crypto';
-import type { BigIntStats } from 'node:fs';
+import { existsSync, type BigIntStats } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { foldersDownTo } from './root.js';
 
 /** A file's times move in steps, so a second change within one step would not show in them. */
 const STEP_MS = 20;
@@ -27,8 +28,18 @@ export async function stampOf(path: string): Promise<string> {
   return [path, stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join();
 }
 
-/** For all the names below a path, and with `contents`, for what its files hold too. */
-export async function stampOfTree(start: string, contents: boolean): Promise<string> {
+/** For the `.gitignore` files above a path. */
+export async function stampOfIgnoreFiles(start: string, root: string): Promise<string> {
+  const files = foldersDownTo(start, root).map((folder) => join(folder, '.gitignore'));
+  return (await Promise.all(files.filter(existsSync).map(stampOf))).join();
+}
+
+/** For all the names below a path but in the `skipped` folders, and for the contents of the files that are `read`. */
+export async function stampOfTree(
+  start: string,
+  skipped: readonly string[],
+  read: (name: string) => boolean,
+): Promise<string> {
   let entries = 0;
   const visit = async (folder: string): Promise<string> => {
     const own = await stampOf(folder);
@@ -36,8 +47,8 @@ export async function stampOfTree(start: string, contents: boolean): Promise<str
     entries += found.length;
     if (entries > MAX_TREE_ENTRIES) throw new Error(`${start} has too many entries to check`);
     const below = found.flatMap((entry) => {
-      if (entry.isDirectory()) return SKIPPED_FOLDERS.includes(entry.name) ? [] : visit(join(folder, entry.name));
-      return contents && entry.isFile() ? stampOf(join(folder, entry.name)) : [];
+      if (entry.isDirectory()) return skipped.includes(entry.name) ? [] : visit(join(folder, entry.name));
+      return entry.isFile() && read(entry.name) ? stampOf(join(folder, entry.name)) : [];
     });
     return createHash('sha256')
       .update([own, ...(await Promise.all(below))].join('\0'))

@@ -1,8 +1,6 @@
 // The model sees every file as plain text with `\n` line ends. As in an editor, a file keeps its byte-order mark and
 // its line ends when it is changed.
 
-export const MAX_FILE_BYTES = 32_000_000;
-
 const BOM = '\uFEFF';
 
 export function plain(saved: string): string {

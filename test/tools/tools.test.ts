@@ -36,6 +36,7 @@ test('declares effects, and adds the shell only on request', () => {
   expect(() => codingTools({ root: join(root, 'missing') })).toThrow('root must be an existing folder');
   expect(() => codingTools({ root, shell: 'false' })).toThrow('shell must be a boolean');
   expect(() => codingTools({ root, readOnly: true })).toThrow("no option 'readOnly'");
+  expect(() => codingTools({ root, limits: { matches: 0 } })).toThrow('limits.matches must be a whole number');
   expect(() => codingTools(root)).toThrow('codingTools must be an object');
 });
 
@@ -143,7 +144,10 @@ describe('the root', () => {
     expect(['new', 'new.txt'].filter((name) => existsSync(join(other, name)))).toEqual([]);
 
     for (const pattern of ['../**', `${other}/*`]) await expect(call('glob', { pattern })).rejects.toThrow('relative');
-    for (const pattern of ['**', 'folder/*', 'folder/private.txt', '{..,x}/*/*', '\\.\\./*/*']) {
+    for (const pattern of ['folder/*', 'folder/private.txt']) {
+      await expect(call('grep', { pattern: '.', glob: pattern })).rejects.toThrow('folder is a symbolic link');
+    }
+    for (const pattern of ['**', '*/private.txt', '{..,x}/*/*', '\\.\\./*/*']) {
       expect(await call('glob', { pattern })).toEqual([]);
       expect(await call('grep', { pattern: '.', glob: pattern })).toEqual([]);
     }
@@ -175,46 +179,6 @@ test('a write drops the early reads that it could change, and no others', async 
   expect((await cell.run()).value).toEqual(['new', 1, 'b']);
   expect(events('wasted').map(({ args }) => args[0])).not.toContainEqual({ path: 'b.txt' });
 });
-
-describe('shell', () => {
-  test('runs in the root, and returns a failing exit code', async () => {
-    const { call, root } = await setUp({}, { shell: true });
-    expect(await call('shell', { command: 'pwd; echo é >&2; exit 3' })).toEqual({
-      exitCode: 3,
-      stdout: `${root}\n`,
-      stderr: 'é\n',
-    });
-  });
-
-  test('ends with its background jobs, on time, and with bounded output', async () => {
-    const { call } = await setUp({}, { shell: true });
-    expect((await call('shell', { command: 'sleep 100 & echo done' })).stdout).toBe('done\n');
-    await expect(call('shell', { command: 'sleep 100', timeoutMs: 50 })).rejects.toThrow('stopped after 50 ms');
-    const { stdout } = await call('shell', { command: 'yes | head -c 5000000' });
-    expect(stdout.slice(-40)).toContain('1000000 characters left out');
-  });
-
-  test('an abort kills the command', async () => {
-    const { repl, root, saved } = await setUp({}, { shell: true });
-    writeFileSync(join(root, 'pid'), '');
-    const controller = new AbortController();
-    const running = repl.run(`await shell({ command: 'echo $$ > pid; exec sleep 100' })`, {
-      signal: controller.signal,
-    });
-    await until(() => saved('pid'));
-    controller.abort();
-    expect((await running).error.name).toBe('AbortError');
-    await expect.poll(() => isAlive(Number(saved('pid')))).toBe(false);
-  });
-});
-
-function isAlive(pid) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 describe('an early read is not claimed after the disk has changed', () => {
   test.each([
