@@ -145,8 +145,18 @@ export interface Limits {
   sourceChars?: number;
   /** How deep a cell's brackets may nest. Default: 200. */
   nestingDepth?: number;
-  /** Console text per cell. Past it, the head and the tail are kept. Default: 100,000. */
+  /** Console text per cell, and all the text of `formatResult`. Past it, heads and tails are kept. Default: 100,000. */
   outputChars?: number;
+  /** How many levels of a cell's value are shown. Python abridges only a value that is far past `outputChars`. Default: 6. */
+  valueDepth?: number;
+  /** How many items of each list in that value are shown. Default: 1,000. */
+  valueItems?: number;
+  /** How many levels of an object `console.log` prints. Default: 2, as in Node. */
+  logDepth?: number;
+  /** How many items of each array `console.log` prints. Default: 100, as in Node. */
+  logItems?: number;
+  /** Each list of a failed cell's writes in the model's text. `error.writes` is always whole. Default: 4,000. */
+  writeListChars?: number;
   /** One call's arguments. Default: 16,000,000. */
   argumentBytes?: number;
   /** One call's result, and a cell's value. Default: 64,000,000. */
@@ -158,6 +168,9 @@ export interface Limits {
   /** The arguments and results that the host keeps for a cell. Past it, the cell stops speculating. Default: 128,000,000. */
   journalBytes?: number;
 }
+
+/** The limits that `formatResult` keeps to. */
+export type TextLimits = Required<Pick<Limits, 'outputChars' | 'valueDepth' | 'valueItems' | 'writeListChars'>>;
 
 /** Follows REPLs through their events. `sptc/trace` and `sptc/otel` make these. */
 export interface Tracer {
@@ -240,6 +253,7 @@ export interface ResumeOptions extends CellOptions {
 /** A write that a failed cell had made, or had in flight. */
 export interface CellWrite {
   tool: string;
+  /** Once a cell's writes have passed `limits.journalBytes`, long arguments are abridged. */
   args: readonly unknown[];
   /** It had started and not returned, so it may or may not have taken effect. Absent if it had completed. */
   inFlight?: true;
@@ -255,9 +269,9 @@ export interface CellError {
   column?: number;
   /** The tool whose failure ended the cell. */
   toolName?: string;
-  /** In Python: the model's own lines that the error passed through, as Python prints them. */
+  /** The model's own lines that the error passed through. JavaScript has it only where one is of an earlier cell. */
   traceback?: string;
-  /** The writes that had completed or were in flight, in the order in which they were asked for. */
+  /** The writes that had completed or were in flight, in the order in which they started. Absent if there were none. */
   writes?: CellWrite[];
 }
 
@@ -295,7 +309,7 @@ export interface CellResult {
   output: string;
   /** A copy of the last expression or top-level `return`, or its printed form where it cannot be copied. */
   value: unknown;
-  /** In Python: the `repr` of a value that is not a string. */
+  /** In Python: the `repr` of a value that is not a string, with long bytes cut and text of several lines unfolded. */
   printed?: string;
   error?: CellError;
   /** What the cell displayed, in order, even if it then failed. Absent if there is none. */
@@ -304,6 +318,8 @@ export interface CellResult {
   suspended?: Uint8Array;
   /** What the runtime has to tell the model: cancelled timers, lost variables. */
   notes: string[];
+  /** For `formatResult`: those of the REPL's limits on text that are not the defaults. */
+  limits?: Partial<TextLimits>;
   stats: CellStats;
 }
 

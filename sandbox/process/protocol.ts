@@ -42,9 +42,12 @@ export interface SandboxLimits {
   calls: number;
 }
 
+/** How much of a nested value is printed, as a cell's value and by its console. */
+export type PrintLimits = Record<'valueDepth' | 'valueItems' | 'logDepth' | 'logItems', number>;
+
 export interface SandboxConfig {
   tools: ToolShape[];
-  limits: SandboxLimits;
+  limits: SandboxLimits & PrintLimits;
   /** The files of the host's packages, by their paths in the language's folder for packages. */
   packages?: [path: string, bytes: Uint8Array][];
 }
@@ -104,6 +107,8 @@ export interface Reply {
   printed?: string;
   error?: Failure;
   notes?: string[];
+  /** A note says that an `await` was forgotten, so what the cell wrote is in doubt. */
+  missedAwait?: boolean;
   /** The console text past `outputChars`: how long it was, and how it ended. */
   overflow?: { chars: number; tail: string };
   /** Set when the state may have changed: the variables that exist now. Earlier copies are out of date. */

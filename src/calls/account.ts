@@ -2,6 +2,7 @@ import { AsyncResource } from 'node:async_hooks';
 import type { CellStats, SpeculationOptions } from '../types.js';
 import type { Ledger } from './ledger.js';
 import { StartOrder } from './start-order.js';
+import { WriteLog } from './write-log.js';
 
 export type Budgets = Required<SpeculationOptions>;
 
@@ -25,6 +26,7 @@ export class Account {
   guesses = 0;
   finished = false;
   readonly starts = new StartOrder();
+  readonly writes = new WriteLog();
   readonly #context = new AsyncResource('sptc.cell');
 
   /** Make it in the async context of whoever opens the cell. */

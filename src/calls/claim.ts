@@ -13,6 +13,7 @@ import type { Launch } from './launch.js';
 import { MISSES, miss, overBudget, type Miss } from './miss.js';
 import { runSafe, runWrite, type RealCall } from './normal-run.js';
 import { Waits, type WaitListener } from './waits.js';
+import { logWrite } from './write-log.js';
 
 interface Pending extends RealCall {
   /** While it counts on this launch, the call has the launch's id. */
@@ -84,7 +85,10 @@ export class Claims {
     const { id } = pending.execution;
     if (pending.miss === MISSES.suspended)
       return { outcome: bare(ending), answered: { id, name, line, suspended: true } };
-    if (pending.entry.write === 'asked') pending.entry.write = 'refused';
+    if (pending.entry.write === 'asked') {
+      pending.entry.write = 'refused';
+      if (!pending.execution.aborted) logWrite(pending.execution, { state: 'refused', failure: ending.error?.message });
+    }
     if (pending.entry.write) this.#writes.get(`${line} ${name}`)!.running--;
     else this.#latest.set(`${line} ${name}`, id);
     taken.settle(ending);

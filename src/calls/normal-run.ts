@@ -7,6 +7,7 @@ import { Execution } from './execution.js';
 import type { JournalEntry } from './journal.js';
 import type { Miss } from './miss.js';
 import type { Waits } from './waits.js';
+import { logWrite, type WriteProgress } from './write-log.js';
 
 /** A real call whose ending has not been announced. */
 export interface RealCall {
@@ -22,6 +23,7 @@ export interface RealCall {
 export async function runWrite({ execution, entry, order }: RealCall): Promise<Ending> {
   const { id, family, host, target } = execution;
   const cause = { kind: 'write', name: target.name, line: target.line, call: id } as const;
+  const progress: WriteProgress = { state: 'running' };
   let fence: Fence | undefined;
   const ending = await execution.execute({
     granted() {
@@ -31,13 +33,15 @@ export async function runWrite({ execution, entry, order }: RealCall): Promise<E
         if (error) return execution.refuse(error);
         if (execution.aborted) return;
         entry.write = 'running';
+        logWrite(execution, progress);
         execution.emit('started');
       });
     },
   });
   const lifted = fence?.lift();
   if (entry.write === 'running' && (ending.returned || !execution.aborted))
-    entry.write = ending.returned ? 'completed' : 'failed';
+    progress.state = entry.write = ending.returned ? 'completed' : 'failed';
+  if (progress.state === 'failed') progress.failure = ending.error?.message;
   if (isThenable(lifted)) await lifted;
   return ending;
 }

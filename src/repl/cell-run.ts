@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { gap } from '../../sandbox/process/clip.js';
 import { limitFailure, toFailure } from '../../sandbox/process/failure.js';
 import { unpack } from '../../sandbox/process/pack.js';
 import type { Outcome, Reply, RunRequest } from '../../sandbox/process/protocol.js';
@@ -11,7 +12,7 @@ import { Recorder } from './suspension/recorder.js';
 import { replayRequest, type Suspension } from './suspension/recording.js';
 import { Replayer, type CallMessage } from './suspension/replayer.js';
 import { Suspender } from './suspension/suspender.js';
-import { crashError, failedWrites, unfinishedWrites } from './write-report.js';
+import { suspectWrites } from './write-report.js';
 
 /** After this many calls in a row, the host looks whether the sandbox is keeping up with their results. */
 const CALLS_PER_BURST = 32;
@@ -79,11 +80,9 @@ export class CellRun {
 
   /** Returns the result at once. The sandbox may take a little longer to stop. */
   abort(): Conclusion {
-    const { journal } = this.#context.cache;
-    const notes = [...failedWrites(journal), ...unfinishedWrites(journal)];
     if (!this.#over) this.#context.real.send({ type: 'stop' });
     this.#close();
-    return { ...ABORTED_CELL, output: this.#cutOutput(), notes };
+    return { ...ABORTED_CELL, output: this.#cutOutput() };
   }
 
   async #conclude(): Promise<Conclusion> {
@@ -111,12 +110,15 @@ export class CellRun {
       return this.#suspend(this.#suspender, answer);
     if (taped && (answer as Reply).variables && this.#recorder) history.add(this.#recorder);
 
-    const error = answer.type === 'lost' ? crashError(answer.message, cache.journal) : answer.error;
-    const unfinished = unfinishedWrites(cache.journal);
     this.#close();
-    if (answer.type === 'lost') return { output: this.#cutOutput(), value: undefined, error, notes: real.notes };
+    if (answer.type === 'lost') {
+      const error = { name: 'SandboxError', message: `${answer.message} What this cell did to variables is lost.` };
+      return { output: this.#cutOutput(), value: undefined, error, notes: real.notes };
+    }
+    const { error } = answer;
+    const suspect = answer.missedAwait && !error ? suspectWrites(this.cell.account.writes, host.limits) : [];
     // A listener may have aborted the cell by now, and then the notes belong in the next result.
-    const notes = [...(this.cell.finished ? [] : real.takeNotes()), ...(answer.notes ?? []), ...unfinished];
+    const notes = [...(this.cell.finished ? [] : real.takeNotes()), ...(answer.notes ?? []), ...suspect];
     const value = answer.value && !error ? unpack(answer.value) : undefined;
     const { printed } = answer;
     return { output: this.#fullOutput(answer), value, ...(error ? { error } : printed && { printed }), notes };
@@ -124,14 +126,13 @@ export class CellRun {
 
   /** The sandbox has paused the cell. Its own notes are left for the result of the resumed one. */
   async #suspend(suspender: Suspender, reply: Reply): Promise<Conclusion> {
-    const { real, cache } = this.#context;
+    const { real } = this.#context;
     this.#noteCongestion(false);
     const error = await suspender.drain(() => this.#over || this.#callsInFlight + this.#events.length === 0);
     if (this.#over) return ABORTED_CELL;
-    const unfinished = unfinishedWrites(cache.journal);
     this.#close();
     const ending = error ? { error } : await suspender.finish(this.#recorder!, reply.taped?.pause);
-    const notes = [...(this.cell.finished ? [] : real.takeNotes()), ...unfinished];
+    const notes = this.cell.finished ? [] : real.takeNotes();
     return { output: this.#fullOutput(reply), value: undefined, ...ending, notes };
   }
 
@@ -251,6 +252,6 @@ export class CellRun {
     const head = this.#output.slice(0, Math.ceil(limit / 2));
     const rest = this.#output.slice(head.length) + overflow.tail;
     const tail = rest.slice(Math.max(0, rest.length - Math.floor(limit / 2)));
-    return `${head}\n[… ${overflow.chars} characters left out (limits.outputChars is ${limit}) …]\n${tail}`.toWellFormed();
+    return (head + gap(overflow.chars, limit) + tail).toWellFormed();
   }
 }

@@ -2,11 +2,13 @@ import { randomInt } from 'node:crypto';
 import { Account, type Budgets } from '../calls/account.js';
 import { check, checkOptions, ofType } from '../common/check.js';
 import type { Scanner } from '../languages/language.js';
-import type { Cell, CellEvent, CellResult } from '../types.js';
+import type { Cell, CellEvent, CellResult, Limits } from '../types.js';
 import type { Events } from './events.js';
 import type { Trigger } from './sandbox/pacer.js';
 import type { ShadowedCell } from './sandbox/shadow-client.js';
-import type { Suspension } from './suspension/recording.js';
+import { recallWrites, type Suspension } from './suspension/recording.js';
+import { carriedLimits } from './text-limits.js';
+import { withWrites } from './write-report.js';
 
 /** A cell's result, but for its stats. */
 export type Conclusion = Omit<CellResult, 'stats'>;
@@ -21,7 +23,7 @@ export const ABORTED_CELL: Conclusion = {
 /** What a cell needs of its REPL. */
 export interface CellHost {
   events: Events;
-  sourceChars: number;
+  limits: Required<Limits>;
   scanner(): Scanner;
   holdsTools(): boolean;
   /** There is news of the cell for the shadow. */
@@ -61,6 +63,7 @@ export class OpenCell implements ShadowedCell {
     this.#onEnd = onEnd;
     this.id = id;
     this.account = new Account(budgets, id);
+    if (resumes) recallWrites(resumes, this.account.writes);
     this.#result = new Promise((resolve) => (this.#resolve = resolve));
     this.handle = {
       id,
@@ -84,7 +87,7 @@ export class OpenCell implements ShadowedCell {
   }
 
   get tooLong(): boolean {
-    return this.source.length > this.#host.sourceChars;
+    return this.source.length > this.#host.limits.sourceChars;
   }
 
   get reachesTools(): boolean {
@@ -128,12 +131,14 @@ export class OpenCell implements ShadowedCell {
     const { account } = this;
     this.#state = 'finished';
     account.finished = true;
-    const conclusion = conclude();
+    const { limits } = this.#host;
+    const conclusion = withWrites(conclude(), account.writes, limits);
     const now = performance.now();
     this.#onEnd();
     const result = {
       ...conclusion,
       notes: [...conclusion.notes],
+      ...carriedLimits(limits),
       stats: {
         ...account.stats,
         runMs: now - (this.#submittedAt ?? now),

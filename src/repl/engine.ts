@@ -21,6 +21,7 @@ import { StateStore } from './sandbox/store.js';
 import { History } from './suspension/history.js';
 import type { Origin, Suspension } from './suspension/recording.js';
 import { replayWhole } from './suspension/replayer.js';
+import { unheardWrites } from './write-report.js';
 
 function sandboxFailure({ message }: Error): Conclusion {
   return { ...ABORTED_CELL, error: { name: 'SandboxError', message } };
@@ -94,7 +95,7 @@ export class Engine {
     }
     this.#cellHost = {
       events: this.events,
-      sourceChars: host.limits.sourceChars,
+      limits: host.limits,
       scanner: language.scanners([...host.tools.keys()]),
       holdsTools: () => real.holdsTools,
       changed: (trigger) => this.#shadow?.request(trigger),
@@ -201,6 +202,7 @@ export class Engine {
     cell.finish(() => {
       this.#lineup.remove(cell);
       const conclusion = this.#run?.cell === cell ? this.#run.abort() : ABORTED_CELL;
+      this.#real.notes.push(...unheardWrites(cell.account.writes, this.host.limits));
       launcher.abort(cell.account);
       // What the shadow wanted for a cell can fill the journal before the cell runs.
       if (!this.#run && cache.journal.full) this.#turnPage();

@@ -16,6 +16,7 @@ import {
 } from '../common/check.js';
 import { isTool } from '../calls/tool.js';
 import type { CellOptions, Limits, ReplOptions, ResumeOptions, Speculation, SpeculationOptions } from '../types.js';
+import { DEFAULT_TEXT_LIMITS } from './text-limits.js';
 
 const DEFAULT_BUDGETS: Budgets = { level: 'balanced', maxInFlight: 16, maxAhead: 256, maxGuesses: 32, maxWasted: 64 };
 
@@ -25,7 +26,9 @@ const DEFAULT_LIMITS: Required<Limits> = {
   memoryMb: 1024,
   sourceChars: 1_000_000,
   nestingDepth: 200,
-  outputChars: 100_000,
+  ...DEFAULT_TEXT_LIMITS,
+  logDepth: 2,
+  logItems: 100,
   argumentBytes: 16_000_000,
   resultBytes: 64_000_000,
   attachmentBytes: 20_000_000,

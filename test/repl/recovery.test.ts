@@ -47,7 +47,13 @@ test('a kill fails the running cell, which lists its writes, and every REPL come
   kill(sandboxPids('real'));
 
   const { error } = await result;
-  expect(error).toMatchObject({ name: 'SandboxError', writes: [{ tool: 'save', args: ['a.txt'] }] });
+  expect(error).toMatchObject({
+    name: 'SandboxError',
+    writes: [
+      { tool: 'save', args: ['a.txt'] },
+      { tool: 'wait', inFlight: true },
+    ],
+  });
   expect(error.message).toMatch(/process died \(signal SIGKILL\).*completed: save\('a.txt'\)\. 1 more had started/);
   for (const each of [repl, neighbour, apart]) expect(await each.run('next()')).toMatchObject({ value: 2, notes: [] });
   expect(save.calls).toHaveLength(1);

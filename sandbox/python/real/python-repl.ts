@@ -17,7 +17,6 @@ import { warmUp } from './warm-up.js';
 import { WayBack } from './way-back.js';
 
 const UNDONE = 'What this cell did to variables and in-memory files is undone. Its tool calls are not.';
-const MAX_WRITES_NAMED = 20;
 
 /** One Python REPL's side of the real process. */
 export class PythonRepl extends RealPeer {
@@ -187,9 +186,12 @@ export class PythonRepl extends RealPeer {
       if (!entry.value.ran && this.copies.checkpointed) return reply;
       if (entry.value.stopped) this.#copier.forgetTexts();
     } else {
-      const failed = run.failedWrites.slice(0, MAX_WRITES_NAMED).join(', ');
-      const notes = failed ? [`These writes had failed: ${failed}.`] : [];
-      reply = { type: 'reply', error: run.failure ?? failureOf(entry, config.limits), notes, ...run.tape?.end(true) };
+      reply = {
+        type: 'reply',
+        error: run.failure ?? failureOf(entry, config.limits),
+        notes: [],
+        ...run.tape?.end(true),
+      };
     }
     const mustUndo = entry.type !== 'returned' || (entry.value.full && this.#wayBack.current);
     if (mustUndo) reply.notes!.push(UNDONE, ...(await this.#goBack()));

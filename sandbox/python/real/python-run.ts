@@ -53,8 +53,6 @@ export class PythonRun implements RunningCell {
   readonly tape: Tape | undefined;
   /** Why the process stopped the cell, if it did. */
   failure: Failure | undefined;
-  /** The writes that failed, in words. Python reports them itself, unless it is cut off. */
-  readonly failedWrites: string[] = [];
   readonly #context: RunContext;
   readonly #wall: Countdown;
   readonly #traffic: CallTraffic;
@@ -188,10 +186,8 @@ export class PythonRun implements RunningCell {
   }
 
   #give(call: number, tool: string, outcome: Outcome): void {
-    const { limits, tools } = this.#context.config;
+    const { limits } = this.#context.config;
     this.#calls.delete(call);
-    if (outcome.error && tools.some(({ name, write }) => write && name === tool))
-      this.failedWrites.push(`${tool} (${outcome.error.message.slice(0, 200)})`);
     this.#settled.push([call, tool, outcome]);
     this.#traffic.countResults(sizeOf(outcome));
     // Calls that were already running cannot be held back, and their results are all on their way into Python.

@@ -13,7 +13,7 @@ function presentArguments(args: readonly unknown[], codec: Codec): unknown[] {
 
 export function presentResult(result: CellResult, codec: Codec): object {
   const { value, printed, error } = result;
-  const writes = error?.writes?.map(({ tool, args }) => ({ tool, args: presentArguments(args, codec) }));
+  const writes = error?.writes?.map((write) => ({ ...write, args: presentArguments(write.args, codec) }));
   const text = formatResult(result);
   return {
     ...result,

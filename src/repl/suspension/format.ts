@@ -1,7 +1,7 @@
 // The bytes of a suspension are the line `sptc suspension VERSION LENGTH`, a snapshot of that length (see snapshot.ts),
 // and gzipped lines of JSON. The first of those is a `Contents`. Each recording follows, the suspended cell's last, as a
-// line for itself and one for each of its calls. The spare calls come at the end. Values are written as in
-// sandbox/process/portable.ts, so that they depend on no engine.
+// line for itself and one for each of its calls. The spare calls and the children's writes come at the end. Values are
+// written as in sandbox/process/portable.ts, so that they depend on no engine.
 import { pack, unpack, type Packed } from '../../../sandbox/process/pack.js';
 import { fromPortable, toPortable, type Portable } from '../../../sandbox/process/portable.js';
 import type { Failure } from '../../../sandbox/process/protocol.js';
@@ -15,10 +15,11 @@ const HEADER = /^sptc suspension (\d+)(?: (\d+)\n)?/;
 interface Contents {
   recordings: number;
   spare: number;
+  below?: number;
 }
 
 type StoredRecording = Omit<Recording, 'calls'> & { calls: number };
-type StoredCall = Pick<RecordedCall, 'tool' | 'id' | 'write'> & {
+type StoredCall = Pick<RecordedCall, 'tool' | 'id' | 'write' | 'via'> & {
   args: Portable;
   value?: Portable;
   error?: Failure;
@@ -32,9 +33,9 @@ function loadValue(stored: Portable): Packed {
   return pack(fromPortable(stored));
 }
 
-function storeCall({ tool, id, write, args, outcome }: RecordedCall): StoredCall {
+function storeCall({ tool, id, write, via, args, outcome }: RecordedCall): StoredCall {
   const ending = outcome && (outcome.error ? { error: outcome.error } : { value: storeValue(outcome.value) });
-  return { tool, id, write, args: storeValue(args), ...ending };
+  return { tool, id, write, via, args: storeValue(args), ...ending };
 }
 
 function loadCall({ args, value, error, ...call }: StoredCall): RecordedCall {
@@ -42,13 +43,13 @@ function loadCall({ args, value, error, ...call }: StoredCall): RecordedCall {
   return { ...call, args: loadValue(args), outcome };
 }
 
-function* linesOf({ earlier, recording, spare }: Suspension): Iterable<Contents | StoredRecording | StoredCall> {
-  yield { recordings: earlier.length + 1, spare: spare.length };
+function* linesOf({ earlier, recording, spare, below }: Suspension): Iterable<Contents | StoredRecording | StoredCall> {
+  yield { recordings: earlier.length + 1, spare: spare.length, below: below.length };
   for (const { calls, ...rest } of [...earlier, recording]) {
     yield { ...rest, calls: calls.length };
     for (const call of calls) yield storeCall(call);
   }
-  for (const call of spare) yield storeCall(call);
+  for (const call of [...spare, ...below]) yield storeCall(call);
 }
 
 function readLines(next: () => unknown): Omit<Suspension, 'state'> {
@@ -58,7 +59,12 @@ function readLines(next: () => unknown): Omit<Suspension, 'state'> {
     const stored = next() as StoredRecording;
     return { ...stored, calls: readCalls(stored.calls) };
   });
-  return { recording: earlier.pop()!, earlier, spare: readCalls(contents.spare) };
+  return {
+    recording: earlier.pop()!,
+    earlier,
+    spare: readCalls(contents.spare),
+    below: readCalls(contents.below ?? 0),
+  };
 }
 
 function headerOf(bytes: Uint8Array): RegExpExecArray | null {

@@ -3,7 +3,7 @@ import { unpack, type Packed } from '../../../sandbox/process/pack.js';
 import type { CellError } from '../../types.js';
 import type { Lost, RealSandbox, RunEvent } from '../sandbox/real-client.js';
 import type { Reply } from '../../../sandbox/process/protocol.js';
-import { cutOffError, spell } from '../write-report.js';
+import { spell } from '../call-list.js';
 import { replayRequest, type Recording } from './recording.js';
 
 export type CallMessage = Extract<RunEvent, { type: 'call' }>;
@@ -16,6 +16,10 @@ function sameArguments(a: Packed, b: Packed): boolean {
   } catch {
     return false;
   }
+}
+
+function spellCall({ tool, args }: { tool: string; args: Packed }): string {
+  return spell({ tool, args: unpack(args) as unknown[] });
 }
 
 /**
@@ -46,8 +50,8 @@ export class Replayer {
     const { calls, order } = this.recording;
     const expected = calls[this.made.length];
     if (expected?.tool !== message.tool || !sameArguments(expected.args, message.args)) {
-      const before = expected ? `it had called ${spell({ ...expected, outcome: undefined })}` : 'it had made no call';
-      this.#difference = { text: `It called ${spell(message)} where ${before}.`, line: message.line };
+      const before = expected ? `it had called ${spellCall(expected)}` : 'it had made no call';
+      this.#difference = { text: `It called ${spellCall(message)} where ${before}.`, line: message.line };
       return this.#real.send({ type: 'stop' });
     }
     this.made.push(message);
@@ -59,23 +63,22 @@ export class Replayer {
 
   /** Why a replay that ended with `answer` did not get to the end of its recording. */
   explain(answer: Reply | Lost): CellError {
-    const entries = this.recording.calls;
-    if (answer.type === 'lost') return cutOffError('SandboxError', [answer.message], { entries });
+    if (answer.type === 'lost') return { name: 'SandboxError', message: answer.message };
     const { error } = answer;
-    if (error?.name === 'LimitError') return cutOffError(error.name, [error.message], { entries });
+    if (error?.name === 'LimitError') return { name: error.name, message: error.message };
 
-    const missing = entries[this.made.length];
+    const missing = this.recording.calls[this.made.length];
     const threw = error && error.name !== 'DivergedError' && error.name !== 'AbortError';
     const { text, line } = this.#difference ?? {
       line: error?.line,
       text: threw
         ? `It failed with ${error.name}: ${error.message.replace(/\.?$/, '.')}`
         : missing
-          ? `It did not come to its call ${spell({ ...missing, outcome: undefined })}.`
+          ? `It did not come to its call ${spellCall(missing)}.`
           : 'It did not use its timers, the clock or random bytes as it had.',
     };
-    const sentences = ['The cell went another way on resuming, and was stopped before it had any effect.', text];
-    return { ...cutOffError('DivergedError', sentences, { entries }), ...(line && { line }) };
+    const message = `The cell went another way on resuming, and was stopped before it had any effect. ${text}`;
+    return { name: 'DivergedError', message, ...(line && { line }) };
   }
 }
 

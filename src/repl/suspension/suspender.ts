@@ -6,11 +6,10 @@ import { bare } from '../../calls/ending.js';
 import type { Fate } from '../../calls/ledger.js';
 import { MISSES } from '../../calls/miss.js';
 import type { Conclusion } from '../cell.js';
-import { cutOffError } from '../write-report.js';
 import type { RunContext } from '../run-context.js';
 import { encodeSuspension } from './format.js';
 import type { Recorder } from './recorder.js';
-import type { Origin, RecordedCall, Suspension } from './recording.js';
+import { writesBelow, type Origin, type RecordedCall, type Suspension } from './recording.js';
 import { unsavedUses } from './unsaved.js';
 
 /** Suspends one cell, from the first `'suspend'` of its `authorize` to the bytes. */
@@ -65,8 +64,8 @@ export class Suspender {
     const { host, real, language } = this.#context;
     const cause = this.#cause!;
     const refuse = (reason: string): Pick<Conclusion, 'error'> => {
-      const sentence = `The call to ${cause.toolName} was not made. It needs approval, and the cell cannot be suspended. ${reason}`;
-      return { error: { ...cause, ...cutOffError('NotSuspendableError', [sentence], recorder.journal) } };
+      const message = `The call to ${cause.toolName} was not made. It needs approval, and the cell cannot be suspended. ${reason}`;
+      return { error: { ...cause, name: 'NotSuspendableError', message } };
     };
     const spare = this.#takeSpare();
     const recording = recorder.finish(pause);
@@ -79,7 +78,13 @@ export class Suspender {
       const unsaved = await unsavedUses(real, state, sources);
       if (unsaved.length > 0) return refuse(`It uses what a snapshot cannot hold: ${unsaved.join(', ')}.`);
       await real.tryOpening(state);
-      const suspension = { state, earlier, recording, spare: [...spare.values()] };
+      const suspension = {
+        state,
+        earlier,
+        recording,
+        spare: [...spare.values()],
+        below: writesBelow(this.#account.writes),
+      };
       const suspended = await encodeSuspension(suspension, language);
       this.suspension = suspension;
       for (const fate of spare.keys()) fate.wasted = false;

@@ -203,7 +203,9 @@ export function install(
         value = await (evaluate(code) as () => Promise<unknown>)();
         post({ type: 'ended', error: undefined, holdsObject: typeof value === 'object' && value !== null });
       } catch (error) {
-        if (open) post({ type: 'ended', error: describe(error) });
+        if (!open) return;
+        handlers.caught(error);
+        post({ type: 'ended', error: describe(error) });
       }
     },
     resolve(call, result) {
