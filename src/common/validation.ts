@@ -1,6 +1,8 @@
-import { Validator, type Schema as ValidatorSchema } from '@cfworker/json-schema';
 import type { JsonSchema, Schema, StandardSchema } from '../types.js';
 import { checkExpansion } from './expansion.js';
+import { createChecker, type Problem } from './schema/checker.js';
+
+const MAX_PROBLEMS = 10;
 
 /** Returns the input to execute with, or throws a `TypeError` that lists what is wrong with it. */
 export type Validate = (input: unknown) => Promise<unknown>;
@@ -20,15 +22,23 @@ export function toJsonSchema(schema: Schema | undefined, side: 'input' | 'output
   }
 }
 
+/** Names each item that was refused, as in `rows.37: …`. */
+function refusal(problems: readonly Problem[]): TypeError {
+  const lines = new Set(
+    problems.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message)),
+  );
+  const more = lines.size > MAX_PROBLEMS ? [`and ${lines.size - MAX_PROBLEMS} more`] : [];
+  return new TypeError([...[...lines].slice(0, MAX_PROBLEMS), ...more].join('; '));
+}
+
 function standardValidator(schema: StandardSchema): Validate {
   return async (input) => {
     const result = await schema['~standard'].validate(input);
     if (!result.issues) return result.value;
-    const issues = result.issues.map(({ message, path = [] }) => {
-      const keys = path.map((step) => String(typeof step === 'object' ? step.key : step));
-      return keys.length > 0 ? `${keys.join('.')}: ${message}` : message;
+    const problems = result.issues.map(({ message, path = [] }) => {
+      return { path: path.map((step) => String(typeof step === 'object' ? step.key : step)), message };
     });
-    throw new TypeError(issues.join('; '));
+    throw refusal(problems);
   };
 }
 
@@ -38,26 +48,23 @@ function standardValidator(schema: StandardSchema): Validate {
  */
 function asJson(value: unknown): unknown {
   if (typeof value === 'bigint') return Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, Number(value)));
-  if (Array.isArray(value)) return value.map(asJson);
-  if (typeof value !== 'object' || value === null) return value;
-  if (value instanceof Set) return Array.from(value, asJson);
+  if (typeof value !== 'object' || value === null) return value ?? null;
+  if (Array.isArray(value) || value instanceof Set) return Array.from(value, asJson);
   if (value instanceof Uint8Array) return {};
   const present = (value instanceof Map ? [...value] : Object.entries(value)).filter(
     ([, field]) => field !== undefined,
   );
-  return Object.fromEntries(present.map(([key, field]) => [key, asJson(field)]));
+  return Object.fromEntries(present.map(([key, field]) => [String(key).toWellFormed(), asJson(field)]));
 }
 
 function jsonValidator(schema: JsonSchema): Validate {
-  const draft = /draft-0?([47])/.exec(String(schema.$schema))?.[1] as '4' | '7' | undefined;
-  // The validator annotates the schema that it is given, and the user's may be frozen.
-  const validator = new Validator(JSON.parse(JSON.stringify(schema)) as ValidatorSchema, draft ?? '2020-12');
+  const check = createChecker(schema);
   return async (given) => {
     const input = given === undefined && schema.type === 'object' ? {} : given;
     checkExpansion(input);
-    const { valid, errors } = validator.validate(asJson(input) ?? null);
-    if (valid) return input;
-    throw new TypeError(errors.flatMap(({ keyword, error }) => (keyword === 'false' ? [] : [error])).join(' '));
+    const problems = check(asJson(input));
+    if (problems.length > 0) throw refusal(problems);
+    return input;
   };
 }
 

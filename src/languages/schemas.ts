@@ -1,4 +1,5 @@
 // What every language needs in order to declare a tool's JSON Schema to a model.
+import { pointerSteps, valueAt } from '../common/schema/references.js';
 import type { JsonSchema, Tool } from '../types.js';
 
 const CONSTRAINTS = [
@@ -6,14 +7,16 @@ const CONSTRAINTS = [
   ...['minLength', 'maxLength', 'minItems', 'maxItems'],
 ];
 
+/** Zod bounds every integer by these, which tells a model nothing. */
+const SAFE_RANGE: unknown[] = [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
+
 export function isSchema(value: unknown): value is JsonSchema {
   return typeof value === 'object' && value !== null;
 }
 
 /** The keywords of a schema that a type cannot express, such as bounds, formats and defaults. */
 export function constraintsOf(schema: JsonSchema): string[] {
-  // Zod bounds every integer by the safe range, which tells a model nothing.
-  return CONSTRAINTS.filter((key) => key in schema && Math.abs(Number(schema[key])) !== Number.MAX_SAFE_INTEGER);
+  return CONSTRAINTS.filter((key) => key in schema && !SAFE_RANGE.includes(schema[key]));
 }
 
 /** The names of the types that a schema allows. It has one even if it gives only `properties` or `items`. */
@@ -37,12 +40,8 @@ export function propertiesOf({ properties, required }: JsonSchema): Property[] {
 /** What a reference such as `#/$defs/Node` points at, and its last step. Nothing, if it leaves the document. */
 export function follow(root: JsonSchema, reference: string): { target: unknown; label: string } | undefined {
   if (!/^#(\/|$)/.test(reference)) return undefined;
-  const steps = reference
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
-  const target = steps.reduce<unknown>((node, step) => (isSchema(node) ? node[step] : undefined), root);
-  return { target, label: steps.at(-1) ?? '' };
+  const steps = pointerSteps(reference);
+  return { target: valueAt(root, steps), label: steps.at(-1) ?? '' };
 }
 
 /** Returns a function that makes a type's name from the words of a hint, and never gives the same name twice. */

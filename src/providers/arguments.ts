@@ -32,6 +32,7 @@ export function checkTurnArguments<F extends Format>(repl: Repl, options: TurnOp
       expected: 'a boolean or an array of languages',
     },
     serial: BOOLEAN,
+    images: BOOLEAN,
     signal: { test: (signal) => signal instanceof AbortSignal, expected: 'an AbortSignal' },
     onEvent: ofType('function'),
   });
@@ -55,7 +56,8 @@ export function checkDefinitionArguments(repl: Repl, options: DefinitionOptions)
   }
 }
 
-export function codeToolName(repl: Repl, { codeTool = REPL_TOOL }: Pick<TurnOptions, 'codeTool'>): string | false {
-  if (codeTool === false || !Object.hasOwn(repl.tools, codeTool)) return codeTool;
+/** A tool may have the default name, since the host does not choose an MCP server's names. It then goes by an alias. */
+export function codeToolName(repl: Repl, { codeTool }: Pick<TurnOptions, 'codeTool'>): string | false {
+  if (!codeTool || !Object.hasOwn(repl.tools, codeTool)) return codeTool ?? REPL_TOOL;
   throw new TypeError(`The REPL has a tool named ${codeTool}: give codeTool another name`);
 }

@@ -20,10 +20,12 @@ async function* decode<F extends Format>(
   { format, thinkTags = true }: DecodeOptions<F>,
 ): AsyncGenerator<StreamEvent<F>, void> {
   const ready: ContentEvent[] = [];
-  const splitter = thinkTags ? new ThinkingSplitter((event) => ready.push(event), thinkTags === 'opened') : undefined;
+  const split = (opened: boolean): ThinkingSplitter => new ThinkingSplitter((event) => ready.push(event), opened);
+  let splitter = thinkTags ? split(thinkTags === 'opened') : undefined;
   const emit = (event: ContentEvent): void => {
     if ('text' in event && !event.text) return;
     if (event.type === 'text' && splitter) return splitter.write(event.text);
+    if (event.type === 'text-cancelled') splitter &&= split(false);
     if (event.type === 'reasoning') splitter?.settle();
     if (event.type === 'call-start') splitter?.flush();
     ready.push(event);
@@ -51,9 +53,11 @@ async function* decode<F extends Format>(
   const ending = decoder.finish();
   splitter?.flush();
   const reason = finishReason(format, ending.rawReason, calls);
+  const discarded = reason === 'other' && providerFor(format).reasons.discard.test(ending.rawReason!);
+  if (discarded) for (const call of calls.all) call.discard();
   for (const call of calls.open) call.cancel(reason === 'dropped' ? 'dropped' : 'cut-off');
   yield* ready;
-  yield { type: 'finish', format, reason, ...ending };
+  yield { type: 'finish', format, reason, ...ending, ...(discarded && { discarded, messages: [] }) };
 }
 
 /** Turns the events of a provider's SDK into text, reasoning and calls. The last event is `finish`. */

@@ -3,18 +3,16 @@ import type { Repl } from '../types.js';
 import { replInput } from '../streaming/repl-tool.js';
 import { providerFor } from './formats/index.js';
 import { checkDefinitionArguments, codeToolName } from './arguments.js';
+import { aliasesOf } from './names.js';
 import { hasParameters, parametersOf } from './parameters.js';
 import type { Declaration } from './provider.js';
 import type { Definitions, Format } from './wire-types.js';
 import type { DefinitionOptions } from './types.js';
 
-/** What every provider accepts. */
-const TOOL_NAME = /^[\w-]{1,64}$/;
-
 function declareCode(repl: Repl, name: string): Declaration {
   // Keys beside the code are ignored, so the schema need not forbid them.
   const { type, properties, required } = replInput(languageNamed(repl.language));
-  return { name, description: repl.describe(), schema: { type, properties, required } };
+  return { name, description: repl.describe().toWellFormed(), schema: { type, properties, required } };
 }
 
 function declareTool(repl: Repl, name: string): Declaration {
@@ -23,7 +21,11 @@ function declareTool(repl: Repl, name: string): Declaration {
   if (tool.inputSchema && !hasParameters(tool)) {
     throw new TypeError(`The inputSchema of ${name} has no JSON Schema form, so a model cannot be told its arguments`);
   }
-  return { name, ...(tool.description && { description: tool.description }), schema: parametersOf(tool) };
+  return {
+    name,
+    ...(tool.description && { description: tool.description.toWellFormed() }),
+    schema: parametersOf(tool),
+  };
 }
 
 /** The request fields that offer the REPL and its tools to a model, and that ask for their arguments to stream. */
@@ -31,15 +33,19 @@ export function toolDefinitions<F extends Format>(repl: Repl, options: Definitio
   checkDefinitionArguments(repl, options);
   const provider = providerFor(options.format);
   const codeTool = codeToolName(repl, options);
-  const names = options.tools ?? Object.keys(repl.tools).filter((name) => hasParameters(repl.tools[name]!));
-  const declarations = [
-    ...(codeTool === false ? [] : [declareCode(repl, codeTool)]),
-    ...[...new Set(names)].map((name) => declareTool(repl, name)),
-  ];
-  if (declarations.length === 0) throw new TypeError('There is nothing to define: name some tools, or a codeTool');
-  const refused = declarations.find(({ name }) => !TOOL_NAME.test(name));
-  if (refused) {
-    throw new TypeError(`A provider will refuse the name "${refused.name}": use up to 64 letters, digits, _ and -`);
+  if (codeTool !== false && !provider.tools.name.test(codeTool)) {
+    throw new TypeError(`A provider will refuse the name "${codeTool}": use up to 64 letters, digits, _ and -`);
   }
+  const all = Object.keys(repl.tools);
+  const aliases = aliasesOf(all, codeTool);
+  const room = codeTool === false ? Infinity : provider.tools.most - 1;
+  const names = options.tools ?? all.filter((name) => hasParameters(repl.tools[name]!)).slice(0, room);
+  const declarations = [...new Set(names)].map((name): Declaration => {
+    const { schema, ...named } = declareTool(repl, name);
+    const isAccepted = name !== codeTool && provider.tools.name.test(name);
+    return { ...named, name: isAccepted ? name : aliases.get(name)!, schema: provider.adapt?.(schema) ?? schema };
+  });
+  if (codeTool !== false) declarations.unshift(declareCode(repl, codeTool));
+  if (declarations.length === 0) throw new TypeError('There is nothing to define: name some tools, or a codeTool');
   return provider.define(declarations, { ...options, parallel: options.parallel ?? true, codeTool });
 }

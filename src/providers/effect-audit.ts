@@ -7,6 +7,7 @@ export type Risk = 'no-effect' | 'write-without-resources' | 'unlimited-fan-out'
 export interface ToolAudit extends CallLimits {
   name: string;
   effect: Effect;
+  /** Whether any of its calls may start early, which `effectOf` allows for some calls of a write. */
   early: boolean;
   /** Whether two calls to this tool may run at once. */
   parallel: 'yes' | 'on-different-resources' | 'no';
@@ -37,7 +38,8 @@ function auditTool(name: string, tool: Tool, all: [string, Tool][]): ToolAudit {
   if (!Number.isFinite(concurrency) && !rateLimit && !(writes && tool.blocking)) risks.push('unlimited-fan-out');
 
   const parallel = parallelism(tool, concurrency);
-  return { name, effect: tool.effect, early: !writes, parallel, concurrency, rateLimit, orderedAgainst, risks };
+  const early = !writes || tool.effectOf !== undefined;
+  return { name, effect: tool.effect, early, parallel, concurrency, rateLimit, orderedAgainst, risks };
 }
 
 export function auditTools(tools: Record<string, Tool>): ToolAudit[] {

@@ -1,6 +1,6 @@
 // What a call or a cell may touch, which decides whether two of them must keep the model's order.
+import { sharedOf } from '../calls/tool.js';
 import { overlaps, type Resources } from '../changes/resources.js';
-import { createValidator } from '../common/validation.js';
 import type { Call, Effect, Repl, Tool } from '../types.js';
 
 export function effectsConflict(first: Effect, second: Effect): boolean {
@@ -26,7 +26,8 @@ export function cellFootprint(repl: Repl): Footprint {
 async function resourcesOf(tool: Tool, call: Call): Promise<Resources> {
   if (!tool.resources) return undefined;
   try {
-    const input = tool.inputSchema ? await createValidator(tool.inputSchema)(call.input) : call.input;
+    const { validate } = sharedOf(tool);
+    const input = validate ? await validate(call.input) : call.input;
     const names = tool.resources(input, { ...call, input, args: [input] });
     return Array.isArray(names) && names.every((name) => typeof name === 'string') ? names : undefined;
   } catch {

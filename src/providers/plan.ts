@@ -7,6 +7,7 @@ import { CODE_KEY } from '../streaming/code-argument.js';
 import { type BlockSink, FenceReader } from '../streaming/fences.js';
 import { conflict } from './footprint.js';
 import { codeToolName } from './arguments.js';
+import { namesByAlias } from './names.js';
 import { CallStep, CellStep, type PlanStep } from './steps.js';
 import type { CancelReason, ContentEvent, TurnOptions, TurnResult } from './types.js';
 
@@ -14,6 +15,7 @@ const CANCELLED: Record<CancelReason, string> = {
   'cut-off': 'the input was cut off before its end. Send it again, shorter or in parts.',
   'invalid-json': 'the arguments are not a valid JSON object. Send the call again.',
   dropped: 'the connection dropped.',
+  discarded: 'the provider took it back.',
 };
 
 async function mustFollow(step: PlanStep, earlier: PlanStep): Promise<boolean> {
@@ -31,6 +33,7 @@ export class Plan {
   readonly #codeTool: string | false;
   readonly #serial: boolean;
   #openBlock: CellStep | undefined;
+  #blocks = 0;
 
   constructor(
     private readonly repl: Repl,
@@ -54,6 +57,7 @@ export class Plan {
     if (event.type === 'call-cancelled') {
       step.input = undefined;
       step.refuse(CANCELLED[event.reason]);
+      if (event.reason === 'discarded') this.#steps = this.#steps.filter((other) => other !== step);
     } else if (event.type === 'call-end') {
       step.end(event.input);
       // A call that cannot be opened now fails in `run`, which tries again.
@@ -105,9 +109,15 @@ export class Plan {
 
   #startCall(id: string, name: string, freeform: boolean): void {
     this.#fences?.endLine();
-    const Kind = name === this.#codeTool ? CellStep : CallStep;
-    this.#calls.set(id, this.#add(new Kind(this.repl, id, name)));
+    const step =
+      name === this.#codeTool ? new CellStep(this.repl, id, name) : new CallStep(this.repl, id, this.#toolNamed(name));
+    this.#calls.set(id, this.#add(step));
     if (freeform) this.#freeform.add(id);
+  }
+
+  #toolNamed(name: string): string {
+    const { tools } = this.repl;
+    return Object.hasOwn(tools, name) ? name : (namesByAlias(Object.keys(tools), this.#codeTool).get(name) ?? name);
   }
 
   async #launchCall(step: CallStep): Promise<void> {
@@ -119,18 +129,18 @@ export class Plan {
     step.launch();
   }
 
-  /** The blocks so far were drafts in the model's thinking. They do not run, and the model is not told of them. */
+  /** The blocks so far were drafts in the model's thinking, or taken back. They do not run, and the model is not told of them. */
   #dropBlocks(): void {
     const drafts = new Set(this.#steps.filter((step) => this.#calls.get(step.id) !== step));
     for (const draft of drafts) draft.refuse('it was a draft.');
     this.#steps = this.#steps.filter((step) => !drafts.has(step));
     this.#fences?.reset();
+    this.#blocks = 0;
     this.#openBlock = undefined;
   }
 
   #block(language: string): BlockSink {
-    const number = this.#steps.length - this.#calls.size + 1;
-    const step = (this.#openBlock = this.#add(new CellStep(this.repl, `block-${number}`, language)));
+    const step = (this.#openBlock = this.#add(new CellStep(this.repl, `block-${++this.#blocks}`, language)));
     return {
       write: (code) => step.feeder.write(code),
       end: () => {

@@ -5,12 +5,12 @@ import { formatResult } from '../repl/format-result.js';
 import type { DirectCall, Repl } from '../types.js';
 import { CODE_KEY } from '../streaming/code-argument.js';
 import { Feeder } from '../streaming/feeder.js';
-import { toJsonOrText } from '../common/json.js';
+import { formatValue } from './call-value.js';
 import { callFootprint, cellFootprint, type Footprint } from './footprint.js';
 import { inputOf } from './parameters.js';
 import type { TurnResult } from './types.js';
 
-type Outcome = Pick<TurnResult, 'ok' | 'text' | 'value' | 'cell'>;
+type Outcome = Pick<TurnResult, 'ok' | 'text' | 'value' | 'attachments' | 'cell'>;
 
 export abstract class PlanStep {
   /** Set when the input is complete, and unset if the step is refused. */
@@ -41,7 +41,7 @@ export abstract class PlanStep {
 
   async run(): Promise<TurnResult> {
     const outcome = this.#refusal ? { ok: false, text: `Not run: ${this.#refusal}` } : await this.execute();
-    return { id: this.id, name: this.name, input: this.input, ...outcome, text: outcome.text.toWellFormed() };
+    return { id: this.id, name: this.name, input: this.input, ...outcome };
   }
 }
 
@@ -62,19 +62,13 @@ export class CellStep extends PlanStep {
 
   protected async execute(): Promise<Outcome> {
     const cell = await this.feeder.run();
-    return { ok: !cell.error, text: formatResult(cell), cell };
+    const { error, attachments } = cell;
+    return { ok: !error, text: formatResult(cell), ...(attachments && { attachments }), cell };
   }
 
   protected abort(): void {
     this.feeder.abort();
   }
-}
-
-/** JSON, which is what a model expects of an ordinary call, for every value that has such a form. */
-function formatValue(value: unknown): string {
-  if (value === undefined || value === '') return '(no output)';
-  const json = toJsonOrText(value);
-  return typeof json === 'string' ? json : JSON.stringify(json);
 }
 
 export class CallStep extends PlanStep {
@@ -109,9 +103,9 @@ export class CallStep extends PlanStep {
     try {
       this.launch();
       const value = await this.#call!.run();
-      return { ok: true, text: formatValue(value), value };
+      return { ok: true, ...formatValue(value), value };
     } catch (error) {
-      return { ok: false, text: error instanceof Error ? String(error) : `Error: ${formatValue(error)}` };
+      return { ok: false, text: error instanceof Error ? String(error) : `Error: ${formatValue(error).text}` };
     }
   }
 

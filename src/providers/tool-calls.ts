@@ -21,6 +21,7 @@ export class ToolCall {
   text = '';
   /** The input, while the call stands as ended. */
   input: unknown;
+  discarded = false;
   /** Only tells when the text is complete or wrong. `JSON.parse` then reads the value, once. */
   readonly #parser = new JSONParser();
   /** The call ended on the provider's word alone: empty and free-form inputs do not show where they end. */
@@ -99,6 +100,15 @@ export class ToolCall {
     this.emit({ type: 'call-cancelled', id: this.id, name: this.name, reason });
   }
 
+  /** The provider takes the call back, whatever had become of it. */
+  discard(): void {
+    if (this.discarded) return;
+    this.discarded = true;
+    this.state = 'cancelled';
+    this.input = undefined;
+    this.emit({ type: 'call-cancelled', id: this.id, name: this.name, reason: 'discarded' });
+  }
+
   #parse(failure: CancelReason): void {
     const input = parseArguments(this.text);
     if (input) this.end(input);
@@ -121,7 +131,7 @@ export class ToolCalls {
   }
 
   get all(): ToolCall[] {
-    return [...this.#byId.values()];
+    return [...this.#byId.values()].filter(({ discarded }) => !discarded);
   }
 
   get open(): ToolCall[] {

@@ -4,8 +4,9 @@ import type { Repl } from '../types.js';
 import { providerFor } from './formats/index.js';
 import { checkTurnArguments } from './arguments.js';
 import { Plan } from './plan.js';
+import { replyTo } from './reply.js';
 import type { Format } from './wire-types.js';
-import type { FinishEvent, StreamEvent, Turn, TurnOptions, TurnResult } from './types.js';
+import type { FinishEvent, StreamEvent, Turn, TurnOptions } from './types.js';
 
 type Source<F extends Format> = AsyncIterable<StreamEvent<F>> | Iterable<StreamEvent<F>>;
 
@@ -39,11 +40,6 @@ async function read<F extends Format>(
   throw new Error('The stream ended before the model finished its message, so nothing was run');
 }
 
-function describeBlocks(blocks: TurnResult[]): string {
-  const heading = (index: number): string => (blocks.length > 1 ? `Result of block ${index + 1}:` : 'Result:');
-  return blocks.map(({ text }, index) => `${heading(index)}\n${text}`).join('\n\n');
-}
-
 /**
  * Runs the calls and cells of one model message, and gives the messages to send next. Safe calls launch while the
  * message streams, and nothing is written before it ends. Rejects, with nothing left running, if the stream fails.
@@ -54,7 +50,7 @@ export async function runTurn<F extends Format>(
   options: TurnOptions<F> = {},
 ): Promise<Turn<F>> {
   checkTurnArguments(repl, options);
-  const { signal } = options;
+  const { signal, images = true } = options;
   const plan = new Plan(repl, options);
   let listener: Disposable | undefined;
   // A stalled stream must not keep an aborted turn waiting.
@@ -68,17 +64,22 @@ export async function runTurn<F extends Format>(
   });
 
   try {
-    const { format, messages, text, reason, rawReason, usage } = await Promise.race([
-      read(events, plan, options),
-      aborted,
-    ]);
+    const ending = await Promise.race([read(events, plan, options), aborted]);
+    const { format, messages, text, reason, rawReason, discarded, usage, container } = ending;
     signal?.throwIfAborted();
-    plan.end(reason === 'length' || reason === 'other');
-    const results = await plan.run();
-    const calls = results.filter((result) => plan.isCall(result));
-    const blocks = describeBlocks(results.filter((result) => !plan.isCall(result)));
-    const reply = results.length > 0 ? providerFor(format).reply(messages, calls, blocks) : [];
-    return { messages: [...messages, ...reply], results, text, reason, rawReason, usage };
+    if (discarded) plan.abort();
+    else plan.end(reason === 'length' || reason === 'other');
+    const results = discarded ? [] : await plan.run();
+    const reply = replyTo(providerFor(format), messages, { results, images, isCall: (result) => plan.isCall(result) });
+    return {
+      ...reply,
+      text,
+      reason,
+      rawReason,
+      usage,
+      ...(discarded && { discarded }),
+      ...(container && { container }),
+    };
   } catch (error) {
     plan.abort();
     throw error;

@@ -1,15 +1,16 @@
 // The public API of `sptc/providers`.
 import type { TextEvent } from '../streaming/thinking.js';
-import type { CellResult } from '../types.js';
+import type { Attachment, CellResult } from '../types.js';
 import type { Format, Message } from './wire-types.js';
 
-export type CancelReason = 'cut-off' | 'invalid-json' | 'dropped';
+/** A `discarded` call is one that the provider took back. It is no part of the message, and gets no result. */
+export type CancelReason = 'cut-off' | 'invalid-json' | 'dropped' | 'discarded';
 
 /** `dropped` means that the stream ended before the provider said why. */
 export type FinishReason = 'stop' | 'tool-calls' | 'length' | 'other' | 'dropped';
 
 export interface Usage {
-  /** Cached tokens included. */
+  /** With the tokens read from or written to a cache, and those of the provider's own tools and compaction. */
   inputTokens: number;
   /** Reasoning included. */
   outputTokens: number;
@@ -31,8 +32,12 @@ export interface FinishEvent<F extends Format = Format> {
   reason: FinishReason;
   /** The provider's own word for it. */
   rawReason?: string;
+  /** The provider refused, filtered or aborted the message. Its calls are cancelled, and `messages` is empty. */
+  discarded?: true;
   usage?: Usage;
-  /** What the model said, as the provider wants it back. */
+  /** The id of Anthropic's container, if it ran code. The next request must have it as its `container`. */
+  container?: string;
+  /** What the model said, as the provider wants it back. Empty if it would refuse that, as with thinking alone. */
   messages: Message<F>[];
 }
 
@@ -58,6 +63,12 @@ export interface TurnOptions<F extends Format = Format> {
   fences?: boolean | readonly string[];
   /** Start each call or cell only when the one before it has finished. Default: false. */
   serial?: boolean;
+  /**
+   * Send the results' attachments as images: PNG, JPEG and WebP, with GIF or, for Gemini, HEIC. A turn may have 100, of
+   * 15 MB in all, and Anthropic takes up to 3.9 MB and 8,000 pixels a side. The model is told of any that is left out.
+   * Set it to false for a model that takes only text. Default: true.
+   */
+  images?: boolean;
   /** Before the message ends, this rejects the turn. After it, the unfinished calls get failed results. */
   signal?: AbortSignal;
   /** Sees each event as it arrives. */
@@ -77,23 +88,31 @@ export interface TurnResult {
   text: string;
   /** What an ordinary tool returned. */
   value?: unknown;
+  /** What a cell displayed, or the images in what an ordinary tool returned. */
+  attachments?: Attachment[];
   /** A cell's result, with its `stats`. */
   cell?: CellResult;
 }
 
-export interface Turn<F extends Format = Format> extends Pick<FinishEvent, 'rawReason' | 'usage'> {
+export interface Turn<F extends Format = Format> extends Pick<
+  FinishEvent,
+  'rawReason' | 'discarded' | 'usage' | 'container'
+> {
   /** What the model said and then the results, to append to the conversation. */
   messages: Message<F>[];
-  /** In the model's order. Empty when it asked for nothing. */
+  /** In the model's order. Empty when it asked for nothing, or its message was discarded. */
   results: TurnResult[];
-  /** The message's text, without reasoning. */
+  /** The message's text, without reasoning. It is whole only if `reason` is `stop` or `tool-calls`. */
   text: string;
   reason: Exclude<FinishReason, 'dropped'>;
 }
 
 export interface DefinitionOptions<F extends Format = Format> extends Pick<TurnOptions, 'codeTool'> {
   format: F;
-  /** The tools that the model may also call directly. Default: those whose `inputSchema` has a JSON Schema form. */
+  /**
+   * The tools that the model may also call directly. Default: those whose `inputSchema` has a JSON Schema form. Past the
+   * provider's limit, which is 128 for OpenAI and 512 for Gemini, the default leaves the rest to cells.
+   */
   tools?: readonly string[];
   /** Whether the model may make several calls in a message. Gemini cannot be told not to. Default: true. */
   parallel?: boolean;

@@ -6,16 +6,19 @@ export interface ObjectSchema {
   [keyword: string]: unknown;
 }
 
-export interface ChatToolCall {
-  id: string;
-  type: 'function';
-  function: { name: string; arguments: string };
-}
+export type ChatToolCall =
+  | { id: string; type: 'function'; function: { name: string; arguments: string } }
+  | { id: string; type: 'custom'; custom: { name: string; input: string } };
+
+type ChatPart = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } };
 
 export type ChatItem =
   | { role: 'assistant'; content: string | null; tool_calls?: ChatToolCall[] }
   | { role: 'tool'; tool_call_id: string; content: string }
-  | { role: 'user'; content: string };
+  | { role: 'user'; content: string | ChatPart[] };
+
+export type ResponsesContent =
+  string | ({ type: 'input_text'; text: string } | { type: 'input_image'; image_url: string; detail: 'auto' })[];
 
 type ResponsesCaller = { caller?: { type: 'direct' } | { type: 'program'; caller_id: string } | null };
 
@@ -30,16 +33,31 @@ export type ResponsesItem =
     }
   | ({ type: 'function_call'; call_id: string; name: string; arguments: string } & ResponsesCaller)
   | ({ type: 'custom_tool_call'; call_id: string; name: string; input: string } & ResponsesCaller)
-  | ({ type: 'function_call_output'; call_id: string; output: string } & ResponsesCaller)
-  | ({ type: 'custom_tool_call_output'; call_id: string; output: string } & ResponsesCaller)
-  | { type: 'message'; role: 'user'; content: string };
+  | ({ type: 'function_call_output'; call_id: string; output: ResponsesContent } & ResponsesCaller)
+  | ({ type: 'custom_tool_call_output'; call_id: string; output: ResponsesContent } & ResponsesCaller)
+  | { type: 'message'; role: 'user'; content: ResponsesContent };
+
+type AnthropicText = { type: 'text'; text: string };
+type AnthropicCaller = { type: 'direct' } | { type: 'code_execution_20250825'; tool_id: string };
+
+export interface AnthropicImage {
+  type: 'image';
+  source: { type: 'base64'; media_type: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp'; data: string };
+}
 
 export type AnthropicBlock =
-  | { type: 'text'; text: string }
+  | AnthropicText
+  | AnthropicImage
   | { type: 'thinking'; thinking: string; signature: string }
   | { type: 'redacted_thinking'; data: string }
-  | { type: 'tool_use'; id: string; name: string; input: unknown }
-  | { type: 'tool_result'; tool_use_id: string; content: string; is_error?: boolean };
+  | { type: 'tool_use'; id: string; name: string; input: unknown; caller?: AnthropicCaller; toolset_name?: string }
+  | {
+      type: 'tool_result';
+      tool_use_id: string;
+      content: string | (AnthropicText | AnthropicImage)[];
+      is_error?: boolean;
+      toolset_name?: string;
+    };
 
 export interface AnthropicMessage {
   role: 'assistant' | 'user';
@@ -50,6 +68,7 @@ export interface GeminiPart {
   text?: string;
   thought?: boolean;
   thoughtSignature?: string;
+  inlineData?: { mimeType: string; data: string };
   functionCall?: { id?: string; name?: string; args?: Record<string, unknown> };
   functionResponse?: { id?: string; name: string; response: Record<string, unknown> };
 }

@@ -6,7 +6,7 @@ import { FenceReader } from './fences.js';
 
 export type TextEvent =
   | { type: 'text' | 'reasoning'; text: string }
-  /** All the text so far was thinking. It comes again as `reasoning`. */
+  /** The text so far is taken back. What was thinking comes again as `reasoning`, and what still stands as `text`. */
   | { type: 'text-cancelled' };
 
 /** Each opening tag, with the tag that closes it. */
@@ -26,10 +26,9 @@ function isQuoted(line: string, next: string): boolean {
 }
 
 /** Whether a tag between the start of its line and the character `next` is part of a sentence. */
-function isMention(line: string, next: string): boolean {
+function isMention(line: string, next: string, inCodeSpan: boolean): boolean {
   if (/[\r\n]/.test(next)) return false;
-  const inCodeSpan = !line.endsWith('```') && line.split('`').length % 2 === 0;
-  return inCodeSpan || isQuoted(line, next) || /[\p{L},] \(?$/u.test(line);
+  return (inCodeSpan && !line.endsWith('```')) || isQuoted(line, next) || /[\p{L},] \(?$/u.test(line);
 }
 
 export class ThinkingSplitter {
@@ -43,7 +42,9 @@ export class ThinkingSplitter {
   #held = '';
   /** The white space before the first text. It is dropped if it only pads the thinking. */
   #padding: string | undefined = '';
+  /** The end of the current line, and whether the line has opened a code span that it has not closed. */
   #line = '';
+  #inCodeSpan = false;
   /** The text has an opening tag that was not meant as one, so the next closing tag is likely to be its pair. */
   #mentioned = false;
 
@@ -93,13 +94,14 @@ export class ThinkingSplitter {
     const line = this.#line;
     if (this.#thinking) return PAIRS.has(tag) ? !line.trim() : !isQuoted(line, next);
     const inCode = this.#fences.inBlock;
+    const mention = isMention(line, next, this.#inCodeSpan);
     const paired = this.#mentioned;
-    this.#mentioned = PAIRS.has(tag) && (inCode || isMention(line, next));
+    this.#mentioned = PAIRS.has(tag) && (inCode || mention);
     if (PAIRS.has(tag)) return !this.#mentioned;
     if (this.#doubtful === undefined) return false;
     // A draft's fence is often left open, or has the tag right after it.
     if (inCode) return !paired && /^(\s*(```+|~~~+))?$/.test(line) && !/['"`]/.test(next);
-    return !line.trim() || !(paired || isMention(line, next));
+    return !line.trim() || !(paired || mention);
   }
 
   #obey(tag: string): void {
@@ -112,12 +114,20 @@ export class ThinkingSplitter {
     this.#thinking = PAIRS.has(tag);
     this.#thought = true;
     this.#line = '';
+    this.#inCodeSpan = false;
     this.settle();
+  }
+
+  #track(text: string): void {
+    const start = text.lastIndexOf('\n') + 1;
+    const more = text.slice(start);
+    this.#inCodeSpan = (start === 0 && this.#inCodeSpan) !== (more.split('`').length % 2 === 0);
+    this.#line = ((start === 0 ? this.#line : '') + more).slice(-LINE_CHARS);
   }
 
   #pass(text: string): void {
     if (!text) return;
-    this.#line = (this.#line + text).slice(-LINE_CHARS).split('\n').at(-1)!;
+    this.#track(text);
     if (this.#thinking) this.emit({ type: 'reasoning', text });
     else if (this.#padding !== undefined && !text.trim()) this.#padding += text;
     else this.#show(text);

@@ -70,7 +70,7 @@ test('a tool whose schema has no JSON form is not offered as one with no argumen
 test.each([
   [{ format: 'claude' }, 'format must be one of'],
   [{ tools: ['wind'] }, 'no tool named wind'],
-  [{ tools: ['a.b'] }, 'will refuse the name "a.b"'],
+  [{ codeTool: 'a.c' }, 'will refuse the name "a.c"'],
   [{ tools: 'tide' }, 'tools must be an array of strings'],
   [{ serial: true }, "no option 'serial'"],
   [{ tools: [] }, 'nothing to define'],

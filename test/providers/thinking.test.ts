@@ -33,6 +33,7 @@ describe('thinking in the text', () => {
     ['```js\ndraft()\n```</think>Yes', 'Yes', '```js\ndraft()\n```'],
     ['I use <think> tags.\n</think>\nYes', 'Yes', 'I use <think> tags.\n'],
     ['<think>a</think>It ends:\n</think>', 'It ends:\n</think>', 'a'],
+    [`\`${'a'.repeat(250)}\`.</think>Yes`, 'Yes', `\`${'a'.repeat(250)}\`.`],
     ['[THINK]Hm.[/THINK]Yes', 'Yes', 'Hm.'],
     ['Hm.</seed:think>Yes', 'Yes', 'Hm.'],
   ])('%j', (reply, text, reasoning) => {

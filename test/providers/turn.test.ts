@@ -151,9 +151,9 @@ describe.each(FORMATS)('%s', (format) => {
           parts: [
             { functionResponse: { id: 'one', name: 'read', response: { output: 'old' } } },
             { functionResponse: { id: 'two', name: 'toString', response: { error: missing } } },
-            { text: block },
           ],
         },
+        { role: 'user', parts: [{ text: block }] },
       ],
     };
     expect(messages.slice(format === 'openai-responses' ? 3 : 1)).toEqual(expected[format]);

@@ -1,64 +1,46 @@
 // Anthropic's Messages. Content comes in numbered blocks, each of which starts, streams and stops.
-import { type ToolCalls, type Emit, parseArguments, type ToolCall } from '../tool-calls.js';
+import { WEB_IMAGES } from '../images.js';
+import { TOOL_NAME } from '../names.js';
+import { withAliases } from '../parameters.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
+import type { Emit, ToolCalls } from '../tool-calls.js';
 import type { AnthropicBlock } from '../wire-types.js';
+import { type Block, blocksToSend, type Entry } from './anthropic-blocks.js';
+import { awaitsProgram, reply } from './anthropic-reply.js';
+import { billed, type Counts } from './anthropic-usage.js';
 
-interface Block {
-  type: string;
-  id?: string;
-  name?: string;
-  input?: unknown;
-  text?: string;
-  thinking?: string;
-  signature?: string;
-  citations?: unknown[] | null;
+interface Status {
+  stop_reason?: string | null;
+  container?: { id?: string } | null;
 }
 
-interface Delta extends Partial<Block> {
+interface Delta extends Partial<Block>, Status {
   partial_json?: string;
   citation?: unknown;
-  stop_reason?: string | null;
 }
-
-type Counts = Record<string, unknown>;
 
 interface Event {
   type?: string;
   index?: number;
-  message?: { content?: Block[]; stop_reason?: string | null; usage?: Counts };
+  message?: Status & { content?: Block[]; usage?: Counts };
+  incomplete?: boolean;
   content_block?: Block;
   delta?: Delta;
   usage?: Counts;
   error?: unknown;
 }
 
-interface Entry {
-  block: Block;
-  call?: ToolCall;
-  /** The input of a call that Anthropic runs itself. */
-  json: string;
-  stopped: boolean;
-}
-
 const reasons = {
   stop: ['end_turn', 'stop_sequence', 'tool_use'],
   length: ['max_tokens', 'model_context_window_exceeded'],
+  discard: /^(refusal|schema_enforcement_failed)$/,
 };
 
-/** The block to send back. The API refuses empty text, and thinking or a server's call that was cut off. */
-function toBlock({ block, call, json, stopped }: Entry): Block | undefined {
-  if (call) return { ...block, id: call.id, input: call.input ?? {} };
-  if (block.type === 'text') return block.text ? block : undefined;
-  if (!stopped && !block.signature) return undefined;
-  if (!json) return block;
-  const input = parseArguments(json);
-  return input && { ...block, input };
-}
-
 function decoder(calls: ToolCalls, emit: Emit): Decoder<'anthropic'> {
-  const entries: Entry[] = [];
+  let entries: Entry[] = [];
   const byIndex = new Map<number | undefined, Entry>();
-  const counts = new Map<string, number>();
+  const counts: Counts = {};
+  let container: string | undefined;
   let rawReason: string | undefined;
 
   function show({ text = '', thinking = '' }: Delta): void {
@@ -67,6 +49,8 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'anthropic'> {
   }
 
   function start(block: Block): Entry {
+    // Another model takes over, and the calls of the one that declined are not to be run.
+    if (block.type === 'fallback') for (const made of calls.all) made.discard();
     const call = block.type === 'tool_use' ? calls.start(block.id, block.name) : undefined;
     // A call made by code that Anthropic runs arrives whole. Any other starts with `{}` as a placeholder.
     if (Object.keys(block.input ?? {}).length > 0) call?.end(block.input);
@@ -92,33 +76,42 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'anthropic'> {
     entry.call?.close();
   }
 
-  function note(reason: string | null | undefined, usage: Counts = {}): void {
-    rawReason = reason ?? rawReason;
-    for (const [name, count] of Object.entries(usage)) if (typeof count === 'number') counts.set(name, count);
+  /** The block is no part of the message. Text has been passed on already, so the text that stands is given anew. */
+  function takeBack(entry: Entry): void {
+    entries = entries.filter((other) => other !== entry);
+    entry.call?.discard();
+    if (!entry.block.text) return;
+    emit({ type: 'text-cancelled' });
+    for (const { block } of entries) show({ text: block.text });
+  }
+
+  function note(status: Status | undefined, usage: Counts | null | undefined): void {
+    rawReason = status?.stop_reason ?? rawReason;
+    container = status?.container?.id ?? container;
+    for (const [name, count] of Object.entries(usage ?? {})) if (count !== null) counts[name] = count;
   }
 
   return {
-    push({ type, index, message, content_block, delta, usage, error }: Event) {
+    push({ type, index, message, content_block, delta, incomplete, usage, error }: Event) {
       const entry = byIndex.get(index);
       if (type === 'message_start') {
         for (const block of message?.content ?? []) stop(start(block));
-        note(message?.stop_reason, message?.usage);
+        note(message, message?.usage);
       } else if (type === 'content_block_start') byIndex.set(index, start(content_block!));
       else if (type === 'content_block_delta' && entry) extend(entry, delta!);
-      else if (type === 'content_block_stop' && entry) stop(entry);
-      else if (type === 'message_delta') note(delta?.stop_reason, usage);
+      else if (type === 'content_block_stop' && entry) (incomplete ? takeBack : stop)(entry);
+      else if (type === 'message_delta') note(delta, usage);
       else if (type === 'error') throw streamError(error);
       else return false;
       return true;
     },
     finish() {
       if (rawReason && !reasons.stop.includes(rawReason)) entries.at(-1)?.call?.cutOff();
-      const content = entries.flatMap((entry) => toBlock(entry) ?? []) as AnthropicBlock[];
-      const count = (name: string): number => counts.get(`${name}_tokens`) ?? 0;
-      const inputTokens = count('input') + count('cache_read_input') + count('cache_creation_input');
+      const content = blocksToSend(entries, rawReason) as AnthropicBlock[];
       return {
         rawReason,
-        usage: counts.size > 0 ? { inputTokens, outputTokens: count('output') } : undefined,
+        usage: billed(counts),
+        ...(container && { container }),
         messages: content.length > 0 ? [{ role: 'assistant', content }] : [],
       };
     },
@@ -128,17 +121,14 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'anthropic'> {
 export const anthropic: Provider<'anthropic'> = {
   decoder,
   reasons,
+  tools: { name: TOOL_NAME, most: Infinity },
+  adapt: (schema) => withAliases(schema, /^[\w.-]{1,64}$/),
   define: (tools, { parallel }) => ({
     tools: tools.map(({ schema, ...named }) => ({ ...named, input_schema: schema, eager_input_streaming: true })),
     tool_choice: { type: 'auto', disable_parallel_tool_use: !parallel },
   }),
-  reply(_said, results, text) {
-    const content = results.map((result): AnthropicBlock => ({
-      type: 'tool_result',
-      tool_use_id: result.id,
-      content: result.text,
-      ...(!result.ok && { is_error: true }),
-    }));
-    return [{ role: 'user', content: text ? [...content, { type: 'text', text }] : content }];
-  },
+  // The limit is 5 MiB of base64.
+  images: { types: WEB_IMAGES, bytes: 3_932_160, pixels: 8000 },
+  awaitsProgram,
+  reply,
 };

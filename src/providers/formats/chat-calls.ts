@@ -9,6 +9,8 @@ export interface Fragment {
   index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: string | object | null } | null;
+  /** A custom tool's call has this in place of `function`, and its input is plain text. */
+  custom?: { name?: string | null; input?: string | null } | null;
   /** Gemini's compatible endpoint keeps its thought signature here. */
   extra_content?: unknown;
 }
@@ -19,6 +21,7 @@ interface Piece {
   id: string;
   name: string;
   text: string;
+  freeform: boolean;
 }
 
 /** What a call's first fragments said. `text` holds its arguments until a name comes and `call` can start. */
@@ -29,10 +32,16 @@ interface Slot extends Piece {
   echoed?: boolean;
 }
 
-function toPiece({ index, id, function: given }: Fragment): Piece {
-  const input = given?.arguments ?? '';
+function toPiece({ index, id, function: given, custom }: Fragment): Piece {
+  const input = given?.arguments || custom?.input || '';
   const text = typeof input === 'string' ? input : JSON.stringify(input);
-  return { index: index ?? undefined, id: id ?? '', name: given?.name ?? '', text };
+  return {
+    index: index ?? undefined,
+    id: id ?? '',
+    name: given?.name || custom?.name || '',
+    text,
+    freeform: Boolean(custom?.name),
+  };
 }
 
 function wholeArguments(text: string): Record<string, unknown> | undefined {
@@ -78,8 +87,9 @@ export class ChatCalls {
     if (complete) for (const { call } of ended) call.close();
     return ended.map(({ call, extra }) => ({
       id: call.id,
-      type: 'function',
-      function: { name: call.name, arguments: call.json },
+      ...(call.freeform
+        ? { type: 'custom', custom: { name: call.name, input: call.text } }
+        : { type: 'function', function: { name: call.name, arguments: call.json } }),
       ...(extra ? { extra_content: extra } : {}),
     }));
   }
@@ -112,19 +122,20 @@ export class ChatCalls {
     return slot;
   }
 
-  #write(slot: Slot, { id, name, text }: Piece): void {
+  #write(slot: Slot, { id, name, text, freeform }: Piece): void {
     if (slot.call) {
       slot.echoed ||= slot.call.state === 'ended' && name !== '';
       return slot.call.write(text);
     }
     slot.id ||= id;
     slot.name ||= name;
+    slot.freeform ||= freeform;
     slot.text += text;
     if (slot.name) this.#start(slot);
   }
 
   #start(slot: Slot): ToolCall {
-    slot.call = this.calls.start(slot.id, slot.name);
+    slot.call = this.calls.start(slot.id, slot.name, slot.freeform);
     slot.call.write(slot.text);
     return slot.call;
   }

@@ -3,6 +3,8 @@ import type { ToolCalls, Emit, ToolCall } from '../tool-calls.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
 import type { GeminiPart } from '../wire-types.js';
 import type { Usage } from '../types.js';
+import { reply } from './gemini-reply.js';
+import { forGemini } from './gemini-schema.js';
 import { parsePath, update } from './json-path.js';
 
 interface PartialArg {
@@ -15,10 +17,12 @@ interface PartialArg {
 
 type FunctionCall = GeminiPart['functionCall'] & { partialArgs?: PartialArg[]; willContinue?: boolean };
 
+type Counts = { [Part in 'prompt' | 'toolUsePrompt' | 'candidates' | 'thoughts' as `${Part}TokenCount`]?: number };
+
 interface Response {
   candidates?: { index?: number; content?: { parts?: GeminiPart[] }; finishReason?: string }[];
   promptFeedback?: { blockReason?: string };
-  usageMetadata?: { promptTokenCount?: number; candidatesTokenCount?: number; thoughtsTokenCount?: number };
+  usageMetadata?: Counts;
   error?: unknown;
 }
 
@@ -49,13 +53,24 @@ function isPlain(part: GeminiPart): boolean {
   return part.text !== undefined && Object.keys(part).every((key) => key === 'text' || key === 'thought');
 }
 
+/** The API refuses a message that has only thoughts, signatures and empty text. */
+function saysSomething(part: GeminiPart): boolean {
+  return !part.thought && Object.entries(part).some(([key, value]) => value && key !== 'thoughtSignature');
+}
+
+function billed(counts: Counts): Usage | undefined {
+  const inputTokens = (counts.promptTokenCount ?? 0) + (counts.toolUsePromptTokenCount ?? 0);
+  const outputTokens = (counts.candidatesTokenCount ?? 0) + (counts.thoughtsTokenCount ?? 0);
+  return inputTokens + outputTokens > 0 ? { inputTokens, outputTokens } : undefined;
+}
+
 function decoder(calls: ToolCalls, emit: Emit): Decoder<'gemini'> {
   const parts: GeminiPart[] = [];
   const entries: Entry[] = [];
   /** The calls that have more parts to come, oldest first. */
   const streaming = new Set<Entry>();
   let rawReason: string | undefined;
-  let usage: Usage | undefined;
+  const counts: Counts = {};
 
   function entryFor({ id, name, partialArgs }: FunctionCall): Entry | undefined {
     const known = [...streaming].findLast((entry) => !id || entry.id === id);
@@ -83,6 +98,7 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'gemini'> {
     if (functionCall) return addCall(functionCall, part);
     emit({ type: part.thought ? 'reasoning' : 'text', text: part.text ?? '' });
     const last = parts.at(-1);
+    if (Object.keys(part).every((key) => key === 'thought')) return;
     if (!isPlain(part)) parts.push(part);
     else if (last && isPlain(last) && !last.thought === !part.thought) last.text! += part.text;
     else if (part.text) parts.push(part);
@@ -91,10 +107,7 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'gemini'> {
   return {
     push({ candidates, promptFeedback, usageMetadata, error }: Response) {
       if (error) throw streamError(error);
-      const { promptTokenCount, candidatesTokenCount = 0, thoughtsTokenCount = 0 } = usageMetadata ?? {};
-      if (promptTokenCount !== undefined) {
-        usage = { inputTokens: promptTokenCount, outputTokens: candidatesTokenCount + thoughtsTokenCount };
-      }
+      Object.assign(counts, usageMetadata);
       const candidate = candidates?.find(({ index }) => !index);
       rawReason = candidate?.finishReason ?? promptFeedback?.blockReason ?? rawReason;
       for (const part of candidate?.content?.parts ?? []) addPart(part);
@@ -104,27 +117,27 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'gemini'> {
       for (const { call, id, part } of entries) {
         part.functionCall = { ...(id && { id }), name: call.name, args: (call.input ?? {}) as Entry['args'] };
       }
-      return { rawReason, usage, messages: parts.length > 0 ? [{ role: 'model', parts }] : [] };
+      return {
+        rawReason,
+        usage: billed(counts),
+        messages: entries.length > 0 || parts.some(saysSomething) ? [{ role: 'model', parts }] : [],
+      };
     },
   };
 }
 
 export const gemini: Provider<'gemini'> = {
   decoder,
-  reasons: { stop: ['STOP'], length: ['MAX_TOKENS'] },
+  // Every other reason is a filter's, or says that the calls are not valid.
+  reasons: { stop: ['STOP'], length: ['MAX_TOKENS', 'CONTINUATION'], discard: /^(?!FINISH_REASON_UNSPECIFIED)/ },
+  tools: { name: /^[A-Za-z_][\w-]{0,63}$/, most: 512 },
+  adapt: forGemini,
   define: (tools, { vertex }) => ({
     tools: [
       { functionDeclarations: tools.map(({ schema, ...named }) => ({ ...named, parametersJsonSchema: schema })) },
     ],
     ...(vertex && { toolConfig: { functionCallingConfig: { streamFunctionCallArguments: true } } }),
   }),
-  reply(said, results, text) {
-    const made = said.flatMap(({ parts }) => parts.flatMap(({ functionCall }) => functionCall ?? []));
-    const parts = results.map((result, index): GeminiPart => {
-      const id = made[index]?.id;
-      const response = { [result.ok ? 'output' : 'error']: result.text };
-      return { functionResponse: { ...(id && { id }), name: result.name, response } };
-    });
-    return [{ role: 'user', parts: text ? [...parts, { text }] : parts }];
-  },
+  images: { types: ['image/png', 'image/jpeg', 'image/webp', 'image/heic', 'image/heif'] },
+  reply,
 };

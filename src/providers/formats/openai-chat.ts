@@ -1,9 +1,13 @@
 // OpenAI's Chat Completions, and the many servers that imitate it.
+import { WEB_IMAGES } from '../images.js';
+import { TOOL_NAME } from '../names.js';
 import type { ToolCalls, Emit } from '../tool-calls.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
 import type { ChatItem } from '../wire-types.js';
 import type { Usage } from '../types.js';
 import { ChatCalls, type Fragment } from './chat-calls.js';
+import { replyInChat } from './openai-replies.js';
+import { billed, type OpenaiUsage } from './openai-usage.js';
 
 /** OpenRouter's reasoning, with the signatures that the model behind it wants back. */
 interface ReasoningDetail {
@@ -22,16 +26,32 @@ interface Delta {
   tool_calls?: Fragment[] | null;
 }
 
+interface Choice {
+  index?: number;
+  delta?: Delta | null;
+  message?: Delta | null;
+  finish_reason?: string | null;
+  /** Moonshot's place for it. */
+  usage?: OpenaiUsage | null;
+}
+
 interface Chunk {
-  choices?: { index?: number; delta?: Delta | null; message?: Delta | null; finish_reason?: string | null }[];
-  usage?: { prompt_tokens?: number; completion_tokens?: number } | null;
+  choices?: Choice[];
+  usage?: OpenaiUsage | null;
+  x_groq?: { usage?: OpenaiUsage };
   error?: unknown;
 }
 
+/** Gateways pass on the words of the provider behind them. */
 const reasons = {
-  stop: ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token'],
-  length: ['length', 'model_length'],
+  stop: ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'end_turn', 'stop_sequence', 'tool_use', 'STOP'],
+  length: ['length', 'model_length', 'max_tokens', 'MAX_TOKENS', 'model_context_window_exceeded'],
+  discard: /filter|abort|cancel|refusal|sensitive|safety|recitation|prohibited|guardrail|malformed/i,
 };
+
+function isCutShort(rawReason = ''): boolean {
+  return reasons.length.includes(rawReason) || reasons.discard.test(rawReason);
+}
 
 function addDetail(details: ReasoningDetail[], detail: ReasoningDetail): void {
   const last = details.at(-1);
@@ -72,14 +92,13 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'openai-chat'> {
   return {
     push(chunk: Chunk) {
       if (chunk.error) throw streamError(chunk.error);
-      if (chunk.usage) {
-        usage = { inputTokens: chunk.usage.prompt_tokens ?? 0, outputTokens: chunk.usage.completion_tokens ?? 0 };
-      }
       const choice = chunk.choices?.find(({ index }) => !index);
+      usage = billed(chunk.usage) ?? billed(choice?.usage ?? chunk.x_groq?.usage) ?? usage;
       const delta = choice?.delta ?? (begun ? undefined : choice?.message);
       if (delta) read(delta);
       if (choice?.finish_reason === 'error') throw streamError('finish_reason is error');
-      rawReason = choice?.finish_reason || rawReason;
+      // Gateways end every stream with `stop`, even after a chunk that said it was cut short.
+      if (!isCutShort(rawReason)) rawReason = choice?.finish_reason || rawReason;
       return chunk.choices !== undefined;
     },
     finish() {
@@ -91,7 +110,9 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'openai-chat'> {
         ...(details.length > 0 && { reasoning_details: details }),
         ...(made.length > 0 && { tool_calls: made }),
       };
-      return { rawReason, usage, messages: [message] };
+      // Many servers refuse a message with neither text nor calls.
+      const isEmpty = made.length === 0 && !content.trim() && !others.refusal;
+      return { rawReason, usage, messages: isEmpty ? [] : [message] };
     },
   };
 }
@@ -99,12 +120,11 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'openai-chat'> {
 export const openaiChat: Provider<'openai-chat'> = {
   decoder,
   reasons,
+  tools: { name: TOOL_NAME, most: 128 },
   define: (tools, { parallel }) => ({
     tools: tools.map(({ schema, ...named }) => ({ type: 'function', function: { ...named, parameters: schema } })),
     parallel_tool_calls: parallel,
   }),
-  reply: (_said, results, text) => [
-    ...results.map((result) => ({ role: 'tool' as const, tool_call_id: result.id, content: result.text })),
-    ...(text ? [{ role: 'user' as const, content: text }] : []),
-  ],
+  images: { types: WEB_IMAGES },
+  reply: replyInChat,
 };
