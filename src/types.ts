@@ -161,7 +161,9 @@ export interface Limits {
   argumentBytes?: number;
   /** One call's result, and a cell's value. Default: 64,000,000. */
   resultBytes?: number;
-  /** All that one cell displays. Past it, `display` throws. Default: 20,000,000. */
+  /** The attachments in one result. Past it, `display` throws. Default: 100. */
+  attachments?: number;
+  /** Their size in all. Each is also within `argumentBytes`. Default: 20,000,000. */
   attachmentBytes?: number;
   /** Real calls per cell. Default: 100,000. */
   calls?: number;
@@ -198,7 +200,7 @@ export interface ReplOptions<Caller = unknown> {
   tools?: Record<string, Tool<unknown, unknown, NoInfer<Caller>>>;
   /**
    * For a large catalogue. `describe()` then declares only the tools that are named in `declare`, and a cell finds the
-   * others, with their types, by `searchTools(query)`. All can be called as usual. Default: false.
+   * others, with their types, by a pure tool `searchTools(query)`. All can be called as usual. Default: false.
    */
   toolSearch?: boolean | { declare?: readonly string[] };
   /** Copied into the sandbox as globals. */
@@ -389,6 +391,7 @@ export interface CallCause {
     | 'schema'
     | 'child'
     | 'code'
+    | 'tools'
     | 'cell';
   /** The other call's tool, or the name of the value, budget, limit or level. */
   name?: string;

@@ -85,6 +85,8 @@ export type RealRequest =
   | ReadsRequest
   | { type: 'get'; name: string }
   | { type: 'set'; variables: Packed }
+  /** The tools from now on. What the state holds of a tool goes by its name: it calls whichever tool has that name. */
+  | { type: 'tools'; tools: ToolShape[] }
   | { type: 'checkpoint' };
 
 export type ToReal =
@@ -126,7 +128,10 @@ export type FromReal =
   | Reply
   | { type: 'started' }
   | { type: 'output'; text: string }
-  /** `after` is the call whose result the program was given last. */
+  /**
+   * `after` is the call whose result the program was given last. `tool` may also name one that has been removed, or be
+   * `display`, which every language offers as a blocking call unless a tool has the name, and which a shadow passes over.
+   */
   | { type: 'call'; call: number; tool: string; args: Packed; line?: number; after?: number }
   | { type: 'timer' }
   /** The program is behind in taking in results, or has caught up. Meanwhile the host holds back further calls. */

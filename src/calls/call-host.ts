@@ -7,6 +7,7 @@ import type { SharedTool } from './tool.js';
 
 /** What the calls of one REPL share. */
 export interface CallHost {
+  /** Another map once the REPL's tools have been changed. */
   tools: ReadonlyMap<string, SharedTool>;
   limits: Required<Limits>;
   caller: unknown;

@@ -7,7 +7,7 @@ import { CallCache } from './cache.js';
 import type { CallHost } from './call-host.js';
 import { Claims } from './claim.js';
 import { withEffect } from './effect.js';
-import { ABORTED_CALL } from './ending.js';
+import { ABORTED_CALL, removedTool } from './ending.js';
 import type { Target } from './execution.js';
 import { packHostValue } from './host-values.js';
 import { MISSES } from './miss.js';
@@ -15,6 +15,7 @@ import { MISSES } from './miss.js';
 /** A call outside any cell. It has a cache to itself, with at most one launch in it, and the same guarantees. */
 export class LoneCall {
   readonly handle: DirectCall = { run: () => this.#run(), abort: () => this.abort() };
+  readonly #host: CallHost;
   readonly #account: Account;
   readonly #target: Target;
   readonly #cache: CallCache;
@@ -33,6 +34,7 @@ export class LoneCall {
     } catch (cause) {
       throw new TypeError(`The input of ${name} cannot be copied: ${toFailure(cause).message}`, { cause });
     }
+    this.#host = host;
     this.#account = account;
     this.#target = withEffect({ name, tool, args }, account);
     this.#cache = new CallCache(host);
@@ -64,7 +66,15 @@ export class LoneCall {
       if (outcome.error) throw Object.assign(new Error(), outcome.error, outcome.error.details);
       return unpack(outcome.value);
     });
-    if (!this.#account.finished) void this.#claims.call(this.#target).then(({ outcome }) => this.#finish(outcome));
+    if (!this.#account.finished) void this.#make().then(this.#finish);
     return this.#result;
+  }
+
+  /** The tool may have been replaced or removed since the call was opened. */
+  async #make(): Promise<Outcome> {
+    const { name, args } = this.#target;
+    const tool = this.#host.tools.get(name);
+    if (tool !== this.#target.tool) for (const launch of this.#cache.unclaimed.keys()) launch.drop(MISSES.replaced);
+    return tool ? (await this.#claims.call({ name, tool, args })).outcome : { error: removedTool(name) };
   }
 }

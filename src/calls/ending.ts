@@ -15,6 +15,10 @@ export type Ending = Outcome & {
 
 export const ABORTED_CALL: Failure = { name: 'AbortError', message: 'The call was aborted.' };
 
+export function removedTool(name: string): Failure {
+  return { name: 'Error', message: `The tool ${name} has been removed from this REPL.`, toolName: name };
+}
+
 export function endingOf(result: unknown, name: string, wrote: boolean, limits: SandboxLimits): Ending {
   let error: Failure;
   try {

@@ -176,6 +176,13 @@ export class Launcher {
     this.#cache.writeOffDropped();
   }
 
+  /** The REPL's tools have changed. No call may claim what a tool that has gone had started. */
+  dropReplaced(): void {
+    const { tools } = this.#host;
+    this.#dropWhere(({ execution: { target } }) => tools.get(target.name) !== target.tool, MISSES.replaced);
+    this.#cache.writeOffDropped();
+  }
+
   /** The shadow starts over, and will number its calls anew. */
   forgetPlan(): void {
     this.#known.clear();

@@ -29,6 +29,7 @@ export const MISSES = {
   invalid: miss('invalid-input', 'schema'),
   stamp: miss('stale', 'stamp'),
   retracted: miss('retracted', 'code'),
+  replaced: miss('retracted', 'tools'),
   overtaken: miss('retracted', 'cell'),
   unclaimed: miss('unclaimed', 'cell'),
   aborted: miss('aborted', 'cell'),

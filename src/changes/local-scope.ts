@@ -4,14 +4,11 @@
 import type { Awaitable } from '../common/awaitable.js';
 import type { CallCause } from '../types.js';
 import { overlaps, type Resources } from './resources.js';
-import type { Change, Fence, Reader, Scope, Stamp } from './scope.js';
+import type { Change, Fence, Reader, Scope, Stamp, Ties } from './scope.js';
 
-/** Two REPLs hear of each other's writes if they have a tie in common, or if their places overlap. */
-export interface Membership {
-  /** Its scopes, and its tools that read or write. */
-  ties: ReadonlySet<unknown>;
-  /** The resources within which its tools work, such as a root folder. */
-  places: readonly string[];
+export interface Membership extends Ties {
+  /** The tools that it once had. A call to one may still be in progress, so they tie it for as long as anyone has them. */
+  formerTies?: WeakSet<object>;
   /** The ids of the calls that it serves as a child. Their writes are its own doing, and do not hold up its reads. */
   serves: ReadonlySet<string | undefined>;
 }
@@ -21,10 +18,10 @@ const writes = new Map<Change, LocalScope>();
 const listening = new Set<LocalScope>();
 
 export class LocalScope implements Scope {
-  readonly #membership: Membership;
+  #membership: Membership;
   readonly #onUnblocked: () => void;
   readonly #readers = new Map<Reader, { outdatedBy?: CallCause }>();
-  readonly #concerns = new WeakMap<LocalScope, boolean>();
+  #concerns = new WeakMap<Membership, boolean>();
   #blocked = false;
 
   /** `onUnblocked` hears when a write that held up a read may have ended. */
@@ -78,6 +75,13 @@ export class LocalScope implements Scope {
     }
   }
 
+  retie({ ties, places }: Ties): void {
+    const { formerTies = new WeakSet(), ...before } = this.#membership;
+    for (const tie of before.ties) if (!ties.has(tie)) formerTies.add(tie as object);
+    this.#membership = { ...before, ties, formerTies, places: [...new Set([...before.places, ...places])] };
+    this.#concerns = new WeakMap();
+  }
+
   /** Its readers stay until they are released: a child's reads outlive it, on behalf of the call that it served. */
   leave(): void {
     this.#blocked = false;
@@ -110,13 +114,18 @@ export class LocalScope implements Scope {
 
   #hears(change: Change, writer: LocalScope): boolean {
     if (writer === this) return true;
-    let concerns = this.#concerns.get(writer);
-    if (concerns === undefined) this.#concerns.set(writer, (concerns = areTied(this.#membership, writer.#membership)));
+    const theirs = writer.#membership;
+    let concerns = this.#concerns.get(theirs);
+    if (concerns === undefined) this.#concerns.set(theirs, (concerns = areTied(this.#membership, theirs)));
     return concerns && !this.#membership.serves.has(change.cause.call);
   }
 }
 
+function holdsTieOf({ ties }: Membership, other: Membership): boolean {
+  for (const tie of ties) if (other.ties.has(tie) || other.formerTies?.has(tie as object)) return true;
+  return false;
+}
+
 function areTied(first: Membership, second: Membership): boolean {
-  for (const tie of first.ties) if (second.ties.has(tie)) return true;
-  return overlaps(first.places, second.places);
+  return holdsTieOf(first, second) || holdsTieOf(second, first) || overlaps(first.places, second.places);
 }

@@ -37,6 +37,14 @@ export interface Fence {
   lift(): Awaitable<void>;
 }
 
+/** Two REPLs hear of each other's writes if they have a tie in common, or if their places overlap. */
+export interface Ties {
+  /** Its scopes, and its tools that read or write. */
+  ties: ReadonlySet<unknown>;
+  /** The resources within which its tools work, such as a root folder. */
+  places: readonly string[];
+}
+
 /** One REPL's connection to all the REPLs whose writes concern it. */
 export interface Scope {
   /** Call it before a write starts. */
@@ -48,5 +56,7 @@ export interface Scope {
   announce(change: Change): void;
   /** Tells this REPL alone. */
   notice(change: Change): void;
+  /** The REPL's tools have changed. */
+  retie(ties: Ties): void;
   leave(): void;
 }

@@ -41,6 +41,8 @@ export interface Language {
   parametersOf?(tool: Tool): Pick<ToolShape, 'parameters' | 'positional' | 'rest'>;
   /** Instructions for the model, and declarations of the tools. */
   describe(tools: Readonly<Record<string, Tool>>): string;
+  /** The declarations alone, in this order, as the result of a search gives them. */
+  declare(tools: readonly (readonly [name: string, tool: Tool])[]): string;
   /** A value as the language prints it, for a person to read. It need not go on past `chars` characters. */
   show(value: unknown, chars: number): string;
   /** For a REPL with these tools, a function that makes each cell's scanner. */

@@ -12,6 +12,7 @@ import { Recorder } from './suspension/recorder.js';
 import { replayRequest, type Suspension } from './suspension/recording.js';
 import { Replayer, type CallMessage } from './suspension/replayer.js';
 import { Suspender } from './suspension/suspender.js';
+import { answerWithoutTool } from './toolless-call.js';
 import { suspectWrites } from './write-report.js';
 
 /** After this many calls in a row, the host looks whether the sandbox is keeping up with their results. */
@@ -32,7 +33,7 @@ export class CellRun {
   #replayer: Replayer | undefined;
   #callsInFlight = 0;
   /** The latest calls that have ended, by the sandbox's numbers. */
-  readonly #answered = new Map<number, Answered>();
+  readonly #answered = new Map<number, Answered | undefined>();
   /** The events that have not been served, from `#next` on. They wait only after a burst of calls. */
   #events: (RunEvent | undefined)[] = [];
   #next = 0;
@@ -213,15 +214,17 @@ export class CellRun {
   async #answer({ call, tool: name, args, line, after }: CallMessage, id?: string): Promise<void> {
     const { host, real, cache } = this.#context;
     const place = cache.journal.entries.length;
+    const tool = host.tools.get(name);
     let outcome: Outcome;
     this.#callsInFlight++;
     try {
-      const target = { name, tool: host.tools.get(name)!, args, line, id };
-      const made = await this.#claims.call(target, this.#answered.get(after ?? NaN));
+      const made: { outcome: Outcome; answered?: Answered } = tool
+        ? await this.#claims.call({ name, tool, args, line, id }, this.#answered.get(after ?? NaN))
+        : { outcome: answerWithoutTool(this.#context, this.cell.attachments, name, args) };
       outcome = made.outcome;
       this.#answered.delete(call - MAX_ANSWERS_KEPT);
       this.#answered.set(call, made.answered);
-      if (!made.answered.suspended) this.#recorder?.ended(place);
+      if (!made.answered?.suspended) this.#recorder?.ended(place);
       else if (!this.#over) {
         this.#recorder!.suspended(place, made.answered.id);
         this.#suspender!.begin({ ...outcome.error!, ...(line && { line }) });

@@ -3,6 +3,7 @@ import { Account, type Budgets } from '../calls/account.js';
 import { check, checkOptions, ofType } from '../common/check.js';
 import type { Scanner } from '../languages/language.js';
 import type { Cell, CellEvent, CellResult, Limits } from '../types.js';
+import { Attachments } from './attachments.js';
 import type { Events } from './events.js';
 import type { Trigger } from './sandbox/pacer.js';
 import type { ShadowedCell } from './sandbox/shadow-client.js';
@@ -41,6 +42,7 @@ export class OpenCell implements ShadowedCell {
   readonly seed: number;
   readonly handle: Cell;
   readonly readings: number[] = [];
+  readonly attachments = new Attachments();
   source = '';
   revision = 0;
   /** What the cell goes on from, until its replay has caught up. No pass may run before that, since it would launch finished calls. */
@@ -137,6 +139,7 @@ export class OpenCell implements ShadowedCell {
     this.#onEnd();
     const result = {
       ...conclusion,
+      ...(this.attachments.list.length > 0 && { attachments: this.attachments.list }),
       notes: [...conclusion.notes],
       ...carriedLimits(limits),
       stats: {

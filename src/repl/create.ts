@@ -11,7 +11,7 @@ import type { Cell, CellOptions, Repl, ReplOptions } from '../types.js';
 import type { OpenCell } from './cell.js';
 import { Engine } from './engine.js';
 import { formatResult } from './format-result.js';
-import { checkCellOptions, checkReplOptions, checkResumeOptions, resolveBudgets } from './options.js';
+import { checkCellOptions, checkReplOptions, checkResumeOptions, checkToolChanges, resolveBudgets } from './options.js';
 import { decodeSnapshot, encodeSnapshot } from './sandbox/snapshot.js';
 import { Supervisor } from './supervisor.js';
 import { decodeSuspension, isSuspension } from './suspension/format.js';
@@ -30,7 +30,6 @@ function packVariables(variables: Record<string, unknown>): Packed {
 }
 
 function expose(engine: Engine, supervisor: Supervisor, language: Language, options: ReplOptions): Repl {
-  const tools = Object.freeze({ ...options.tools });
   const budgets = resolveBudgets(options.speculation);
   // A resumed cell has the number that it had, which its functions' stack frames keep.
   let lastCell = Math.max(0, (engine.suspension?.recording.cell ?? 0) - 1);
@@ -64,7 +63,9 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
 
   return {
     language: language.name,
-    tools,
+    get tools() {
+      return engine.toolset.given;
+    },
     caller: options.caller,
     cell,
     run(source, cellOptions) {
@@ -97,12 +98,16 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
       checkVariable(name);
       await engine.request({ type: 'set', variables: packVariables({ [name]: value }) });
     },
-    setTools: () => Promise.reject(new Error('repl.setTools is not available yet.')),
+    async setTools(changes) {
+      supervisor.checkOpen();
+      checkToolChanges(changes);
+      await engine.setTools({ ...changes });
+    },
     invalidate(resources) {
       if (resources !== undefined) check('The resources of repl.invalidate', resources, strings);
       engine.host.scope.announce({ resources, cause: { kind: 'invalidate' } });
     },
-    describe: () => language.describe(tools),
+    describe: () => language.describe(engine.toolset.declared),
     async snapshot() {
       supervisor.checkOpen();
       return encodeSnapshot(await engine.checkpoint(), language.name);

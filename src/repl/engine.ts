@@ -1,4 +1,5 @@
 // Wires one REPL together: its cells, its two sandboxes, and the cache and launcher between them.
+import { isDeepStrictEqual } from 'node:util';
 import PQueue from 'p-queue';
 import type { RealRequest, Reply, SandboxConfig } from '../../sandbox/process/protocol.js';
 import type { SavedState } from '../../sandbox/process/state.js';
@@ -11,16 +12,17 @@ import type { ReplOptions } from '../types.js';
 import { CellRun } from './cell-run.js';
 import { ABORTED_CELL, OpenCell, type CellHost, type Conclusion } from './cell.js';
 import { Events } from './events.js';
-import { createCallHost } from './join.js';
+import { createCallHost, replaceTools } from './join.js';
 import { Lineup } from './lineup.js';
 import { DEFAULT_WARM_MS } from './options.js';
 import type { RunContext } from './run-context.js';
 import { RealSandbox } from './sandbox/real-client.js';
-import { ShadowClient } from './sandbox/shadow-client.js';
+import { ShadowClient, type ShadowContext } from './sandbox/shadow-client.js';
 import { StateStore } from './sandbox/store.js';
 import { History } from './suspension/history.js';
 import type { Origin, Suspension } from './suspension/recording.js';
 import { replayWhole } from './suspension/replayer.js';
+import { Toolset, type ToolChanges } from './toolset.js';
 import { unheardWrites } from './write-report.js';
 
 function sandboxFailure({ message }: Error): Conclusion {
@@ -30,9 +32,14 @@ function sandboxFailure({ message }: Error): Conclusion {
 export class Engine {
   readonly events = new Events();
   readonly host: CallHost;
+  toolset: Toolset;
+  readonly #language: Language;
   readonly #real: RealSandbox;
   /** Missing when no tool may run early. */
-  readonly #shadow: ShadowClient | undefined;
+  #shadow: ShadowClient | undefined;
+  readonly #shadowContext: Omit<ShadowContext, 'config'>;
+  /** Whether a shadow is started ahead of the first cell that needs it. */
+  #speculates = false;
   readonly #context: RunContext;
   readonly #cellHost: CellHost;
   /** Cells, and the host's own requests, take turns here. */
@@ -48,17 +55,13 @@ export class Engine {
 
   constructor(options: ReplOptions, language: Language, packages: SandboxConfig['packages']) {
     const { durable, dedicated = false, warmMs = DEFAULT_WARM_MS } = options;
+    const toolset = new Toolset(language, options.tools, options.toolSearch);
     const host = createCallHost(
-      options,
+      { ...options, tools: toolset.callable },
       (name, event, account) => this.events.emit(name, event, account),
       () => launcher.wake(),
     );
-    const shapes = Array.from(host.tools, ([name, { definition }]) => {
-      const { blocking = language.blocking, deterministic = false, effect, effectOf } = definition;
-      const effects = { write: effect === 'write', ...(effectOf && { varies: true }) };
-      return { name, blocking, deterministic, ...effects, ...language.parametersOf?.(definition) };
-    });
-    const config: SandboxConfig = { limits: host.limits, tools: shapes, packages };
+    const config: SandboxConfig = { limits: host.limits, tools: toolset.shapes, packages };
     const store = new StateStore(language.words);
     const history = new History(store, host.limits.journalBytes);
     const cache = new CallCache(host, {
@@ -77,22 +80,22 @@ export class Engine {
       },
     );
     this.host = host;
+    this.toolset = toolset;
+    this.#language = language;
     this.#real = real;
     this.#context = { language: language.name, host, real, cache, launcher, events: this.events, history };
-    if (shapes.some(({ write, varies }) => !write || varies)) {
-      this.#shadow = new ShadowClient({
-        config,
-        process: { main: language.main('shadow'), dedicated, warmMs },
-        store,
-        cache,
-        launcher,
-        requestCopy: (names) => real.send({ type: 'copy', names }),
-        cells: () => {
-          const { expected } = this.#lineup;
-          return cache.replayable && !expected.some(({ resumes }) => resumes) ? expected : [];
-        },
-      });
-    }
+    this.#shadowContext = {
+      process: { main: language.main('shadow'), dedicated, warmMs },
+      store,
+      cache,
+      launcher,
+      requestCopy: (names) => real.send({ type: 'copy', names }),
+      cells: () => {
+        const { expected } = this.#lineup;
+        return cache.replayable && !expected.some(({ resumes }) => resumes) ? expected : [];
+      },
+    };
+    this.#shadow = this.#createShadow();
     this.#cellHost = {
       events: this.events,
       limits: host.limits,
@@ -109,6 +112,7 @@ export class Engine {
     this.#opened = from && 'recording' in from ? from : undefined;
     const opening = this.#opened ? this.#goBack(this.#opened) : this.#real.open(from as SavedState | undefined);
     await Promise.all([opening, speculates && this.#shadow?.connect()]);
+    this.#speculates = speculates;
   }
 
   /** The suspension that `resume()` goes on from, until a cell does. */
@@ -133,6 +137,29 @@ export class Engine {
     return this.#turns.add(() => this.#real.save());
   }
 
+  /** Changes the tools, after the cells that are already waiting. */
+  setTools(changes: ToolChanges): Promise<void> {
+    return this.#turns.add(async () => {
+      const toolset = this.toolset.with(changes);
+      // A server that has reconnected gives new tools of the same shapes, and then the sandboxes need hear nothing.
+      const reshaped = !isDeepStrictEqual(toolset.shapes, this.toolset.shapes);
+      // A suspension would take the cells since the last checkpoint along, and replay them with the wrong tools.
+      if (this.#context.history.bytes > 0) await this.#real.request({ type: 'checkpoint' });
+      if (reshaped) await this.#real.setTools(toolset.shapes);
+      this.#real.checkOpen();
+
+      this.toolset = toolset;
+      replaceTools(this.host, toolset.callable);
+      this.#cellHost.scanner = this.#language.scanners([...this.host.tools.keys()]);
+      this.#context.launcher.dropReplaced();
+      const outdated = reshaped ? this.#shadow : undefined;
+      if (reshaped) this.#shadow = this.#createShadow();
+      this.#turnPage();
+      // The new shadow connects first, so that the process stays.
+      await Promise.all([this.#speculates && this.#shadow?.connect(), outdated?.dispose()]);
+    });
+  }
+
   /** Cancels the launches that no cell owns any more. */
   abortLaunches(): void {
     this.#context.launcher.abort();
@@ -143,6 +170,10 @@ export class Engine {
     this.#context.launcher.dispose();
     this.host.scope.leave();
     await Promise.all([this.#real.dispose(), this.#shadow?.dispose()]);
+  }
+
+  #createShadow(): ShadowClient | undefined {
+    return this.toolset.mayLaunch ? new ShadowClient({ ...this.#shadowContext, config: this.#real.config }) : undefined;
   }
 
   #enqueue(cell: OpenCell): void {

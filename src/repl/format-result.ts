@@ -36,11 +36,12 @@ function fit(parts: string[], outputChars: number): string {
  * is never longer than the `limits.outputChars` of the result's REPL.
  */
 export function formatResult(result: CellResult): string {
-  const { output, value, printed, error, notes } = result;
+  const { output, value, printed, error, attachments = [], notes } = result;
   const limits = { ...DEFAULT_TEXT_LIMITS, ...result.limits };
   const parts = [
     output.trimEnd(),
     value === undefined ? '' : withoutOwnFrames(formatValue(printed ?? value, limits)),
+    attachments.map(({ mimeType, data }, i) => `[Attachment ${i + 1}: ${mimeType}, ${data.length} bytes]`).join('\n'),
     error?.traceback ?? '',
     ...(error ? [formatError(error), ...untoldWrites(error, notes, limits)] : []),
     ...notes.map((note) => `Note: ${note}`),

@@ -17,6 +17,7 @@ import {
 import { isTool } from '../calls/tool.js';
 import type { CellOptions, Limits, ReplOptions, ResumeOptions, Speculation, SpeculationOptions } from '../types.js';
 import { DEFAULT_TEXT_LIMITS } from './text-limits.js';
+import type { ToolChanges } from './toolset.js';
 
 const DEFAULT_BUDGETS: Budgets = { level: 'balanced', maxInFlight: 16, maxAhead: 256, maxGuesses: 32, maxWasted: 64 };
 
@@ -31,6 +32,7 @@ const DEFAULT_LIMITS: Required<Limits> = {
   logItems: 100,
   argumentBytes: 16_000_000,
   resultBytes: 64_000_000,
+  attachments: 100,
   attachmentBytes: 20_000_000,
   calls: 100_000,
   journalBytes: 128_000_000,
@@ -39,6 +41,8 @@ const DEFAULT_LIMITS: Required<Limits> = {
 export const DEFAULT_WARM_MS = 30_000;
 
 const LEVEL = oneOf(['off', 'cautious', 'balanced', 'aggressive']);
+
+const TOOL: Rule = { test: isTool, expected: 'made by tool({ execute, … })' };
 
 const TRACERS: Rule = {
   test: (value) => [value].flat().every((tracer) => isRecord(tracer) && typeof tracer.attach === 'function'),
@@ -67,7 +71,12 @@ export function resolveLimits(limits: Limits = {}): Required<Limits> {
     keyof Limits,
     Rule
   >;
-  checkOptions('limits', limits, { ...rules, memoryMb: atLeast(16, false), calls: atLeast(0) });
+  checkOptions('limits', limits, {
+    ...rules,
+    memoryMb: atLeast(16, false),
+    attachments: atLeast(0),
+    calls: atLeast(0),
+  });
   return withDefaults(DEFAULT_LIMITS, limits);
 }
 
@@ -76,7 +85,7 @@ export function checkReplOptions(options: ReplOptions): void {
     language: anything,
     packages: strings,
     tools: record,
-    toolSearch: anything,
+    toolSearch: { test: (value) => typeof value === 'boolean' || isRecord(value), expected: 'a boolean or an object' },
     variables: record,
     speculation: anything,
     limits: anything,
@@ -97,9 +106,14 @@ export function checkReplOptions(options: ReplOptions): void {
     warmMs: atLeast(0),
     trace: TRACERS,
   });
-  for (const [name, given] of Object.entries(options.tools ?? {})) {
-    check(`tools.${name}`, given, { test: isTool, expected: 'made by tool({ execute, … })' });
-  }
+  for (const [name, given] of Object.entries(options.tools ?? {})) check(`tools.${name}`, given, TOOL);
+  if (isRecord(options.toolSearch)) checkOptions('toolSearch', options.toolSearch, { declare: strings });
+}
+
+export function checkToolChanges(changes: ToolChanges): void {
+  check('The changes of repl.setTools', changes, record);
+  const rule = { ...TOOL, expected: `${TOOL.expected}, or null` };
+  for (const [name, given] of Object.entries(changes)) if (given !== null) check(`The tool ${name}`, given, rule);
 }
 
 const CELL_RULES: Record<keyof CellOptions, Rule> = {

@@ -5,15 +5,17 @@ import { Account } from '../../src/calls/account.js';
 import { CallCache } from '../../src/calls/cache.js';
 import { Claims } from '../../src/calls/claim.js';
 import { Launcher } from '../../src/calls/launcher.js';
-import { createCallHost } from '../../src/repl/join.js';
+import { createCallHost, replaceTools } from '../../src/repl/join.js';
 import { resolveBudgets } from '../../src/repl/options.js';
 
 /** Lets everything happen that is due within `ms`. On the real clock, only what is due now. */
 export const tick = (ms = 25) => (vi.isFakeTimers() ? vi.advanceTimersByTimeAsync(ms) : new Promise(setImmediate));
 
+const toolsOf = (given) => Object.fromEntries(Object.entries(given).map(([name, { tool }]) => [name, tool]));
+
 export function rig(given, { speculation, realClock, ...options } = {}) {
   if (!realClock && !vi.isFakeTimers()) vi.useFakeTimers().advanceTimersByTime(1);
-  const tools = Object.fromEntries(Object.entries(given).map(([name, { tool }]) => [name, tool]));
+  const tools = toolsOf(given);
   const events = [];
   const host = createCallHost(
     { ...options, tools },
@@ -43,6 +45,7 @@ export function rig(given, { speculation, realClock, ...options } = {}) {
     events,
     cache,
     invalidate: (resources?) => host.scope.announce({ resources, cause: { kind: 'invalidate' } }),
+    setTools: (named) => replaceTools(host, toolsOf(named)),
     launcher,
     stats: () => account.stats,
     costs: () => account.ledger.totals(),

@@ -110,3 +110,23 @@ test.each([
   await repl.call('read', 'x');
   expect(repl.endings().at(-1)).toBe(ending);
 });
+
+test('a tool that is added ties REPLs that had been strangers', async () => {
+  const [read, save] = [reader(), writer()];
+  const [repl, other] = [rig({ read }), rig({ save })];
+  await repl.want([['read', 'x']]);
+  await other.call('save', 'x');
+  expect(repl.endings()).toEqual([]);
+  other.setTools({ read, save });
+  await other.call('save', 'x');
+  expect(repl.endings()).toEqual(['wasted:stale']);
+});
+
+test('a write in progress holds back reads after its tool has been removed', async () => {
+  const [read, save] = [reader(), writer()];
+  const other = rig({ save });
+  await other.call('save', 'x');
+  other.setTools({});
+  await rig({ read, save }).want([['read', 'x']]);
+  expect(read.calls).toEqual([]);
+});

@@ -14,6 +14,7 @@ const TOOLS = `
   import { once } from 'node:events';
   export default {
     echo: { effect: 'pure', execute: (n) => n },
+    build: { execute: (_, { progress }) => (progress('linking'), once(process.stdin, 'data').then(() => {})) },
     log: { execute: (text) => console.log(text) },
     wait: { execute: (_, { signal }) => once(process.stdin, 'data', { signal }).then(() => {}) },
   };`;
@@ -74,6 +75,14 @@ test("a tool's log stays above the chart", async () => {
   await closed;
   expect(screen()[0]).toBe('from a tool');
   expect(headings(screen())).toHaveLength(1);
+});
+
+test("a call's progress is shown below the chart while it runs", async () => {
+  const { child, closed, screen, showing } = start('await build()');
+  await showing(/^build:1 linking$/);
+  child.stdin.write('\n');
+  await closed;
+  expect(screen().join('\n')).not.toContain('linking');
 });
 
 test('an interrupt leaves one chart, and line wrapping on', async () => {

@@ -29,6 +29,13 @@ describe('sptc run', () => {
     expect(stdout).not.toContain('\x1b');
   });
 
+  test('progress goes to standard error as plain lines, and attachments into the JSON as base64', async () => {
+    const source = 'await build(["\\x1b[2Jone\\ntwo", { done: 2 }]); display({ mimeType: "image/png", data: "AQID" })';
+    const { stdout, stderr } = await run(source, ...TOOLS, '--json');
+    expect(stderr).toBe('build:1 \\u001b[2Jone two\nbuild:1 { done: 2 }\n');
+    expect(JSON.parse(stdout).attachments).toEqual([{ mimeType: 'image/png', data: 'AQID' }]);
+  });
+
   test('--json with --compare has both runs', async () => {
     const report = await json(LOOP, ...TOOLS, '--compare', '--allow-writes');
     expect(report).toMatchObject({ speculation: 'balanced', value: 12, same: true });

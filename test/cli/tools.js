@@ -19,5 +19,6 @@ export default {
   }),
   count: tool({ effect: 'pure', execute: () => ++calls }),
   never: tool({ effect: 'pure', execute: (_, { signal }) => once(signal, 'abort') }),
+  build: tool({ execute: (steps, { progress }) => steps.forEach(progress) }),
   save: tool({ execute: () => sleep(10) }),
 };

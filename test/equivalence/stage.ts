@@ -80,12 +80,13 @@ export class Stage {
 
   #createTools(redis: Setting['redis']): ReplOptions['tools'] {
     const tools = Object.entries(createWorld(0).tools).map(([name, behaviour]) => {
-      const { effect, resources, deterministic, blocking, concurrency, stamp } = behaviour;
+      const { effect, resources, deterministic, blocking, concurrency, stamp, varies } = behaviour;
       const limiter = redis && concurrency && redisLimiter({ ...redis, name: randomUUID(), concurrency });
       const definition = { effect, resources, deterministic, blocking, ...(limiter ? { limiter } : { concurrency }) };
       const stamped = stamp && { stamp: (input) => this.scene.world.tools[name].stamp!(input) };
+      const varying = varies && { effect: 'write' as const, effectOf: () => effect };
       const execute = (_input, call: Call) => this.scene.audit.execute(call, () => this.scene.execute(call));
-      return [name, tool({ ...definition, ...stamped, execute })];
+      return [name, tool({ ...definition, ...stamped, ...varying, execute })];
     });
     return Object.fromEntries(tools);
   }

@@ -6,6 +6,8 @@ export const VARIABLES = { topic: 'tides', words: ['one', 'two', 'three'] };
 
 export interface Behaviour {
   effect?: 'pure' | 'read';
+  /** It is declared as a write, and its `effectOf` gives the effect. */
+  varies?: boolean;
   resources?(input): string[];
   deterministic?: boolean;
   blocking?: boolean;
@@ -92,13 +94,13 @@ export function createWorld(failing: number) {
     lookUp: { effect: 'pure', deterministic: true, act: (text) => record(answer('lookUp', text)) },
     sample: { effect: 'pure', act: () => ++samples },
     show: { effect: 'pure', act: (...args) => digest(inspect(args)) },
-    load: { effect: 'read', resources: (path) => [path], act: load },
+    load: { effect: 'read', varies: true, resources: (path) => [path], act: load },
     paths: {
       effect: 'read',
       resources: (folder) => (folder ? [folder] : ['dir/', 'top']),
       act: (folder) => [...files.keys()].filter((path) => path.startsWith(folder)),
     },
-    save: { resources: ownPath, act: ({ path, text }) => void files.set(path, answer('save', text)) },
+    save: { varies: true, resources: ownPath, act: ({ path, text }) => void files.set(path, answer('save', text)) },
     clearFolder: { resources: () => ['dir/'], act: () => ['dir/0', 'dir/1'].forEach((path) => files.delete(path)) },
     shout: { act: () => files.forEach((text, path) => files.set(path, digest(text))) },
 

@@ -65,6 +65,22 @@ test('exports no arguments, results or messages', () => {
   );
 });
 
+test("keeps the numbers of a call's progress, and the events of its life", async () => {
+  const exporter = new InMemorySpanExporter();
+  const tracer = new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).getTracer('test');
+  const build = tool({
+    execute(_, call) {
+      for (let progress = 1; progress <= 200; progress++) call.progress({ progress, total: 200, message: 'secret' });
+    },
+  });
+  await using repl = await createRepl({ tools: { build }, trace: otelTracer({ tracer }) });
+  await repl.call('build', 1).run();
+  const [{ events, attributes }] = exporter.getFinishedSpans();
+  expect(events.map(({ name }) => name)).toEqual(['requested', 'started', ...Array(100).fill('progress'), 'ran']);
+  expect(events[2].attributes).toEqual({ progress: 1, total: 200 });
+  expect(attributes['sptc.call.progress_events']).toBe(200);
+});
+
 test('works with no provider registered', async () => {
   await using repl = await createRepl({ trace: otelTracer() });
   expect((await repl.run('1 + 1')).value).toBe(2);

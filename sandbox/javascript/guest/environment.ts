@@ -36,6 +36,13 @@ export function define(target: object, name: string, value: unknown): void {
   defineProperty(target, name, { __proto__: null, value, writable: true, configurable: true } as PropertyDescriptor);
 }
 
+/** Makes a tool, or `display`, a global too, where its name is a free identifier. Says whether it was. */
+export function defineIfFree(name: string, call: unknown): boolean {
+  const isFree = !(name in global) && /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name);
+  if (isFree) define(global, name, call);
+  return isFree;
+}
+
 /** Loads a library, which sees the globals as they were, whatever a program has put in their place. */
 export function loadScript<Exports>(services: Services, roots: Globals, name: 'web' | 'inspect'): Exports {
   // The printer subclasses FinalizationRegistry as it loads, and never uses it.
@@ -46,22 +53,24 @@ export function loadScript<Exports>(services: Services, roots: Globals, name: 'w
 }
 
 /**
- * Installs the tools and the web's globals, the latter on first use. Returns the *roots*: everything built in, by
+ * Installs `tools` and the web's globals, the latter on first use. Returns the *roots*: everything built in, by
  * name, whatever a program later does to the global object. A copy refers to built-ins by their path from a root.
+ * `callable` gives the function for a name that a copy has as a tool's, whether or not it still is one.
  */
 export function installEnvironment(
   services: Services,
-  tools: Globals,
+  { tools, callable }: { tools: Globals; callable(name: string): unknown },
   extras: Globals,
   onLoad: (loaded: Globals) => void,
 ): Globals {
   for (const name of REMOVED) delete global[name];
   delete (global.Atomics as Globals).waitAsync;
   for (const [name, value] of Object.entries(extras)) define(global, name, value);
-  define(global, 'tools', Object.freeze(tools));
+  define(global, 'tools', tools);
 
   const roots: Globals = Object.assign(Object.create(null), {
     tools,
+    '%callable%': callable,
     '%IteratorPrototype%': getPrototypeOf(getPrototypeOf([].values())),
     '%AsyncIteratorPrototype%': getPrototypeOf(getPrototypeOf(async function* () {}.prototype)),
   });
@@ -87,10 +96,6 @@ export function installEnvironment(
     const get = (): unknown => load(name);
     defineProperty(roots, name, { get });
     defineProperty(global, name, { get, set: (value) => define(global, name, value), configurable: true });
-  }
-
-  for (const [name, call] of Object.entries(tools)) {
-    if (!(name in global) && /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(name)) define(global, name, call);
   }
   return roots;
 }

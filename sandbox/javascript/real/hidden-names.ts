@@ -4,15 +4,19 @@ import type { Failure, ToolShape } from '../../process/protocol.js';
 const MAX_NAMED = 5;
 
 export class HiddenNames {
-  readonly #tools: Set<string>;
+  #tools!: Set<string>;
   readonly #isLexical: (name: string) => boolean;
   readonly #told = new Set<string>();
   #names: string[] = [];
 
   /** A lexical variable leaves the property of the global object as it was. Any other replaces it. */
   constructor(tools: readonly ToolShape[], isLexical: (name: string) => boolean) {
-    this.#tools = new Set(tools.map(({ name }) => name));
+    this.setTools(tools);
     this.#isLexical = isLexical;
+  }
+
+  setTools(tools: readonly ToolShape[]): void {
+    this.#tools = new Set(tools.map(({ name }) => name));
   }
 
   update(names: string[]): void {

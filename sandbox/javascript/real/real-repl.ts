@@ -71,6 +71,12 @@ export class RealRepl extends RealPeer {
         if (entry.type === 'stray') return { type: 'reply', error: toFailure(entry.error) };
         return { type: 'reply', ...(await this.#copyWhole()) };
       }
+      case 'tools': {
+        this.#config = { ...this.#config, tools: request.tools };
+        this.#hidden.setTools(request.tools);
+        await this.#isolate.enter('setTools', [request.tools]);
+        return { type: 'reply' };
+      }
       case 'checkpoint':
         return { type: 'reply', ...(!this.copies.checkpointed && (await this.#copyWhole())) };
     }

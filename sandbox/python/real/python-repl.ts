@@ -65,6 +65,12 @@ export class PythonRepl extends RealPeer {
       const names = await this.#guest.call('reads', sources, segments, texts, this.#config.limits.nestingDepth);
       return { type: 'reply', value: pack(asNames(names)) };
     }
+    if (request.type === 'tools') {
+      this.#config = { ...this.#config, tools: request.tools };
+      await this.#guest.call('tools', request.tools);
+      this.#wayBack.noteChange();
+      return { type: 'reply' };
+    }
     await this.#wayBack.update(request.type !== 'run');
     if (request.type === 'run') return this.#runCell(request);
     return request.type === 'get' ? this.#get(request.name) : this.#set(request.variables);

@@ -205,9 +205,9 @@ export class PythonRun implements RunningCell {
   }
 
   #call([, call, tool, encoded, place]: Extract<CellNotice, { 0: 'call' }>): void {
-    const { limits, tools } = this.#context.config;
+    const { limits } = this.#context.config;
     const line = asInteger(place);
-    if (!Number.isInteger(call) || !tools.some(({ name }) => name === tool)) throw new TypeError('It names no tool.');
+    if (!Number.isInteger(call) || typeof tool !== 'string') throw new TypeError('It names no tool.');
     if (++this.#callCount > limits.calls) return this.stop({ ...limitFailure('calls', limits), line });
     this.#calls.set(call, tool);
     try {

@@ -106,11 +106,11 @@ function note(span: Span, columns: number): string {
   return `${paint(OUTCOME_STYLES[span.outcome], status.padEnd(7))} ${args}`;
 }
 
-function oneLine(text: string): string {
+export function oneLine(text: string): string {
   return printable(text).replace(/\s+/g, ' ');
 }
 
-function fit(text: string, columns: number): string {
+export function fit(text: string, columns: number): string {
   return text.length > columns ? `${text.slice(0, Math.max(0, columns - 1)).toWellFormed()}…` : text;
 }
 

@@ -4,7 +4,8 @@ import { Writable } from 'node:stream';
 import { roundInterval } from '../../trace/phases.js';
 import type { Timeline } from '../../trace/timeline.js';
 import { divertConsole } from '../output.js';
-import { chartLines, heading, rowsOf } from './chart.js';
+import { chartLines, heading, paint, rowsOf } from './chart.js';
+import type { ProgressLines } from './progress-lines.js';
 
 const FRAME_MS = 80;
 // Line by line, since some terminals copy a screen that is cleared whole into their history.
@@ -13,10 +14,13 @@ const ERASE_LINE_ABOVE = '\x1b[A\x1b[2K';
 const NO_WRAP = '\x1b[?7l';
 const WRAP = '\x1b[?7h';
 
-/** Returns a function that stops drawing and erases the chart. Draws nothing unless the output is a terminal. */
-export function drawLive(level: string, timeline: Timeline, leastScale = 0): () => void {
-  const { stdout, stderr, env } = process;
-  if (!stdout.isTTY || env.TERM === 'dumb') return () => {};
+export function canDrawLive(): boolean {
+  return process.stdout.isTTY && process.env.TERM !== 'dumb';
+}
+
+/** Returns a function that stops drawing and erases the chart. Progress goes below it, in at most a third of the rows. */
+export function drawLive(level: string, timeline: Timeline, progress: ProgressLines, leastScale = 0): () => void {
+  const { stdout, stderr } = process;
   const began = performance.now();
   let height = 0;
 
@@ -40,11 +44,12 @@ export function drawLive(level: string, timeline: Timeline, leastScale = 0): () 
     const now = Math.max(performance.now() - began, timeline.duration);
     const scale = now < leastScale ? leastScale : roundInterval(Math.max(now, 2000));
     const rows = rowsOf(timeline.spans);
-    const hidden = Math.max(0, rows.length - Math.max(2, stdout.rows - 4));
+    const below = [...progress.latest.values()].slice(0, Math.floor(stdout.rows / 3)).map((line) => paint('dim', line));
+    const hidden = Math.max(0, rows.length - Math.max(2, stdout.rows - 4 - below.length));
     // The cell's own row stays, above the newest calls.
     rows.splice(1, hidden);
     const more = hidden > 0 ? `  (${hidden} earlier calls not shown)` : '';
-    replace([heading(level, now) + more, ...chartLines(rows, { scale, now })]);
+    replace([heading(level, now) + more, ...chartLines(rows, { scale, now }), ...below]);
   }, FRAME_MS).unref();
 
   return () => {

@@ -17,7 +17,8 @@ import {
 } from '../flags.js';
 import { divertConsole, print } from '../output.js';
 import { readText } from '../read-text.js';
-import { drawLive } from './live.js';
+import { canDrawLive, drawLive } from './live.js';
+import { ProgressLines } from './progress-lines.js';
 import { comparisonText, jsonReport, type PlayedCell, runText, sameResult } from './report.js';
 
 export interface RunFlags extends LanguageFlags, SpeculationFlags, TraceFlags {
@@ -47,15 +48,21 @@ export async function run(file: string, flags: RunFlags): Promise<number> {
     using recorder = traceFrom({ ...flags, trace }, flags.compare ? level : `${basename(file)}, ${level}`);
     const builder = new TimelineBuilder();
     const { timeline } = builder;
+    const isLive = !flags.json && canDrawLive();
+    const progress = new ProgressLines(isLive ? undefined : (line) => process.stderr.write(`${line}\n`));
     const options: ReplOptions = {
       ...languageFrom({ language: languageOfFile(file), ...flags }),
       tools,
       variables,
       speculation: { ...speculationFrom(flags), level },
-      trace: [traceEntries((entry) => builder.add(entry), flags.tracePayloads), ...(recorder ? [recorder] : [])],
+      trace: [
+        traceEntries((entry) => builder.add(entry), flags.tracePayloads),
+        progress,
+        ...(recorder ? [recorder] : []),
+      ],
     };
     await using repl = await createRepl(options);
-    const stopDrawing = flags.json ? undefined : drawLive(level, timeline, baseline?.wallMs);
+    const stopDrawing = isLive ? drawLive(level, timeline, progress, baseline?.wallMs) : undefined;
     const began = performance.now();
     const cell = repl.cell({ signal: interrupt.signal });
     await stream(source, cell, flags.rate, interrupt.signal);

@@ -15,7 +15,7 @@ export interface PlayedCell {
 }
 
 export function sameResult(a: CellResult, b: CellResult): boolean {
-  return isDeepStrictEqual([a.output, a.value, a.error], [b.output, b.value, b.error]);
+  return isDeepStrictEqual([a.output, a.value, a.error, a.attachments], [b.output, b.value, b.error, b.attachments]);
 }
 
 /** The chart, on the baseline's scale if there is one, then the totals and what the model would be told. */
@@ -54,7 +54,11 @@ function jsonRun({ level, wallMs, result, timeline }: PlayedCell): object {
   const calls = callsIn(timeline.spans).map(({ tool, line, outcome, reason, cause, times }) => {
     return { tool, line, outcome, reason, cause, times };
   });
-  return { speculation: level, wallMs, ...result, value: jsonValue(result.value), calls };
+  const attachments = result.attachments?.map(({ mimeType, data }) => ({
+    mimeType,
+    data: Buffer.from(data).toString('base64'),
+  }));
+  return { speculation: level, wallMs, ...result, value: jsonValue(result.value), attachments, calls };
 }
 
 /** The value itself where JSON can hold it without loss, and its printed form otherwise. */

@@ -1,6 +1,8 @@
 // OpenTelemetry spans for cells and calls. A call's span lasts from its launch or request to its ending, so an early
-// call's span covers the time that its result lay ready. Arguments, results and code are never exported.
+// call's span covers the time that its result lay ready. Arguments, results, code and the text of progress are never
+// exported.
 import * as otel from '@opentelemetry/api';
+import { isRecord } from '../../common/check.js';
 import type { CallEvent, CellEvent, Tracer } from '../../types.js';
 
 export interface OtelOptions {
@@ -12,6 +14,7 @@ export interface OtelOptions {
 export function otelTracer({ tracer = otel.trace.getTracer('sptc') }: OtelOptions = {}): Tracer {
   // Shared between REPLs, since a child's spans go under the call that it serves.
   const calls = new Map<string, otel.Span>();
+  const progressCounts = new WeakMap<otel.Span, number>();
 
   return {
     around(call, work) {
@@ -41,11 +44,15 @@ export function otelTracer({ tracer = otel.trace.getTracer('sptc') }: OtelOption
           start(`execute_tool ${event.tool}`, event.time, callAttributes(event), cells.get(event.cell));
         if (event.type in OUTCOMES) calls.delete(event.id);
         else calls.set(event.id, span);
-        updateCall(span, event);
+        if (event.type === 'progress') noteProgress(span, event, progressCounts);
+        else updateCall(span, event);
       });
     },
   };
 }
+
+/** By default a span keeps its last 128 events, and those of the call's life must not be pushed out. */
+const MAX_PROGRESS_EVENTS = 100;
 
 const OUTCOMES: Partial<Record<CallEvent['type'], string>> = { claimed: 'claimed', ran: 'missed', wasted: 'wasted' };
 
@@ -82,6 +89,17 @@ function updateCall(span: otel.Span, { type, time, reason, cause, error }: CallE
   // Only a failure that the program saw is an error. A failed early call is wasted, and its reason says so.
   if (error) markFailed(span, error.name);
   span.end(time);
+}
+
+/** Of the data, only a number is kept, or the numbers `progress` and `total`, as MCP has them. */
+function noteProgress(span: otel.Span, { time, data }: CallEvent, counts: WeakMap<otel.Span, number>): void {
+  const count = (counts.get(span) ?? 0) + 1;
+  counts.set(span, count);
+  span.setAttribute('sptc.call.progress_events', count);
+  if (count > MAX_PROGRESS_EVENTS) return;
+  const { progress, total } = isRecord(data) ? data : { progress: data, total: undefined };
+  const numbers = Object.entries({ progress, total }).filter(([, value]) => typeof value === 'number');
+  span.addEvent('progress', Object.fromEntries(numbers) as otel.Attributes, time);
 }
 
 function markFailed(span: otel.Span, name: string): void {

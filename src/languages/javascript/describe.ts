@@ -10,6 +10,7 @@ You have a persistent JavaScript REPL. Each piece of code that you send is a cel
 - Top-level \`await\` and \`return\` work. You see what the cell prints with \`console.log\`, and the value of its last expression.
 - Variables, functions and classes persist from cell to cell, and can be declared again. What a cell assigned before an error stays assigned.
 - Long output is cut. Keep large results in variables, and print only what you need to see.
+- \`display({ mimeType, data })\` attaches an image or a file to the result, so that you can see it. \`data\` is bytes or base64 text.
 - There is no \`import\`, \`require\`, \`fetch\`, \`process\`, file system or network: only tools reach the world. The language's built-ins exist, as do \`URL\`, \`URLSearchParams\`, \`TextEncoder\`, \`TextDecoder\`, \`atob\`, \`btoa\`, \`structuredClone\`, \`setTimeout\`, \`performance.now\` and \`crypto.randomUUID\`.`;
 
 const TOOL_INSTRUCTIONS = `\
@@ -31,12 +32,15 @@ function declareTool(name: string, tool: Tool, types: TypeWriter): string {
   return `${doc}${propertyName(name)}: (${parameters}) => ${tool.blocking ? value : `Promise<${value}>`};`;
 }
 
+export function declare(tools: readonly (readonly [string, Tool])[]): string {
+  const types = createTypeWriter();
+  const members = tools.map(([name, tool]) => declareTool(name, tool, types)).join('\n');
+  return [...types.aliases, `declare const tools: {\n${members.replace(/^/gm, '  ')}\n};`].join('\n');
+}
+
 /** Instructions for the model, and TypeScript declarations of the tools. */
 export function describe(tools: Readonly<Record<string, Tool>>): string {
   const sorted = byName(tools);
   if (sorted.length === 0) return `${INSTRUCTIONS}\n- This REPL has no tools.`;
-  const types = createTypeWriter();
-  const members = sorted.map(([name, tool]) => declareTool(name, tool, types)).join('\n');
-  const code = [...types.aliases, `declare const tools: {\n${members.replace(/^/gm, '  ')}\n};`].join('\n');
-  return `${INSTRUCTIONS}\n${TOOL_INSTRUCTIONS}\n\n${fenced('ts', code)}`;
+  return `${INSTRUCTIONS}\n${TOOL_INSTRUCTIONS}\n\n${fenced('ts', declare(sorted))}`;
 }

@@ -3,7 +3,7 @@ import { FENCE_TAGS } from '../../../sandbox/javascript/common/fence-tags.js';
 import { builtFile } from '../../common/manifest.js';
 import type { Language } from '../language.js';
 import { agent } from './agent.js';
-import { describe } from './describe.js';
+import { declare, describe } from './describe.js';
 import { createScanners } from './scanner.js';
 
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
@@ -23,6 +23,7 @@ export const javascript: Language = {
   words: { unsaved: 'a pending promise, a generator or a WeakMap', nothing: 'undefined' },
   main: (process) => builtFile(`sandbox/javascript/${process}/main.js`),
   describe,
+  declare,
   show: (value, chars) =>
     inspect(value, { depth: 4, maxArrayLength: 50, maxStringLength: chars, customInspect: false }),
   scanners: createScanners,

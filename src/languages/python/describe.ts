@@ -11,6 +11,7 @@ You have a persistent Python REPL. Each piece of code that you send is a cell.
 - You see what the cell prints, and the value of its last expression, as in a notebook. Top-level \`await\` works.
 - Variables, imports, functions and classes persist from cell to cell. What a cell assigned before an error stays assigned.
 - Long output is cut. Keep large results in variables, and print only what you need to see.
+- \`display(mimeType=..., data=...)\` attaches an image or a file to the result, so that you can see it. \`data\` is bytes or base64 text.
 - You can import the standard library, but cannot install packages. There is no network, subprocess or file of the host's: only tools reach the world.`;
 
 const TOOL_INSTRUCTIONS = `\
@@ -91,12 +92,15 @@ function declareTool(name: string, tool: Tool, stubs: StubWriter): string {
   return `${usage}${head}${doc.length > 0 ? `\n${indent(doc)}` : ' ...'}`;
 }
 
+export function declare(tools: readonly (readonly [string, Tool])[]): string {
+  const stubs = createStubWriter();
+  const functions = tools.map(([name, tool]) => declareTool(name, tool, stubs));
+  return [...stubs.declarations, ...functions].join('\n\n');
+}
+
 /** Instructions for the model, and typed stubs of the tools. */
 export function describe(tools: Readonly<Record<string, Tool>>): string {
   const sorted = byName(tools);
   if (sorted.length === 0) return `${INSTRUCTIONS}\n- This REPL has no tools.`;
-  const stubs = createStubWriter();
-  const functions = sorted.map(([name, tool]) => declareTool(name, tool, stubs));
-  const code = [...stubs.declarations, ...functions].join('\n\n');
-  return `${INSTRUCTIONS}\n${TOOL_INSTRUCTIONS}\n\n${fenced('python', code)}`;
+  return `${INSTRUCTIONS}\n${TOOL_INSTRUCTIONS}\n\n${fenced('python', declare(sorted))}`;
 }

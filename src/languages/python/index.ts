@@ -5,7 +5,7 @@ import { toJsonSchema } from '../../common/validation.js';
 import type { Tool } from '../../types.js';
 import type { Language } from '../language.js';
 import { agent } from './agent.js';
-import { describe } from './describe.js';
+import { declare, describe } from './describe.js';
 import { isIdentifier } from './names.js';
 import { readPackages } from './packages.js';
 import { createScanners } from './scanner.js';
@@ -36,6 +36,7 @@ export const python: Language = {
   readPackages,
   parametersOf,
   describe,
+  declare,
   show,
   scanners: createScanners,
 };

@@ -73,6 +73,22 @@ export class RealSandbox {
     this.#listener = listener;
   }
 
+  get config(): SandboxConfig {
+    return this.#create.config;
+  }
+
+  checkOpen(): void {
+    if (this.#disposed) throw new Error('The REPL was disposed.');
+  }
+
+  /** It cannot fail: an isolate that is lost meanwhile is replaced by one that has these tools from the start. */
+  async setTools(tools: SandboxConfig['tools']): Promise<void> {
+    this.#create.config = { ...this.config, tools };
+    // A function in the state, or a cell that is streaming, may name what has only now become a tool.
+    this.holdsTools = true;
+    await this.request({ type: 'tools', tools });
+  }
+
   /** Why there is no copy of a state. */
   get tooLarge(): string {
     return `The state is too large to copy within limits.memoryMb (${this.#create.config.limits.memoryMb}).`;

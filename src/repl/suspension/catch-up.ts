@@ -7,7 +7,11 @@ import type { RecordedCall } from './recording.js';
 
 /** Enters a call that had finished in the journal, where the shadow finds it, without making it. */
 export function recall({ host, cache }: RunContext, { tool: name, args, outcome, write }: RecordedCall): void {
-  const tool = host.tools.get(name)!;
+  const tool = host.tools.get(name);
+  if (!tool) {
+    const entry = Object.assign(cache.journal.open(name, args, write !== undefined, false), { write });
+    return cache.journal.settle(entry, outcome!);
+  }
   const { entry, slot, settle } = cache.take({ name, tool, args }, unpack(args) as unknown[], write !== undefined);
   entry.write = write;
   settle(outcome!);

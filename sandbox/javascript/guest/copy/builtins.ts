@@ -33,17 +33,25 @@ export class Builtins {
           original.set(key, get ?? value);
           if (typeof key === 'symbol' || !isReference(value) || this.#paths.has(value)) continue;
           this.#paths.set(value, [...path, key]);
-          // The global object belongs to another context, and cannot be read from this one.
+          // The global object belongs to another context, and cannot be read from this one. The tools come by `addTool`.
           if (
             typeof value !== 'symbol' &&
             key !== 'globalThis' &&
-            (depth === 0 || key === 'prototype' || path[0] === 'Intl' || path[0] === 'tools')
+            key !== 'tools' &&
+            (depth === 0 || key === 'prototype' || path[0] === 'Intl')
           )
             next.push([[...path, key], value]);
         }
       }
       level = next;
     }
+  }
+
+  /** Call it before any program can have changed the function. */
+  addTool(name: string, call: object): void {
+    const path = ['tools', name];
+    this.#paths.set(call, path);
+    this.#holders.push([path, call, new Map(Reflect.ownKeys(call).map((key) => [key, contents(call, key)]))]);
   }
 
   /** The properties of built-ins and tools that a program has added, replaced or deleted. A copy does not hold them. */

@@ -56,6 +56,8 @@ export class Copier {
     this.#probes = new Probes(subject);
     this.#builtins.add(subject.roots);
     subject.onWeb = (web) => this.#builtins.add(web);
+    subject.toolbox.onFunction = (name, call) => this.#builtins.addTool(name, call);
+    for (const [name, call] of Object.entries(subject.toolbox.functions)) this.#builtins.addTool(name, call as object);
   }
 
   /** Starts a new copy, and makes its `first` slice. */

@@ -1,5 +1,5 @@
 import type { Failure, Outcome, SandboxConfig } from '../../../process/protocol.js';
-import { table, type Globals } from '../environment.js';
+import { table } from '../environment.js';
 import { toolError } from '../tool-error.js';
 import type { GuestEvent, Post } from './guest-events.js';
 import type { Handlers } from './handlers.js';
@@ -23,9 +23,10 @@ const OBJECT_BYTES = 250_000;
 const NativePromise = Promise;
 const NativeError = Error;
 
-/** The tools as the real program sees them. */
+/** The calls that the real program makes. */
 export class Calls {
-  readonly tools: Globals = table();
+  readonly #prepare: (args: unknown[]) => unknown[];
+  readonly #maxCalls: number;
   readonly #post: Post;
   readonly #block: Block;
   readonly #handlers: Handlers;
@@ -36,7 +37,7 @@ export class Calls {
 
   /** `prepare` may throw, to refuse the call. */
   constructor(
-    { tools, limits }: SandboxConfig,
+    { limits }: SandboxConfig,
     post: Post,
     handlers: Handlers,
     prepare: (args: unknown[]) => unknown[],
@@ -45,23 +46,23 @@ export class Calls {
     this.#handlers = handlers;
     this.#post = post;
     this.#block = block;
-    for (const { name, blocking } of tools) {
-      const call = (...args: unknown[]): unknown => {
-        this.#count++;
-        const event: CallEvent = {
-          type: 'call',
-          id: ++this.#lastId,
-          tool: name,
-          args: prepare(args),
-          stack: currentStack(),
-        };
-        if (blocking) return this.#callAndWait(event);
-        const promise = this.#call(event);
-        this.#pace(event, this.#count > limits.calls);
-        return promise;
-      };
-      this.tools[name] = Object.defineProperty(call, 'name', { value: name });
-    }
+    this.#prepare = prepare;
+    this.#maxCalls = limits.calls;
+  }
+
+  make(tool: string, args: unknown[], blocking: boolean): unknown {
+    this.#count++;
+    const event: CallEvent = {
+      type: 'call',
+      id: ++this.#lastId,
+      tool,
+      args: this.#prepare(args),
+      stack: currentStack(),
+    };
+    if (blocking) return this.#callAndWait(event);
+    const promise = this.#call(event);
+    this.#pace(event, this.#count > this.#maxCalls);
+    return promise;
   }
 
   /** Whether the present cell has made a call. */

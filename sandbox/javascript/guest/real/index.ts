@@ -1,6 +1,6 @@
 // The runtime inside the real isolate. The process drives it through the `Guest` methods, each under a time limit,
 // and it answers through `post`, because a stray rejection would replace any return value.
-import type { Failure, SandboxConfig } from '../../../process/protocol.js';
+import type { Failure, SandboxConfig, ToolShape } from '../../../process/protocol.js';
 import { TapedClock, type Taping } from '../../../process/taped-clock.js';
 import {
   define,
@@ -36,6 +36,7 @@ import {
   type Tag,
 } from './tags.js';
 import { Timers } from './timers.js';
+import { Toolbox } from './toolbox.js';
 import { Variables } from './variables.js';
 
 export { carriesObject, isSimpleCall } from './guest-events.js';
@@ -50,6 +51,7 @@ export interface Subject {
   /** Set by the copier, which has to see the web's globals before a program can change them. */
   onWeb?(web: Globals): void;
   variables: Variables;
+  toolbox: Toolbox;
   hasPrivates(): boolean;
   readerOf(owner: object): PrivateReader | undefined;
   ask(closure: object): Accessor | null;
@@ -72,6 +74,7 @@ export interface Guest {
   /** Sends a variable's value, or throws if it cannot be copied. */
   get(name: string): void;
   set(values: Globals): void;
+  setTools(tools: ToolShape[]): void;
   /** The last step sends, as a value, the variables of which a part could not be made again. */
   restore(step: RestoreStep): void;
 }
@@ -167,16 +170,19 @@ export function install(
     structuredClone: (original: unknown) => services.clone([original])[0],
     performance: { now: () => (noteReading(), services.now()) },
   };
-  const roots = installEnvironment(services, calls.tools, extras, (web) => {
+  const toolbox = new Toolbox(calls);
+  const roots = installEnvironment(services, toolbox, extras, (web) => {
     const printer = (name: string): (() => string) => (web[name] as ObjectConstructor).prototype.toString;
     subject.web = web;
     subject.onWeb?.(web);
     subject.printers = { URL: printer('URL'), URLSearchParams: printer('URLSearchParams') };
   });
   const variables = new Variables();
+  toolbox.set(config.tools, variables);
   const subject: Subject = {
     roots,
     variables,
+    toolbox,
     tagOf,
     hasPrivates,
     readerOf,
@@ -249,6 +255,7 @@ export function install(
       const names = keys(values);
       for (let i = 0; i < names.length; i++) variables.set(names[i]!, values[names[i]!]);
     },
+    setTools: (tools) => toolbox.set(tools, variables),
     restore(step) {
       const damaged = (restoration ??= new Restoration(variables, roots, services)).take(step);
       if (!damaged) return;

@@ -1,4 +1,4 @@
-import { global, table, type Globals } from '../environment.js';
+import { defineIfFree, global, table, type Globals } from '../environment.js';
 
 type Access = (write?: boolean, value?: unknown) => unknown;
 
@@ -7,11 +7,23 @@ const { defineProperty, getOwnPropertyDescriptor, getOwnPropertyNames } = Object
 /** The REPL's variables: those in the global lexical scope, and whatever a program added to the global object. */
 export class Variables {
   readonly #lexical: Record<string, Access> = table();
-  /** The global object as it was before any program ran. */
+  /** The global object as it would be had no program run. */
   readonly #original: Record<string, PropertyDescriptor> = table();
 
   constructor() {
     for (const name of getOwnPropertyNames(global)) this.#original[name] = getOwnPropertyDescriptor(global, name)!;
+  }
+
+  /** Makes a function of the host's a global, unless a built-in or a variable has its name. */
+  provide(name: string, call: unknown): void {
+    if (defineIfFree(name, call)) this.#original[name] = getOwnPropertyDescriptor(global, name)!;
+  }
+
+  /** Undoes `provide`. A variable that has taken the name stays. */
+  withdraw(name: string, call: unknown): void {
+    if (this.#original[name]?.value !== call) return;
+    delete this.#original[name];
+    if (getOwnPropertyDescriptor(global, name)?.value === call) delete global[name];
   }
 
   /** Registers a lexical variable. Returns the global that it hides. */

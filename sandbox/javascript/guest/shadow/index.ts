@@ -1,6 +1,6 @@
 // The runtime inside a shadow isolate. It has no way to run a tool: it can only report which calls a pass made.
 import type { SandboxConfig } from '../../../process/protocol.js';
-import { define, global, installEnvironment, type Globals } from '../environment.js';
+import { define, defineIfFree, global, installEnvironment, type Globals } from '../environment.js';
 import { urlsAsText } from '../urls.js';
 import { markIntrinsics, markNatives } from './natives.js';
 import { Passes, type PassInput, type PassPorts } from './pass.js';
@@ -36,11 +36,12 @@ export function install({ tools }: SandboxConfig, ports: PassPorts): (input: Pas
     tool.name,
     (...args: unknown[]) => passes.wants.call(tool, urlsAsText(args, web) as unknown[]),
   ]);
-  passes.roots = installEnvironment(
-    services,
-    Object.assign(Object.create(null), Object.fromEntries(calls)),
-    extras,
-    (loaded) => markNatives((web = loaded)),
+  const toolbox: Globals = Object.freeze(Object.assign(Object.create(null), Object.fromEntries(calls)));
+  const callables: Globals = { __proto__: null, display() {}, ...toolbox };
+  const callable = (name: string): unknown => callables[name];
+  passes.roots = installEnvironment(services, { tools: toolbox, callable }, extras, (loaded) =>
+    markNatives((web = loaded)),
   );
+  for (const name in callables) defineIfFree(name, callables[name]);
   return (input) => passes.run(input);
 }

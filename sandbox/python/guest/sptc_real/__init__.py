@@ -10,6 +10,7 @@ from . import cell, loop, pools, reads, threads, variables
 
 _HANDLERS: dict[str, Callable[..., object]] = {
     "start": variables.start,
+    "tools": variables.set_tools,
     "restore": variables.restore,
     "get": variables.read,
     "set": variables.write,

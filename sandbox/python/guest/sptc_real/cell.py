@@ -111,7 +111,7 @@ def _note_failed_writes(ending: BaseException | None, report: Report) -> None:
     unheard = []
     for call in link.failed:
         error = call.error
-        if error is ending or not error or not variables.tools[call.tool].shape["write"]:
+        if error is ending or not error or not variables.callables[call.tool].shape["write"]:
             continue
         place = error.__traceback__
         if place is None or place in loop.parked or not source.is_models(place.tb_frame.f_code):

@@ -1,6 +1,7 @@
 """The tools, as the real program sees them."""
 
 import asyncio
+import inspect
 import sys
 from collections.abc import Coroutine, Iterable, Iterator, Mapping
 from types import FrameType
@@ -11,6 +12,8 @@ from sptc_common.errors import ToolError
 
 from .link import Call, link
 from .waiting import Reason, scheduler
+
+_MAX_TOOLS_NAMED = 40
 
 _running_file = ""
 
@@ -50,9 +53,17 @@ class _Progress:
 class Tool:
     """A tool whose call returns its result."""
 
-    def __init__(self, shape: Mapping[str, Any]) -> None:
-        self.__name__ = self.__qualname__ = shape["name"]
-        self.shape = shape
+    def __init__(self, name: str) -> None:
+        self.__name__ = self.__qualname__ = name
+        self.reshape(None)
+
+    def reshape(self, shape: Mapping[str, Any] | None) -> None:
+        """The object stays, so that a cell's aliases follow the host's changes. Without a shape, it is no tool."""
+        self.shape = shape or {"name": self.__name__, "blocking": True, "write": False}
+        self.__class__ = Tool if self.shape["blocking"] else AsyncTool
+        vars(self).pop("_is_coroutine_marker", None)
+        if not self.shape["blocking"]:
+            inspect.markcoroutinefunction(self)
 
     def __repr__(self) -> str:
         return f"<tool {self.__name__}>"
@@ -115,9 +126,6 @@ class AsyncTool(Tool):
 class Toolbox:
     """`tools.name` and `tools["name"]`."""
 
-    def __init__(self, tools: Mapping[str, Tool]) -> None:
-        vars(self).update(tools)
-
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
 
@@ -128,7 +136,9 @@ class Toolbox:
         return len(vars(self))
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"There is no tool named {name!r}. The tools are: {', '.join(self) or 'none'}.")
+        more = f" and {len(self) - _MAX_TOOLS_NAMED} more" if len(self) > _MAX_TOOLS_NAMED else ""
+        named = ", ".join(list(self)[:_MAX_TOOLS_NAMED]) or "none"
+        raise AttributeError(f"There is no tool named {name!r}. The tools are: {named}{more}.")
 
     def __repr__(self) -> str:
         return f"<tools {', '.join(self)}>"

@@ -2,7 +2,6 @@
 
 import builtins
 import gc
-import inspect
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -15,24 +14,48 @@ from sptc_state import Copier, keep_generated_sources
 from .compiling import forgive_awaits
 from .link import link
 from .set_order import OrderKeepingLoader
-from .tools import AsyncTool, Tool, Toolbox
+from .tools import Tool, Toolbox
 
 namespace = vars(sys.modules["__main__"])
 tools: dict[str, Tool] = {}
+_toolbox = Toolbox()
 _known: dict[str, object] = {}
 _copier = Copier(namespace)
+
+
+class _Callables(dict[str, Tool]):
+    """One object for each name that is or was a tool's, and for `display`."""
+
+    def __missing__(self, name: str) -> Tool:
+        tool = self[name] = Tool(name)
+        _copier.add_tool(name, tool)
+        return tool
+
+
+callables = _Callables()
 
 
 def start(shapes: list[Mapping[str, Any]], max_copy_chars: int) -> None:
     # The collector skips what it can reach from the modules, but cannot follow a frozen one.
     gc.unfreeze()
+    set_tools(shapes)
+    _copier.configure(_toolbox, max_copy_chars)
+
+
+def set_tools(shapes: list[Mapping[str, Any]]) -> None:
+    for name, tool in tools.items():
+        tool.reshape(None)
+        vars(_toolbox).pop(name, None)
+    for name in _known:
+        vars(builtins).pop(name, None)
+    tools.clear()
+    _known.clear()
     for shape in shapes:
-        tool = Tool(shape) if shape["blocking"] else inspect.markcoroutinefunction(AsyncTool(shape))
-        tools[shape["name"]] = tool
-    toolbox = Toolbox(tools)
-    _known.update(global_tools(tools), tools=toolbox)
-    vars(builtins).update(_known)
-    _copier.configure(tools, toolbox, max_copy_chars)
+        tool = tools[shape["name"]] = callables[shape["name"]]
+        tool.reshape(shape)
+    vars(_toolbox).update(tools)
+    _known.update(global_tools(tools), tools=_toolbox)
+    vars(builtins).update(_known, display=callables["display"])
 
 
 def name_file(cell: int) -> str:
@@ -45,7 +68,7 @@ def name_file(cell: int) -> str:
 
 def restore(segments: list[Any], texts: list[Any]) -> list[str]:
     """Returns the variables of which a part could not be made again."""
-    loader = OrderKeepingLoader(namespace, tools=tools, toolbox=_known["tools"], compile_hook=forgive_awaits)
+    loader = OrderKeepingLoader(namespace, tools=callables, toolbox=_toolbox, compile_hook=forgive_awaits)
     loader.texts.update(texts)
     loader.load_all(segments)
     return loader.damaged

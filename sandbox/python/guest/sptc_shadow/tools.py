@@ -52,6 +52,13 @@ class Tool(StandIn):
         return work() if self._shape["blocking"] else defer(work)
 
 
+class Display(StandIn):
+    """Nothing that a program does depends on what it has displayed."""
+
+    def __call__(self, /, *_args: Any, **_kwargs: Any) -> None:
+        pass
+
+
 class Toolbox(StandIn):
     """`tools.name` and `tools["name"]`."""
 

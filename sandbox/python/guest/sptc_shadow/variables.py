@@ -23,7 +23,7 @@ from .runtime.iteration import is_iterator
 from .runtime.progress import progress
 from .runtime.undo import undo
 from .runtime.unknown import ATOMS, OWN_MODULE, Unknown, parts
-from .tools import Tool, Toolbox
+from .tools import Display, Tool, Toolbox
 
 _HIDDEN_STATE: Final = {"<random>": GENERATOR, "<files>": FILES}
 _SAMPLE: Final = 16
@@ -46,14 +46,14 @@ def _may_hold_code(value: object, depth: int) -> bool:
 
 class Variables:
     def __init__(self, tools: Mapping[str, Tool]) -> None:
-        self._tools = tools
+        self._tools = {"display": Display(), **tools}
         self._toolbox = Toolbox(tools)
         self.builtins = {
             **vars(builtins),
             "print": quiet_print,
             "ToolError": ToolError,
             "tools": self._toolbox,
-            **global_tools(tools),
+            **global_tools(self._tools),
             R: support,
         }
         self.texts: dict[int, str] = {}

@@ -31,12 +31,14 @@ class Copier:
         # The names before this one are copied.
         self._cursor = 0
 
-    def configure(self, tools: Mapping[str, object], toolbox: object, max_chars: int) -> None:
-        self._special.update({id(tool): ["tool", name] for name, tool in tools.items()})
+    def configure(self, toolbox: object, max_chars: int) -> None:
         self._special[id(toolbox)] = ["tool"]
         self._max_chars = max_chars
         shapes.note_preloaded()
         surroundings.note_initial_settings()
+
+    def add_tool(self, name: str, tool: object) -> None:
+        self._special[id(tool)] = ["tool", name]
 
     def begin(self, first_text: int | None) -> tuple[list[str], list[int]]:
         """Starts over. With `first_text`, the host's texts are not to be relied on, and new ones start at that number.

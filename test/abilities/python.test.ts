@@ -1,0 +1,3 @@
+import { testAbilities } from './either-language.js';
+
+testAbilities('python');
