@@ -42,7 +42,12 @@ export interface Call<Caller = unknown> {
   readonly signal: AbortSignal;
   /** True while no real program has asked for this call. */
   readonly speculative: boolean;
-  /** True in `authorize` when it has already allowed this call early, so that a quota can count the call once. */
+  /**
+   * True in `authorize` when it has already allowed this call early, so that a quota can count the call once. If the
+   * early result then proves stale or fails, the call runs afresh with no further question. A call counts twice if its
+   * launch had started and was dropped, was stopped by a suspension, or was still waiting for `authorize` when the
+   * program asked. A `pure` call waits up to 150 ms for that answer.
+   */
   readonly claiming: boolean;
   /** The REPL's `caller` option. */
   readonly caller: Caller;
@@ -76,6 +81,7 @@ export interface LimiterOptions<Caller = unknown> extends CallLimits {
 export type Limiter = Readonly<LimiterOptions>;
 
 export interface ToolDefinition<Input = unknown, Output = unknown, Caller = unknown> extends CallLimits {
+  /** The result is cloned for the cell, and a `URL` in it goes as its text. An error keeps its `cause`'s message. */
   execute(input: Input, call: Call<Caller>): Output | PromiseLike<Output>;
   /**
    * `pure` changes nothing and depends on nothing that a tool changes; it may be random, as a model is.
@@ -88,14 +94,18 @@ export interface ToolDefinition<Input = unknown, Output = unknown, Caller = unkn
    * stronger answer, input that is not yet known and a schema that validates asynchronously all mean `effect`.
    */
   effectOf?(input: Input): Effect | undefined;
-  /** What a read sees or a write changes. A name that ends in `/` covers all below it. Default: everything. */
+  /**
+   * What a read sees or a write changes. A name that ends in `/` covers all below it. Default, or after a throw:
+   * everything. It should be cheap and have no effects, since it is also asked about calls that never run, with input
+   * that has not been validated and whose unknown fields throw when they are read.
+   */
   resources?(input: Input, call: Call<Caller>): readonly string[];
   /**
    * For a `read`: a cheap value that changes whenever the result would, such as a file's size and time. It is taken
    * before an early call and again at its claim. If the two differ, or it throws or takes over 2 s, the call runs afresh.
    */
   stamp?(input: Input, call: Call<Caller>): unknown;
-  /** Identical calls within a cell may share an execution. For `pure` tools only. Default: false. */
+  /** Identical calls within a cell may share an execution, and its failure if made at once. For `pure` tools only. Default: false. */
   deterministic?: boolean;
   /** Shared limits, in place of `concurrency` and `rateLimit`. */
   limiter?: Limiter;
@@ -459,15 +469,21 @@ export interface Repl<Caller = unknown> extends AsyncDisposable {
   readonly tools: Readonly<Record<string, Tool>>;
   /** The `caller` option. */
   readonly caller: Caller;
-  /** Opens a cell to stream code into. */
+  /**
+   * Opens a cell to stream code into. A later one is speculated on top of those that are open. If it runs first, their
+   * launches are retracted, and they are not speculated on until they are written to or run.
+   */
   cell(options?: CellOptions): Cell;
   /** Runs a whole cell in one step. */
   run(source: string, options?: CellOptions): Promise<CellResult>;
   /** Goes on with a suspended cell, and asks `authorize` again. The result has only the output since. */
   resume(options?: ResumeOptions): Promise<CellResult>;
-  /** Opens a call to one tool. Where it is safe, it launches at once, and `run()` claims it. */
+  /** Opens a call to one tool. Where it is safe, it launches at once, and `run()` claims it. No budget bounds it. */
   call(name: string, input: unknown, options?: CellOptions): DirectCall;
-  /** A copy of a variable, after the cells already running. `undefined` if there is none. */
+  /**
+   * A copy of a variable, after the cells already running. `undefined` if there is none. It rejects if the variable
+   * holds what is not data, such as a function, or if the copy is larger than both `memoryMb` and `resultBytes`.
+   */
   get(name: string): Promise<unknown>;
   set(name: string, value: unknown): Promise<void>;
   /** Adds, replaces or, with `null`, removes tools, after the cells already running. The other tools and the state stay. */
@@ -478,8 +494,8 @@ export interface Repl<Caller = unknown> extends AsyncDisposable {
   describe(): string;
   /** The state, as bytes for the `snapshot` option. */
   snapshot(): Promise<Uint8Array>;
-  /** Returns a function that removes the listener. */
+  /** Returns a function that removes the listener. A listener that throws or rejects causes a process warning. */
   on<Name extends keyof ReplEvents>(name: Name, listener: (event: ReplEvents[Name]) => void): () => void;
-  /** Cancels everything and frees the sandbox. */
+  /** Cancels everything and frees the sandbox. Even without this, an idle REPL does not keep the host alive. */
   dispose(): Promise<void>;
 }
