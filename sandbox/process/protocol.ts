@@ -47,6 +47,8 @@ export type PrintLimits = Record<'valueDepth' | 'valueItems' | 'logDepth' | 'log
 
 export interface SandboxConfig {
   tools: ToolShape[];
+  /** The names of tools that have been removed. A restored state keeps its aliases of these, which may come back. */
+  formerTools?: string[];
   limits: SandboxLimits & PrintLimits;
   /** The files of the host's packages, by their paths in the language's folder for packages. */
   packages?: [path: string, bytes: Uint8Array][];

@@ -55,11 +55,11 @@ export function loadScript<Exports>(services: Services, roots: Globals, name: 'w
 /**
  * Installs `tools` and the web's globals, the latter on first use. Returns the *roots*: everything built in, by
  * name, whatever a program later does to the global object. A copy refers to built-ins by their path from a root.
- * `callable` gives the function for a name that a copy has as a tool's, whether or not it still is one.
+ * A path below `tools` leads into `functions`, which also has `display` and the tools that have been removed.
  */
 export function installEnvironment(
   services: Services,
-  { tools, callable }: { tools: Globals; callable(name: string): unknown },
+  { tools, functions }: { tools: Globals; functions: Globals },
   extras: Globals,
   onLoad: (loaded: Globals) => void,
 ): Globals {
@@ -70,7 +70,7 @@ export function installEnvironment(
 
   const roots: Globals = Object.assign(Object.create(null), {
     tools,
-    '%callable%': callable,
+    '%functions%': functions,
     '%IteratorPrototype%': getPrototypeOf(getPrototypeOf([].values())),
     '%AsyncIteratorPrototype%': getPrototypeOf(getPrototypeOf(async function* () {}.prototype)),
   });

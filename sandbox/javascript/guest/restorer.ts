@@ -121,7 +121,7 @@ export class Restorer {
         return this.#workshop.text(encoded[1]);
       case 'builtin':
         if (encoded[1] === 'tools' && encoded.length === 3)
-          return (roots['%callable%'] as (name: unknown) => unknown)(encoded[2]) ?? lost;
+          return (roots['%functions%'] as Globals)[encoded[2]!] ?? lost;
         return encoded.slice(1).reduce<unknown>((holder, key) => (holder as Globals | undefined)?.[key], roots) ?? lost;
       case 'lost':
         return lost;

@@ -4,7 +4,7 @@ import type { CopyProgress, SavedState, Segment, Slice } from '../../process/sta
 
 /** Each entry's arguments, and its result. */
 export interface Entries {
-  start(tools: ToolShape[], maxCopyChars: number): null;
+  start(tools: ToolShape[], maxCopyChars: number, formerTools: string[]): null;
   tools(tools: ToolShape[]): null;
   /** Gives the variables of which a part could not be made again. */
   restore(segments: Segment[], texts: SavedState['texts']): string[];

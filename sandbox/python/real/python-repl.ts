@@ -95,7 +95,7 @@ export class PythonRepl extends RealPeer {
     this.#copier = new PythonCopier(this.#guest, limits.memoryMb * 2 ** 20);
     this.#wayBack = new WayBack(interpreter);
     this.copies = new Copies(this.#copier, limits.memoryMb);
-    await this.#guest.call('start', tools, limits.memoryMb * 2 ** 20);
+    await this.#guest.call('start', tools, limits.memoryMb * 2 ** 20, config.formerTools ?? []);
     if (!restore) return { type: 'reply', ...(await this.#copy(true)) };
 
     const damaged = await this.#guest.call('restore', restore.segments, restore.texts);

@@ -83,7 +83,9 @@ export class RealSandbox {
 
   /** It cannot fail: an isolate that is lost meanwhile is replaced by one that has these tools from the start. */
   async setTools(tools: SandboxConfig['tools']): Promise<void> {
-    this.#create.config = { ...this.config, tools };
+    const former = new Set([...(this.config.formerTools ?? []), ...this.config.tools.map(({ name }) => name)]);
+    for (const { name } of tools) former.delete(name);
+    this.#create.config = { ...this.config, tools, formerTools: [...former] };
     // A function in the state, or a cell that is streaming, may name what has only now become a tool.
     this.holdsTools = true;
     await this.request({ type: 'tools', tools });

@@ -170,7 +170,7 @@ export function install(
     structuredClone: (original: unknown) => services.clone([original])[0],
     performance: { now: () => (noteReading(), services.now()) },
   };
-  const toolbox = new Toolbox(calls);
+  const toolbox = new Toolbox(calls, config.formerTools);
   const roots = installEnvironment(services, toolbox, extras, (web) => {
     const printer = (name: string): (() => string) => (web[name] as ObjectConstructor).prototype.toString;
     subject.web = web;

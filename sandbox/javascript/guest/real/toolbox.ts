@@ -29,17 +29,18 @@ export class Toolbox {
   readonly #calls: Calls;
   #blocking: Record<string, boolean> = table();
 
-  constructor(calls: Calls) {
+  constructor(calls: Calls, formerTools: readonly string[] = []) {
     this.#calls = calls;
+    for (const name of formerTools) this.#functionOf(name);
   }
 
-  readonly callable = (name: string): unknown => {
+  #functionOf(name: string): unknown {
     if (this.functions[name]) return this.functions[name];
     const call = (...args: unknown[]): unknown => this.#calls.make(name, args, this.#blocking[name] ?? false);
     this.functions[name] = defineProperty(call, 'name', { __proto__: null, value: name } as PropertyDescriptor);
     this.onFunction?.(name, call);
     return call;
-  };
+  }
 
   set(shapes: readonly ToolShape[], variables: Variables): void {
     const before = this.#blocking;
@@ -49,9 +50,9 @@ export class Toolbox {
     for (let i = 0; i < shapes.length; i++) {
       const { name, blocking } = shapes[i]!;
       this.#blocking[name] = blocking;
-      this.#members[name] = this.callable(name);
+      this.#members[name] = this.#functionOf(name);
     }
-    for (const name in before) if (!(name in this.#blocking)) variables.withdraw(name, this.callable(name));
-    for (const name in this.#blocking) if (!(name in before)) variables.provide(name, this.callable(name));
+    for (const name in before) if (!(name in this.#blocking)) variables.withdraw(name, this.#functionOf(name));
+    for (const name in this.#blocking) if (!(name in before)) variables.provide(name, this.#functionOf(name));
   }
 }

@@ -37,11 +37,10 @@ export function install({ tools }: SandboxConfig, ports: PassPorts): (input: Pas
     (...args: unknown[]) => passes.wants.call(tool, urlsAsText(args, web) as unknown[]),
   ]);
   const toolbox: Globals = Object.freeze(Object.assign(Object.create(null), Object.fromEntries(calls)));
-  const callables: Globals = { __proto__: null, display() {}, ...toolbox };
-  const callable = (name: string): unknown => callables[name];
-  passes.roots = installEnvironment(services, { tools: toolbox, callable }, extras, (loaded) =>
+  const functions: Globals = { __proto__: null, display() {}, ...toolbox };
+  passes.roots = installEnvironment(services, { tools: toolbox, functions }, extras, (loaded) =>
     markNatives((web = loaded)),
   );
-  for (const name in callables) defineIfFree(name, callables[name]);
+  for (const name in functions) defineIfFree(name, functions[name]);
   return (input) => passes.run(input);
 }

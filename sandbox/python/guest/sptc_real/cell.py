@@ -119,7 +119,9 @@ def _note_failed_writes(ending: BaseException | None, report: Report) -> None:
     if unheard:
         more = f" and {len(unheard) - _MAX_WRITES_NAMED} more" if len(unheard) > _MAX_WRITES_NAMED else ""
         listed = ", ".join(unheard[:_MAX_WRITES_NAMED])
-        report["notes"].append(f"These writes failed, and no `except` caught it: {listed}{more}.")
+        # Only the host knows whether a call to a tool with `effectOf` was a write.
+        kind = "calls" if any(variables.callables[call.tool].shape.get("varies") for call in link.failed) else "writes"
+        report["notes"].append(f"These {kind} failed, and no `except` caught it: {listed}{more}.")
 
 
 def _keep_failure(error: BaseException, filename: str, raw: str, report: Report) -> None:

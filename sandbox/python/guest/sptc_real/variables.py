@@ -18,26 +18,25 @@ from .tools import Tool, Toolbox
 
 namespace = vars(sys.modules["__main__"])
 tools: dict[str, Tool] = {}
+# One object for each name that is or was a tool's, and for `display`.
+callables: dict[str, Tool] = {}
 _toolbox = Toolbox()
 _known: dict[str, object] = {}
 _copier = Copier(namespace)
 
 
-class _Callables(dict[str, Tool]):
-    """One object for each name that is or was a tool's, and for `display`."""
-
-    def __missing__(self, name: str) -> Tool:
-        tool = self[name] = Tool(name)
-        _copier.add_tool(name, tool)
-        return tool
+def _callable(name: str) -> Tool:
+    if name not in callables:
+        callables[name] = Tool(name)
+        _copier.add_tool(name, callables[name])
+    return callables[name]
 
 
-callables = _Callables()
-
-
-def start(shapes: list[Mapping[str, Any]], max_copy_chars: int) -> None:
+def start(shapes: list[Mapping[str, Any]], max_copy_chars: int, former_tools: list[str]) -> None:
     # The collector skips what it can reach from the modules, but cannot follow a frozen one.
     gc.unfreeze()
+    for name in former_tools:
+        _callable(name)
     set_tools(shapes)
     _copier.configure(_toolbox, max_copy_chars)
 
@@ -51,11 +50,11 @@ def set_tools(shapes: list[Mapping[str, Any]]) -> None:
     tools.clear()
     _known.clear()
     for shape in shapes:
-        tool = tools[shape["name"]] = callables[shape["name"]]
+        tool = tools[shape["name"]] = _callable(shape["name"])
         tool.reshape(shape)
     vars(_toolbox).update(tools)
     _known.update(global_tools(tools), tools=_toolbox)
-    vars(builtins).update(_known, display=callables["display"])
+    vars(builtins).update(_known, display=_callable("display"))
 
 
 def name_file(cell: int) -> str:
