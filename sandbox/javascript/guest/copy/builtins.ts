@@ -38,7 +38,7 @@ export class Builtins {
             typeof value !== 'symbol' &&
             key !== 'globalThis' &&
             key !== 'tools' &&
- key !== '%functions%' &&
+            key !== '%functions%' &&
             (depth === 0 || key === 'prototype' || path[0] === 'Intl')
           )
             next.push([[...path, key], value]);
