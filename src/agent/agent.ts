@@ -1,12 +1,13 @@
 // A recursive agent. Its context is a variable in a REPL, and its cells can ask a model about any part of it, or hand
-// a part to another agent like itself. Both are ordinary tools, so they launch early like any other.
+// a part to another agent like itself.
 import { setImmediate } from 'node:timers/promises';
-import { type Call, createRepl, type Effect, type Tool, tool } from '../index.js';
+import { type Call, createRepl } from '../index.js';
 import { Spending } from './spending.js';
-import { textOf } from './chat.js';
 import { converse } from './converse.js';
 import { firstMessage, RESERVED_NAMES, systemPrompt } from './prompt.js';
+import { Headroom } from './headroom.js';
 import { Inquiry } from './inquiry.js';
+import { queryTools, withHeadroom } from './query-tools.js';
 import type { AskOptions, AskResult } from './types.js';
 
 interface Job {
@@ -19,63 +20,23 @@ interface Job {
   parent?: Call;
 }
 
-const TEXT = { type: 'string' };
-
-function strongestEffect(tools: Record<string, Tool> = {}): Effect {
-  const effects = Object.values(tools).map(({ effect }) => effect);
-  return (['write', 'read'] as const).find((effect) => effects.includes(effect)) ?? 'pure';
-}
-
-function queryTools(inquiry: Inquiry, depth: number, accountFor: (call: Call) => Spending): Record<string, Tool> {
-  const { model, subModel = model, tools } = inquiry.options;
-  const llm_query = tool({
-    description: 'Asks a language model, which sees this prompt and nothing else.',
-    inputSchema: TEXT,
-    outputSchema: TEXT,
-    effect: 'pure',
-    limiter: inquiry.subModelLimiter,
-    execute(content: string, call) {
-      inquiry.count(accountFor(call));
-      return textOf(inquiry.request(subModel, [{ role: 'user', content }], accountFor(call), call.signal));
-    },
-  });
-  if (depth === inquiry.maxDepth) return { llm_query };
-
-  const { childSignature, childInput } = inquiry.language.agent;
-  const rlm_query = tool({
-    description: `\
-${childSignature} hands a question to an agent like you, with its own REPL, and returns its answer.
-It sees only the context that you pass. It is slower than llm_query: use it for a part that needs code or several steps.`,
-    inputSchema: childInput,
-    outputSchema: TEXT,
-    effect: strongestEffect(tools),
-    limiter: inquiry.childLimiter(depth + 1),
-    execute(input: unknown, call) {
-      const { question, context = '' } = childInput
-        ? (input as Partial<Job>)
-        : { question: input, context: call.args[1] };
-      if (typeof question !== 'string')
-        throw new TypeError('rlm_query takes a question, as a string, and then a context');
-      return runAgent(inquiry, {
-        question,
-        context,
-        depth: depth + 1,
-        account: accountFor(call),
-        signal: call.signal,
-        parent: call,
-      });
-    },
-  });
-  return { llm_query, rlm_query };
-}
-
 async function runAgent(inquiry: Inquiry, { question, context, depth, account, signal, parent }: Job): Promise<string> {
-  const { model, language, packages, tools, speculation, limits, authorize, caller, trace, onEvent } = inquiry.options;
+  const { model, language, packages, tools, speculation, limits, caller, trace, onEvent } = inquiry.options;
   const dialect = inquiry.language.agent;
   const accounts = new Map<string, Spending>();
   const accountFor = ({ id }: { id: string }): Spending =>
     accounts.get(id) ?? accounts.set(id, new Spending(account)).get(id)!;
-  const allTools = { ...tools, ...queryTools(inquiry, depth, accountFor) };
+  const runChild = (question: string, context: unknown, call: Call): Promise<string> =>
+    runAgent(inquiry, {
+      question,
+      context,
+      depth: depth + 1,
+      account: accountFor(call),
+      signal: call.signal,
+      parent: call,
+    });
+  const headroom = new Headroom();
+  const allTools = { ...tools, ...queryTools(inquiry, { depth, headroom, accountFor, runChild }) };
   const starting = createRepl({
     language,
     packages,
@@ -84,7 +45,7 @@ async function runAgent(inquiry: Inquiry, { question, context, depth, account, s
     prelude: dialect.prelude,
     speculation,
     limits,
-    authorize,
+    authorize: withHeadroom(inquiry.options, headroom),
     caller,
     parent,
     trace,
@@ -106,7 +67,8 @@ async function runAgent(inquiry: Inquiry, { question, context, depth, account, s
       maxTurns: inquiry.maxTurns,
       signal,
       beforeTurn: () => inquiry.count(account),
-      reply: (messages) => inquiry.request(model, messages, account, AbortSignal.any([signal, ended.signal])),
+      reply: (messages) =>
+        headroom.watch(inquiry.request(model, messages, account, AbortSignal.any([signal, ended.signal]))),
       onEvent: parent ? undefined : onEvent,
     });
   } finally {
