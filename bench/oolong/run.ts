@@ -40,7 +40,10 @@ export interface Collector {
 }
 
 /** A run that fails scores 0. An endpoint that fails, other than by refusing one request, ends the benchmark. */
-export async function runTask(task: Task, options: AskOptions): Promise<Outcome> {
+export async function runTask(
+  task: Pick<Task, 'question' | 'context' | 'gold'>,
+  options: AskOptions,
+): Promise<Outcome> {
   const start = performance.now();
   let stats!: AskStats;
   try {

@@ -3,7 +3,7 @@
 import { setTimeout } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import type { LanguageName, SpeculationLevel } from '../../../src/index.js';
-import { type ModelReply, serveModel } from '../../../test/support/model-server.js';
+import { type ModelReply, type ModelServer, serveModel } from '../../../test/support/model-server.js';
 import { clientFor } from '../client.js';
 import { type Collector, type Outcome, runTask } from '../run.js';
 import type { Task } from '../tasks/task.js';
@@ -32,12 +32,8 @@ async function play({ deltas, endMs, usage, reason, error }: Omit<Exchange, 'key
   else reply.fail(400, error ?? 'The stream broke off');
 }
 
-async function replayRun(
-  task: Task,
-  exchanges: Exchange[],
-  level: SpeculationLevel,
-  language: LanguageName | undefined,
-): Promise<Outcome & { unrecorded: number }> {
+/** A server that gives one run's recorded replies, each at its own pace, and counts the requests that it has none for. */
+export async function serveRecording(exchanges: Exchange[]): Promise<ModelServer & { unrecorded(): number }> {
   const unused = new Set(exchanges);
   const medianMs = exchanges.map(({ endMs }) => endMs).sort((a, b) => a - b)[exchanges.length >> 1] ?? 0;
   let unrecorded = 0;
@@ -53,13 +49,23 @@ async function replayRun(
     unrecorded++;
     return play({ deltas: [], endMs: medianMs, error: 'This request is not in the recording' }, reply);
   });
+  return { ...server, unrecorded: () => unrecorded };
+}
+
+async function replayRun(
+  task: Task,
+  exchanges: Exchange[],
+  level: SpeculationLevel,
+  language: LanguageName | undefined,
+): Promise<Outcome & { unrecorded: number }> {
+  const server = await serveRecording(exchanges);
   const outcome = await runTask(task, {
     client: clientFor(server),
     model: 'replay',
     language,
     speculation: level,
   }).finally(server.close);
-  return { ...outcome, unrecorded };
+  return { ...outcome, unrecorded: server.unrecorded() };
 }
 
 export async function replay({ tasks, levels, file, jobs }: Replay, collector: Collector): Promise<void> {

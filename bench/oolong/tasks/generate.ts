@@ -20,7 +20,7 @@ const DAY_MS = 86_400_000;
 const FIRST_DATE = Date.UTC(2022, 0, 1);
 const DAYS = 1277;
 
-function generateRows(lines: number, random: Random): Row[] {
+export function generateRows(lines: number, random: Random): Row[] {
   const labels = LABELS.flatMap((label) => Array<Label>(random.pick([2, 3, 4, 5])).fill(label));
   const users = Array.from({ length: Math.ceil(lines / 2) }, () => 10_000 + Math.floor(random.fraction() * 90_000));
   // As in OOLONG, a few users write most of the lines.
