@@ -19,6 +19,7 @@ import type { RunContext } from './run-context.js';
 import { RealSandbox } from './sandbox/real-client.js';
 import { ShadowClient, type ShadowContext } from './sandbox/shadow-client.js';
 import { StateStore } from './sandbox/store.js';
+import { forgetReplaced } from './suspension/catch-up.js';
 import { History } from './suspension/history.js';
 import type { Origin, Suspension } from './suspension/recording.js';
 import { replayWhole } from './suspension/replayer.js';
@@ -148,6 +149,7 @@ export class Engine {
       if (reshaped) await this.#real.setTools(toolset.shapes);
       this.#real.checkOpen();
 
+      if (this.suspension) forgetReplaced(this.suspension, this.toolset.callable, toolset.callable);
       this.toolset = toolset;
       replaceTools(this.host, toolset.callable);
       this.#cellHost.scanner = this.#language.scanners([...this.host.tools.keys()]);

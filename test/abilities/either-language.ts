@@ -156,6 +156,21 @@ export function testAbilities(language: LanguageName) {
       expect(await next.run()).toMatchObject({ value: 'new', stats: { claimed: 1, wasted: 1 } });
     });
 
+    test("a suspended cell does not claim the old tool's early result", async () => {
+      await repl.setTools({ find: answering('old') });
+      let isReady = false;
+      const stop = repl.on('call', ({ type }) => (isReady ||= type === 'settled'));
+      const cell = stream(repl, `${call('save(1)')}\n${call('find(1)')}`);
+      cell.end();
+      await until(() => isReady);
+      stop();
+      suspend = true;
+      expect((await cell.run()).error.name).toBe('SuspendedError');
+      suspend = false;
+      await repl.setTools({ find: answering('new') });
+      expect((await repl.resume()).value).toBe('new');
+    });
+
     test('a direct call goes to the tool that is there when it runs', async () => {
       await repl.setTools({ find: answering('before') });
       const [replaced, removed] = [repl.call('find', 1), repl.call('extra', 1)];

@@ -2,8 +2,9 @@
 import { unpack } from '../../../sandbox/process/pack.js';
 import type { Account } from '../../calls/account.js';
 import { withEffect } from '../../calls/effect.js';
+import type { Tool } from '../../types.js';
 import type { RunContext } from '../run-context.js';
-import type { RecordedCall } from './recording.js';
+import type { RecordedCall, Suspension } from './recording.js';
 
 /** Enters a call that had finished in the journal, where the shadow finds it, without making it. */
 export function recall({ host, cache }: RunContext, { tool: name, args, outcome, write }: RecordedCall): void {
@@ -26,4 +27,9 @@ export function relaunch({ host, cache }: RunContext, account: Account, spare: R
   const slot = target?.effect === 'pure' && cache.slot(name, args, unpack(args) as unknown[]);
   if (!slot || !outcome || outcome.error) return;
   cache.launch(slot, account, target, { value: outcome.value, result: unpack(outcome.value) });
+}
+
+/** What a tool had finished early is no answer to a call of the tool that has replaced it. */
+export function forgetReplaced(suspension: Suspension, before: Record<string, Tool>, now: Record<string, Tool>): void {
+  suspension.spare = suspension.spare.filter(({ tool }) => !Object.hasOwn(before, tool) || before[tool] === now[tool]);
 }
