@@ -426,6 +426,8 @@ export interface CallEvent {
   line?: number;
   /** By the host's `performance.now()`. */
   time: number;
+  /** On `requested`: the id of the call whose result the program had been given last, if any. */
+  after?: string;
   /** On `ran` and `wasted`. */
   reason?: CallReason;
   cause?: CallCause;
@@ -438,7 +440,9 @@ export interface CallEvent {
 }
 
 export type CellEvent = { cell: number; time: number } & (
-  | { type: 'opened' | 'ended' }
+  /** `speculation` has the level and the budgets that hold for this cell. */
+  | { type: 'opened'; speculation: Required<SpeculationOptions> }
+  | { type: 'ended' }
   | { type: 'written'; text: string }
   | { type: 'started'; source: string }
   /** Every cell finishes exactly once, even one that is aborted before it runs. */

@@ -1,62 +1,88 @@
 // A cell's code as it stood at the playhead: what had streamed is solid, and the rest is faint. The text is two nodes
 // whatever its length, and the marks for lines with calls are laid over it.
+import { isCall, type Item } from '../src/trace/outline.js';
+import { phasesOf } from '../src/trace/phases.js';
 import type { CallSpan, CellSpan } from '../src/trace/timeline.js';
+import { beginningOf, endOf } from '../src/trace/totals.js';
 import { button, element } from './dom.js';
 import type { View } from './view.js';
 
 const LINE_PIXELS = 17;
 
+type Cell = Item<CellSpan>;
+
 export interface Code {
   element: HTMLElement;
-  show(cell: CellSpan | undefined, line?: number): void;
+  show(cell: Cell | undefined, line?: number): void;
 }
 
-export function createCode(view: View, onPick: (calls: readonly CallSpan[]) => void): Code {
+export function createCode(cells: readonly Cell[], view: View, onPick: (calls: readonly Item[]) => void): Code {
+  const caption = element('div', 'caption');
   const written = element('span', 'written');
   const unwritten = element('span', 'unwritten');
   const numbers = element('pre', 'numbers');
   const marks = element('div', 'marks');
   const current = element('div', 'current');
   const sheet = element('div', 'sheet', current, marks, numbers, element('pre', 'text', written, unwritten));
-  const pane = Object.assign(element('div', 'code', sheet), { tabIndex: 0 });
-  let cell: CellSpan | undefined;
+  const pane = Object.assign(element('div', 'code', caption, sheet), { tabIndex: 0 });
+  let cell: Cell | undefined;
   // What is on the screen, so that a playhead that moves while no text arrives costs nothing.
   let drawn: { text: string; length: number } | undefined;
 
   function draw(): void {
-    const { text, length } = cell ? textAt(cell, view.time) : { text: '', length: 0 };
+    const { text, length } = cell ? textAt(cell.span, view.time) : { text: '', length: 0 };
     if (drawn?.text === text && drawn.length === length) return;
     drawn = { text, length };
-    const withPlainBreaks = (part: string): string => part.replace(lineBreaksOf(cell), '\n');
+    const withPlainBreaks = (part: string): string => part.replace(lineBreaksOf(cell?.span), '\n');
     written.textContent = withPlainBreaks(text.slice(0, length));
     unwritten.textContent = withPlainBreaks(text.slice(length));
     const lines = text ? withPlainBreaks(text).trimEnd().split('\n') : [];
     numbers.textContent = lines.map((_, index) => index + 1).join('\n');
+    if (length < text.length) scrollTo(written.textContent.split('\n').length);
   }
 
-  function mark(line: number, calls: CallSpan[]): HTMLElement {
-    const outcome = calls.every((call) => call.outcome === calls[0]!.outcome) ? calls[0]!.outcome : 'mixed';
-    const made = button(`mark ${outcome}`, () => onPick(calls), `${calls.length}×`);
+  function scrollTo(line: number): void {
+    const top = (line - 1) * LINE_PIXELS - pane.scrollTop;
+    if (top < 0 || top > pane.clientHeight - 2 * LINE_PIXELS) pane.scrollTop += top - pane.clientHeight / 2;
+  }
+
+  function mark(line: number, calls: Item<CallSpan>[]): HTMLElement {
+    const status = calls.every((call) => call.status === calls[0]!.status) ? calls[0]!.status : 'mixed';
+    const made = button(`mark ${status}`, () => onPick(calls), `${calls.length}×`);
     made.title = `Step through the calls from line ${line}`;
     return atLine(made, line);
   }
 
-  view.on('time', draw);
-  return {
-    element: pane,
-    show(next, line) {
-      if (next !== cell) {
-        const byLine = Map.groupBy(next?.children ?? [], (call) => call.line);
-        marks.replaceChildren(...[...byLine].flatMap(([number, calls]) => (number ? [mark(number, calls)] : [])));
-      }
-      cell = next;
-      draw();
-      atLine(current, line ?? 1).hidden = line === undefined;
-      if (line === undefined) return;
-      const top = (line - 1) * LINE_PIXELS - pane.scrollTop;
-      if (top < 0 || top > pane.clientHeight - 2 * LINE_PIXELS) pane.scrollTop += top - pane.clientHeight / 2;
-    },
-  };
+  function show(next: Cell | undefined, line?: number): void {
+    if (next !== cell) {
+      const byLine = Map.groupBy(next?.children.filter(isCall) ?? [], (call) => call.span.line);
+      marks.replaceChildren(...[...byLine].flatMap(([number, calls]) => (number ? [mark(number, calls)] : [])));
+      caption.textContent = next ? `${next.name}${next.parent ? ` of ${next.parent.name}` : ''}` : '';
+    }
+    cell = next;
+    draw();
+    atLine(current, line ?? 1).hidden = line === undefined;
+    if (line !== undefined) scrollTo(line);
+  }
+
+  current.hidden = true;
+  view.on('time', () => {
+    const next = cellAt(cells, cell, view);
+    if (next === cell) draw();
+    else show(next);
+  });
+  return { element: pane, show };
+}
+
+/** The cell that is streaming at the playhead. If none is, the one that is `shown` while it lasts, and then the latest. */
+function cellAt(cells: readonly Cell[], shown: Cell | undefined, view: View): Cell | undefined {
+  const { time, duration } = view;
+  const streams = ({ span }: Cell): boolean =>
+    phasesOf(span, duration).some(({ name, from, to }) => name === 'writing' && from <= time && time <= to);
+  const begun = ({ span }: Cell): boolean => beginningOf(span) <= time;
+  if (shown && streams(shown)) return shown;
+  const lasting = shown && begun(shown) && time <= endOf(shown.span, view) ? shown : undefined;
+  return cells.find(streams) ?? lasting ?? cells.findLast((cell) => !cell.parent && begun(cell)) ?? cells[0];
 }
 
 function textAt({ streamed, writes, source, times }: CellSpan, time: number): { text: string; length: number } {

@@ -1,79 +1,95 @@
-// Everything that the trace knows about the selected row, in words.
-import type { Amounts, CallReason } from '../src/types.js';
-import type { RecordedFailure } from '../src/trace/format.js';
+// Everything that the trace knows about the selected row, in words. An error comes first, then how it ended and why.
+import { explain } from '../src/trace/causes.js';
+import { isCall, isCell, type Item } from '../src/trace/outline.js';
 import { formatDuration, PHASES, phasesOf } from '../src/trace/phases.js';
-import type { CallSpan, CellSpan, Span, Trace } from '../src/trace/timeline.js';
+import type { CallSpan, CellSpan, Trace } from '../src/trace/timeline.js';
+import { amountsText, endOf } from '../src/trace/totals.js';
 import { element } from './dom.js';
+import { counted, failureText, timeText } from './words.js';
 
-const REASONS: Record<CallReason, string> = {
-  write: 'The tool writes, so it never runs early.',
-  off: 'Speculation was off.',
-  'not-foreseen': 'The program asked for it before the shadow could tell that it would.',
-  guess: 'It hung on something undecided, and this level does not guess.',
-  budget: 'A speculation budget was used up.',
-  'back-off': 'Speculation on this tool was backing off after a failure.',
-  'not-authorized': '`authorize` said no.',
-  'invalid-input': "The arguments did not match the tool's input schema.",
-  'after-write': 'It reads what an earlier write or timer might change.',
-  stale: 'What the early read had seen may have changed before its claim.',
-  failed: 'The early call failed, and such a failure is never delivered.',
-  preempted: "The tool's own limit had no room for it beside the real calls.",
-  retracted: 'More code or results showed that the program would not make the early call.',
-  unclaimed: 'The cell ended without asking for the early call.',
-  aborted: 'The cell was aborted, or its REPL disposed.',
-};
+type Facts = Record<string, string | undefined>;
 
-type Fact = [name: string, text: string | undefined];
-
-export function describe(span: Span, trace: Trace): HTMLElement[] {
-  const phases = phasesOf(span, trace.duration).map(({ name, from, to }): Fact => {
-    return [PHASES[name], `${formatDuration(to - from)}, from ${formatDuration(from)}`];
-  });
-  const [title, story, payloads] = span.kind === 'cell' ? aboutCell(span) : aboutCall(span);
-  const failure: Fact[] = Object.entries({
-    error: span.error && failureText(span.error),
-    traceback: span.error?.traceback,
-  });
-  const facts = [...phases, ...payloads, ...failure].flatMap(([name, text]) =>
-    text ? [element('dt', '', name), element('dd', '', text)] : [],
-  );
-  const note = trace.payloads ? [] : [element('p', 'hint', 'This trace leaves out arguments and results.')];
-  return [element('h3', '', title), element('p', '', story), element('dl', '', ...facts), ...note];
+/** `link` leads to the call that this one waited for. */
+export function describe(item: Item, trace: Trace, link: HTMLElement | undefined): HTMLElement[] {
+  const { span, name, status, thrownAwayWith } = item;
+  const story = thrownAwayWith
+    ? `Thrown away. It served an early call to ${thrownAwayWith.tool}, which the program never claimed.`
+    : span.kind === 'cell'
+      ? cellStory(span, item, trace)
+      : callStory(span, item, trace);
+  const explained = isCall(item) && !thrownAwayWith && (status === 'missed' || status === 'wasted');
+  const change = explained ? explain(item.span)?.change : undefined;
+  const phases = phasesOf(span, trace.duration).map(({ name, from, to, open }) => [
+    PHASES[name],
+    `${timeText(to - from, open)}, from ${formatDuration(from)}`,
+  ]);
+  const facts = [...phases, ...Object.entries(span.kind === 'cell' ? cellFacts(span) : callFacts(span))];
+  const place = isCall(item) && item.span.line ? `, line ${item.span.line} of ${item.parent?.name ?? 'its cell'}` : '';
+  return [
+    element('h3', '', name + place),
+    span.error && element('pre', 'error', [failureText(span.error), span.error.traceback].join('\n').trimEnd()),
+    element('p', '', story, link),
+    change && element('p', 'change', element('b', '', 'What to change: '), change),
+    element(
+      'dl',
+      '',
+      ...facts.flatMap(([term, text]) => (text ? [element('dt', '', term), element('dd', '', text)] : [])),
+    ),
+    !trace.payloads && element('p', 'hint', 'This trace leaves out arguments and results.'),
+  ].filter((part) => part instanceof HTMLElement);
 }
 
-function aboutCell({ number, language, stats, output, value }: CellSpan): [string, string, Fact[]] {
-  const story = stats
-    ? `Its claimed calls had run for ${formatDuration(stats.savedMs)} in all before the program asked for them.`
-    : 'The trace ends before this cell does.';
-  const burst = stats?.burst ? ' The code came all at once, so no call could overlap its generation.' : '';
-  const costs = { reported: amountsText(stats?.reported), 'of it wasted': amountsText(stats?.reportedWasted) };
-  return [`Cell ${number}`, story + burst, Object.entries({ language, ...costs, output, value })];
-}
-
-function aboutCall(call: CallSpan): [string, string, Fact[]] {
-  const title = call.line === undefined ? call.tool : `${call.tool}, line ${call.line}`;
-  const facts = { reported: amountsText(call.reported), arguments: call.args, result: call.result };
-  return [title, storyOf(call), Object.entries(facts)];
-}
-
-/** Sums of fractions are rounded, so that 0.1 and 0.2 make 0.3. */
-function amountsText(amounts: Amounts = {}): string {
-  return Object.entries(amounts)
-    .map(([name, amount]) => `${name}: ${Number(amount.toPrecision(12))}`)
-    .join(', ');
-}
-
-function storyOf({ outcome, reason, times, claimedBy }: CallSpan): string {
-  if (outcome === 'unfinished') return 'The trace ends before this call does.';
-  if (outcome === 'claimed') {
-    const lead = formatDuration((times.requested ?? times.claimed!) - (times.launched ?? times.claimed!));
-    const retry = claimedBy === undefined ? '' : ` It was kept for a retry, and cell ${claimedBy} took it.`;
-    return `Claimed. It launched ${lead} before the program asked for it.${retry}`;
+function cellStory({ times, stats }: CellSpan, { status, children }: Item, trace: Trace): string {
+  const waiting = children.filter(isCall).find((call) => call.status === status && 'requested' in call.span.times);
+  const wait = waiting ? ` It had waited ${waitOf(waiting.span, trace)} for ${waiting.span.tool}.` : '';
+  if (status === 'unfinished') return `Unfinished: the trace ends before this cell does.${wait}`;
+  if (status === 'cancelled') return `Cancelled ${times.started === undefined ? 'before' : 'while'} it ran.${wait}`;
+  if (status === 'suspended') {
+    const resumed = waiting?.span.resumed ? 'A later cell resumed it.' : 'It is not resumed in this trace.';
+    return `Suspended until ${waiting?.span.tool ?? 'a call'} is approved. ${resumed}`;
   }
-  const why = reason && Object.hasOwn(REASONS, reason) ? REASONS[reason] : (reason ?? '');
-  return `${outcome === 'missed' ? 'Missed: it ran normally.' : 'Wasted.'} ${why}`;
+  const saved = stats?.savedMs
+    ? `Its claimed calls had run for ${formatDuration(stats.savedMs)} in all before the program asked for them.`
+    : 'No call had a head start.';
+  return stats?.burst ? `${saved} The code came all at once, so no call could overlap its generation.` : saved;
 }
 
-function failureText({ name, message, line }: RecordedFailure): string {
-  return `${name}${message ? `: ${message}` : ''}${line ? ` (line ${line})` : ''}`;
+function callStory(call: CallSpan, { status, parent }: Item, trace: Trace): string {
+  const { times, claimedBy, resumed } = call;
+  const waited = times.requested === undefined ? '' : ` The program had waited ${waitOf(call, trace)} for it.`;
+  switch (status) {
+    case 'unfinished':
+      return `Unfinished: the trace ends before this call does.${waited}`;
+    case 'cancelled': {
+      const ended = parent && isCell(parent) && parent.status !== 'cancelled';
+      return `Cancelled after ${waitOf(call, trace)} of waiting${ended ? ', because its cell ended' : ''}.`;
+    }
+    case 'suspended':
+      return `Suspended: authorize put its answer off. ${resumed ? 'It was asked again when the cell resumed.' : ''}`;
+    case 'claimed': {
+      const lead = formatDuration((times.requested ?? times.claimed!) - (times.launched ?? times.claimed!));
+      const retry = claimedBy === undefined ? '' : ` It was kept for a retry, and cell ${claimedBy} took it.`;
+      return `Claimed. It launched ${lead} before the program asked for it.${retry}`;
+    }
+    case 'missed':
+      return `Missed: no early result was used. ${explain(call)?.why ?? ''}`;
+    default:
+      return `Wasted. ${explain(call)?.why ?? ''}${waited}`;
+  }
+}
+
+function waitOf(call: CallSpan, trace: Trace): string {
+  return timeText(endOf(call, trace) - call.times.requested!, call.outcome === 'unfinished');
+}
+
+function cellFacts({ language, speculation, stats, output, value }: CellSpan): Facts {
+  const costs = { reported: amountsText(stats?.reported), 'of it wasted': amountsText(stats?.reportedWasted) };
+  return { language, level: speculation?.level, ...costs, output, value };
+}
+
+function callFacts({ reported, args, result, progress }: CallSpan): Facts {
+  const left = progress ? progress.count - progress.latest.length : 0;
+  const reports = progress?.latest.map(([time, data = '']) => `${formatDuration(time)}  ${data}`) ?? [];
+  if (left > 0) reports.unshift(`(${counted(left, 'earlier report')})`);
+  return { reported: amountsText(reported), arguments: args, result, progress: reports.join('\n') };
 }

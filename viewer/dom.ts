@@ -18,7 +18,8 @@ export function button(className: string, onclick: () => void, ...children: Chil
 
 /** Sets an element's left edge and width, as shares of its parent's width. */
 export function place<Placed extends HTMLElement>(placed: Placed, left: number, right?: number): Placed {
-  placed.style.left = `${left * 100}%`;
+  // What begins at the very end, as where a trace was cut off, must still be in sight.
+  placed.style.left = right === undefined ? `${left * 100}%` : `min(${left * 100}%, 100% - 4px)`;
   if (right !== undefined) placed.style.width = `${(right - left) * 100}%`;
   return placed;
 }

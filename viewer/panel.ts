@@ -1,70 +1,66 @@
-// One trace: its totals, the overview chart, the rows, and below them the code and details of the selected row.
-import { formatDuration, phasesOf } from '../src/trace/phases.js';
-import { type CallSpan, callsIn, type CellSpan, type SpanOutcome, type Trace } from '../src/trace/timeline.js';
+// One trace: its heading, the overview chart, the rows, and below them the code and details of the selected row.
+import { flatten, isCall, isCell, type Item } from '../src/trace/outline.js';
+import { phasesOf } from '../src/trace/phases.js';
+import type { Trace } from '../src/trace/timeline.js';
+import type { Totals } from '../src/trace/totals.js';
 import { createCode } from './code.js';
 import { describe } from './details.js';
 import { button, element } from './dom.js';
+import { createChips, createHeading } from './heading.js';
 import { createOverview } from './overview.js';
 import { createRows } from './rows.js';
-import type { Row } from './tree.js';
+import { type Filter, Tree } from './tree.js';
 import type { View } from './view.js';
+import { searchText } from './words.js';
 
-const OUTCOMES: readonly SpanOutcome[] = ['claimed', 'missed', 'wasted', 'unfinished'];
+export interface Run {
+  trace: Trace;
+  roots: Item[];
+  totals: Totals;
+}
 
-export function createPanel(trace: Trace, view: View, peak: number, baseline: Trace | undefined): HTMLElement {
-  const calls = callsIn(trace.spans);
+export function createPanel({ trace, roots, totals }: Run, view: View, peak: number, baseline?: Run): HTMLElement {
+  const items = flatten(roots);
+  const calls = new Map(items.filter(isCall).map((item) => [item.span.id, item]));
   const details = element('div', 'details');
-  const rows = createRows(trace, view, select);
-  const code = createCode(view, rows.selectNext);
-  let outcome: SpanOutcome | undefined;
+  const rows = createRows(new Tree(roots, trace, view), select);
+  const code = createCode(items.filter(isCell), view, rows.selectNext);
+  let texts: Map<Item, string> | undefined;
+  let chosen: Filter | undefined;
 
-  function select(row: Row | undefined): void {
-    details.replaceChildren(...(row ? describe(row.span, trace) : []));
-    if (!row) return;
-    const { span, cell } = row;
-    code.show(cell, span.kind === 'call' ? span.line : span.error?.line);
+  function select(item: Item | undefined): void {
+    details.replaceChildren(...(item ? describe(item, trace, linkToCause(item)) : []));
+    details.scrollTop = 0;
+    if (!item) return;
+    const { span } = item;
     // At a call's start, the code shows how much had been written when it was made.
     const phases = phasesOf(span, trace.duration);
     view.seek((span.kind === 'call' ? phases[0]?.from : phases.at(-1)?.to) ?? view.time);
+    const cell = isCell(item) ? item : item.parent;
+    code.show(cell && isCell(cell) ? cell : undefined, span.kind === 'call' ? span.line : span.error?.line);
   }
 
-  function filter(): void {
-    for (const [name, chip] of chips) chip.ariaPressed = String(name === outcome);
-    const matches = (call: CallSpan): boolean =>
-      (!outcome || call.outcome === outcome) &&
-      [call.tool, call.reason, call.args, call.result].some((text) => text?.toLowerCase().includes(view.search));
-    rows.filter(outcome || view.search ? matches : undefined);
+  function linkToCause(item: Item): HTMLElement | undefined {
+    const other = isCall(item) ? calls.get(item.span.cause?.call ?? '') : undefined;
+    if (!other || other === item) return undefined;
+    return button('link', () => rows.selectNext([other]), `Go to that call of ${other.span.tool}`);
   }
 
-  const chips = new Map<SpanOutcome, HTMLElement>();
-  for (const name of OUTCOMES) {
-    const count = calls.filter((call) => call.outcome === name).length;
-    if (name === 'unfinished' && count === 0) continue;
-    const toggle = (): void => {
-      outcome = outcome === name ? undefined : name;
-      filter();
-    };
-    const chip = button(`chip ${name}`, toggle, `${count.toLocaleString('en')} ${name}`);
-    chips.set(name, Object.assign(chip, { disabled: count === 0, title: `Show only the ${name} calls` }));
+  function matches(item: Item): boolean {
+    if (chosen && !chosen(item)) return false;
+    if (!view.search) return true;
+    texts ??= new Map(items.map((each) => [each, searchText(each, trace)]));
+    return texts.get(item)!.includes(view.search);
   }
+
+  const filter = (): void => rows.filter(chosen || view.search ? matches : undefined);
   view.on('search', filter);
-  filter();
-  code.show(trace.spans.find((span): span is CellSpan => span.kind === 'cell'));
+  const chips = createChips(items, (next) => {
+    chosen = next;
+    filter();
+  });
 
-  const summary = element(
-    'div',
-    'summary',
-    element('h2', '', trace.title),
-    element('strong', '', formatDuration(trace.duration)),
-    baseline && comparison(baseline.duration / trace.duration),
-    element('span', 'chips', ...chips.values()),
-  );
+  const heading = createHeading(trace.title, totals, baseline?.totals, chips);
   const inspector = element('div', 'inspector', code.element, details);
-  return element('section', '', summary, createOverview(trace, view, peak), rows.element, inspector);
-}
-
-function comparison(ratio: number): HTMLElement | undefined {
-  if (!Number.isFinite(ratio) || ratio === 0) return undefined;
-  if (ratio >= 1.05) return element('span', 'ratio claimed', `${ratio.toFixed(1)}× sooner`);
-  return element('span', 'ratio', ratio > 0.95 ? 'about the same' : `${(1 / ratio).toFixed(1)}× as long`);
+  return element('section', '', heading, createOverview(items, trace, view, peak), rows.element, inspector);
 }

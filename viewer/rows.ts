@@ -1,39 +1,50 @@
-// The waterfall: a row for each cell and call. Only the rows in sight exist as elements, so scrolling, zooming and
-// selecting cost the same with thirty calls as with thirty thousand.
-import { phasesOf, roundInterval } from '../src/trace/phases.js';
-import type { Span, Trace } from '../src/trace/timeline.js';
-import { element, place } from './dom.js';
-import { rowParts } from './row.js';
-import { type Filter, listRows, type Row } from './tree.js';
-import type { View } from './view.js';
+// The waterfall: a row for each cell and call. Only the rows in sight exist as elements, so scrolling and selecting
+// cost the same with thirty calls as with thirty thousand.
+import type { Item } from '../src/trace/outline.js';
+import { phasesOf } from '../src/trace/phases.js';
+import { createAxis } from './axis.js';
+import { button, element } from './dom.js';
+import { createRow } from './row.js';
+import type { Filter, Row, Tree } from './tree.js';
 
 const ROW_PIXELS = 20;
-const INDENT_PIXELS = 10;
-const TICK_PIXELS = 55;
 
 export interface Rows {
   element: HTMLElement;
   filter(filter: Filter | undefined): void;
-  /** Selects the next of these spans after the selected row, going round. */
-  selectNext(spans: readonly Span[]): void;
+  /** Selects the one of these that follows the selected one, going round, even if it was not listed. */
+  selectNext(items: readonly Item[]): void;
 }
 
-export function createRows(trace: Trace, view: View, onSelect: (row: Row | undefined) => void): Rows {
-  const folded = new Set<Span>();
-  const ticks = element('div', 'track');
-  const playhead = element('div', 'playhead');
+export function createRows(tree: Tree, onSelect: (item: Item | undefined) => void): Rows {
+  const { trace, view } = tree;
   const content = element('div', 'content');
   const scroller = Object.assign(element('div', 'scroller', content), { role: 'tree', tabIndex: 0 });
   scroller.ariaLabel = 'Cells and calls';
-  let filter: Filter | undefined;
+  const folder = button('', () => relist(() => tree.foldAll(!tree.allFolded)));
+  const sorter = button('', () => relist(() => (tree.slowestFirst = !tree.slowestFirst), true), 'Slowest first');
   let rows: Row[] = [];
-  let selected: Span | undefined;
+  let selected: Item | undefined;
 
-  const selectedIndex = (): number => rows.findIndex((row) => row.span === selected);
+  const indexOf = (item: Item | undefined): number => rows.findIndex((row) => row.item === item);
+  const firstInSight = (): number => Math.ceil(scroller.scrollTop / ROW_PIXELS);
 
-  function relist(): void {
-    rows = listRows(trace.spans, folded, filter);
+  function selectionInSight(): boolean {
+    const top = indexOf(selected) * ROW_PIXELS - scroller.scrollTop;
+    return -ROW_PIXELS < top && top < scroller.clientHeight;
+  }
+
+  /** Unless the list starts over, the row that the user is at keeps its place on the screen. */
+  function relist(change: () => void, startOver = false): void {
+    const anchor = selectionInSight() ? selected : scroller.scrollTop > 0 ? rows[firstInSight()]?.item : undefined;
+    const offset = indexOf(anchor) * ROW_PIXELS - scroller.scrollTop;
+    change();
+    rows = tree.rows();
+    content.style.paddingTop = '0';
     content.style.height = `${rows.length * ROW_PIXELS}px`;
+    scroller.scrollTop = startOver || indexOf(anchor) < 0 ? 0 : indexOf(anchor) * ROW_PIXELS - offset;
+    Object.assign(folder, { textContent: tree.allFolded ? 'Unfold all' : 'Fold all', hidden: tree.slowestFirst });
+    sorter.ariaPressed = String(tree.slowestFirst);
     draw();
   }
 
@@ -42,65 +53,48 @@ export function createRows(trace: Trace, view: View, onSelect: (row: Row | undef
     const inSight = rows.slice(first, first + Math.ceil(scroller.clientHeight / ROW_PIXELS) + 1);
     content.style.paddingTop = `${first * ROW_PIXELS}px`;
     content.replaceChildren(...inSight.map(drawRow));
-    if (rows.length === 0) content.append(element('p', 'empty', filter ? 'No call matches.' : 'Nothing ran.'));
+    const nothing = tree.filtered ? 'Nothing matches' : tree.slowestFirst ? 'No call was made' : 'Nothing ran';
+    if (rows.length === 0) content.append(element('p', 'empty', `${nothing}${view.zoomed ? ' in this stretch' : ''}.`));
   }
 
   function drawRow(row: Row): HTMLElement {
-    const { span, depth } = row;
-    const twisty = element('span', 'twisty');
-    twisty.style.marginLeft = `${depth * INDENT_PIXELS}px`;
-    const made = element('div', `row ${span.kind}`, ...rowParts(span, twisty, trace, view));
-    Object.assign(made, { role: 'treeitem', ariaLevel: depth + 1, ariaSelected: span === selected });
-    if (span.children.length > 0) made.ariaExpanded = String(!folded.has(span));
+    const made = createRow(row, trace, view);
+    made.ariaSelected = String(row.item === selected);
     made.onclick = ({ target, detail }) => {
-      if (target === twisty) fold(span, !folded.has(span));
-      else if (detail === 2) zoomTo(span);
-      else select(row);
+      if (row.expanded !== undefined && target === made.querySelector('.twisty')) fold(row.item, row.expanded);
+      else if (detail === 2) zoomTo(row.item);
+      else select(row.item);
     };
     return made;
   }
 
-  function fold(span: Span, shut: boolean): void {
-    if (shut) folded.add(span);
-    else folded.delete(span);
-    relist();
+  function fold(item: Item, shut: boolean): void {
+    relist(() => tree.fold(item, shut));
   }
 
-  function zoomTo(span: Span): void {
+  function zoomTo({ span }: Item): void {
     const phases = phasesOf(span, trace.duration);
     if (phases.length === 0) return;
     const [from, to] = [phases[0]!.from, phases.at(-1)!.to];
     view.show(from - (to - from) / 10, to + (to - from) / 10);
   }
 
-  function select(row: Row | undefined): void {
-    selected = row?.span;
-    onSelect(row);
-    if (row) {
-      const top = selectedIndex() * ROW_PIXELS;
+  function select(item: Item | undefined): void {
+    selected = item;
+    onSelect(item);
+    if (item) {
+      const top = indexOf(item) * ROW_PIXELS;
       scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + ROW_PIXELS - scroller.clientHeight));
     }
     draw();
   }
 
-  function redraw(): void {
-    const step = roundInterval(((view.to - view.from) * TICK_PIXELS) / Math.max(ticks.clientWidth, TICK_PIXELS));
-    ticks.replaceChildren(playhead);
-    for (let count = Math.ceil(view.from / step); count * step < view.to; count++) {
-      ticks.append(place(element('span', 'tick', tickText(count * step, step)), view.position(count * step)));
-    }
-    movePlayhead();
-    draw();
-  }
-
-  function movePlayhead(): void {
-    place(playhead, view.position(view.time)).hidden = view.time < view.from || view.time >= view.to;
-  }
-
-  const move = (index: number): void => select(rows[Math.max(0, Math.min(index, rows.length - 1))]);
+  const move = (index: number): void => select(rows[Math.max(0, Math.min(index, rows.length - 1))]?.item);
+  // Someone who has scrolled away from the selection goes on from what they see.
+  const step = (by: number): void => move(selectionInSight() ? indexOf(selected) + by : firstInSight());
   const keys: Record<string, () => void> = {
-    ArrowDown: () => move(selectedIndex() + 1),
-    ArrowUp: () => move(selectedIndex() - 1),
+    ArrowDown: () => step(1),
+    ArrowUp: () => step(-1),
     Home: () => move(0),
     End: () => move(Infinity),
     ArrowLeft: () => selected && fold(selected, true),
@@ -113,27 +107,18 @@ export function createRows(trace: Trace, view: View, onSelect: (row: Row | undef
     keys[event.key]?.();
   };
   scroller.onscroll = draw;
-  new ResizeObserver(redraw).observe(scroller);
-  view.on('range', redraw);
-  view.on('time', movePlayhead);
+  new ResizeObserver(draw).observe(scroller);
+  view.on('range', () => relist(() => (tree.pinned = selectionInSight() ? selected : undefined)));
 
+  const axis = element('div', 'axis', element('div', 'label', folder), createAxis(view), element('div', '', sorter));
   return {
-    element: element('div', 'rows', element('div', 'axis', element('div', 'label'), ticks), scroller),
-    filter(next) {
-      filter = next;
-      scroller.scrollTop = 0;
-      relist();
-    },
-    selectNext(spans) {
-      const wanted = new Set(spans);
-      const after = selectedIndex() + 1;
-      const row = [...rows.slice(after), ...rows.slice(0, after)].find(({ span }) => wanted.has(span));
-      if (row) select(row);
+    element: element('div', 'rows', axis, scroller),
+    filter: (filter) => relist(() => tree.filter(filter), filter !== undefined),
+    selectNext(items) {
+      const item = items[(items.findIndex((other) => other === selected) + 1) % items.length]!;
+      relist(() => tree.reveal(item));
+      select(item);
+      scroller.focus();
     },
   };
-}
-
-function tickText(time: number, step: number): string {
-  if (time === 0) return '0';
-  return step >= 100 ? `${time / 1000} s` : `${Number(time.toFixed(2))} ms`;
 }

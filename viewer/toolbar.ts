@@ -16,10 +16,11 @@ export function createToolbar(view: View): HTMLElement {
   });
 
   const reset = button('', () => view.showAll(), 'Reset zoom');
-  view.on('range', () => (reset.disabled = view.from === 0 && view.to === view.duration));
+  // A button that is really disabled loses the focus.
+  view.on('range', () => (reset.ariaDisabled = String(!view.zoomed)));
 
-  const search = Object.assign(element('input', ''), { type: 'search', placeholder: 'Tool, reason or text' });
-  search.ariaLabel = 'Filter calls';
+  const search = Object.assign(element('input', ''), { type: 'search', placeholder: 'Tool, cause, error or text' });
+  search.ariaLabel = 'Filter rows';
   search.oninput = () => view.find(search.value);
 
   return element('header', '', element('h1', '', 'sptc timeline'), replayButton(view), slider, clock, reset, search);
@@ -55,12 +56,12 @@ function replayButton(view: View): HTMLElement {
 
 export function createLegend(): HTMLElement {
   const keys = Object.entries(PHASES).map(([name, text]) => element('span', '', element('i', `phase ${name}`), text));
-  const claim = element('span', '', element('i', 'claim'), 'claim');
+  const marks = ['claim', 'progress'].map((name) => element('span', '', element('i', name), name));
   return element(
     'footer',
     '',
     ...keys,
-    claim,
+    ...marks,
     element('span', 'hint', 'Click a row for details. Drag a chart to zoom.'),
   );
 }

@@ -12,6 +12,10 @@ export class View {
 
   constructor(readonly duration: number) {}
 
+  get zoomed(): boolean {
+    return this.from > 0 || this.to < this.duration;
+  }
+
   on(change: Change, listener: () => void): void {
     this.#changes.addEventListener(change, listener);
   }
@@ -37,7 +41,7 @@ export class View {
   }
 
   find(search: string): void {
-    this.search = search.toLowerCase();
+    this.search = search.trim().toLowerCase();
     this.#changes.dispatchEvent(new Event('search'));
   }
 }

@@ -1,6 +1,6 @@
 // Streams one program into a REPL at one level, times it, and compares what it did with what it does without sptc.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createRepl, tool, type Cell, type CellResult, type Repl, type SpeculationLevel } from 'sptc';
+import { createRepl, tool, type Cell, type CellResult, type Repl, type SpeculationLevel, type Tracer } from 'sptc';
 import type { During } from '../harness/phases.js';
 import { stream } from '../harness/stream.js';
 import { judge, type Reference, type Verdict } from './reference.js';
@@ -60,8 +60,11 @@ export async function race(
   level: SpeculationLevel,
   reference: Reference,
   during: During,
+  tracer?: Tracer,
 ): Promise<Lap> {
   const world = createWorld(program.language);
   await using repl = await during('setting up', () => setUp(program, level, world));
+  // It is attached only now, so that it sees what is timed and not the earlier cells.
+  tracer?.attach(repl, undefined);
   return await during('timed', () => time(program, repl, world.executions, reference));
 }

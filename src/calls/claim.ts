@@ -76,8 +76,8 @@ export class Claims {
     pending.execution.claiming = taken.allowed;
     this.#pending.add(pending);
     if (pending.entry.write) this.#noteWrite(`${line} ${name}`, pending.execution.id);
-    if (launch) launch.reserve(this.#account, pending.order);
-    else pending.execution.emit('requested');
+    if (launch) launch.reserve(this.#account, pending.order, after?.id);
+    else pending.execution.emit('requested', after && { after: after.id });
 
     const { frozenMs } = this.#waits;
     if (question) await inherit(pending.execution, question, this.#waits);
@@ -149,7 +149,7 @@ export class Claims {
       pending.execution = new Execution(this.#host, this.#account, target, { args });
       pending.launch = undefined;
       pending.miss = launch.miss;
-      pending.execution.emit('requested');
+      pending.execution.emit('requested', { after: launch.execution.id });
       if (target.tool.validate) await pending.execution.validate();
     } else if (this.#gate && pending.execution.effect !== 'pure') await this.#gate;
     if (pending.execution.effect !== 'write') return this.#end(pending, await runSafe(pending, this.#waits));

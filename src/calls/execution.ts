@@ -134,7 +134,10 @@ export class Execution implements Ticket {
     return this.family.busyChildren > 0;
   }
 
-  emit(type: CallEvent['type'], details?: Pick<CallEvent, 'reason' | 'cause' | 'data' | 'result' | 'error'>): void {
+  emit(
+    type: CallEvent['type'],
+    details?: Pick<CallEvent, 'after' | 'reason' | 'cause' | 'data' | 'result' | 'error'>,
+  ): void {
     const { id, account, args } = this;
     const { name, line } = this.target;
     this.host.emit(

@@ -111,11 +111,11 @@ export class Launch implements Sponsor {
     this.#conditions.push(condition);
   }
 
-  /** The real program has asked for this call, as its `order`th. */
-  reserve(account: Account, order: number): void {
+  /** The real program has asked for this call, as its `order`th, and `after` the result of another. */
+  reserve(account: Account, order: number, after?: string): void {
     this.execution.account = account;
     this.#read?.asked(order);
-    this.execution.emit('requested');
+    this.execution.emit('requested', after === undefined ? {} : { after });
   }
 
   /** Drops the launch unless all that it depends on still holds, and otherwise makes it and its children real. */

@@ -103,7 +103,7 @@ export class OpenCell implements ShadowedCell {
   }
 
   open(aborted: boolean): void {
-    this.#emit({ type: 'opened', cell: this.id, time: performance.now() });
+    this.#emit({ type: 'opened', cell: this.id, time: performance.now(), speculation: { ...this.account.budgets } });
     if (aborted) this.abort();
   }
 

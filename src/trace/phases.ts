@@ -17,6 +17,8 @@ export interface Phase {
   name: PhaseName;
   from: number;
   to: number;
+  /** It had not ended, so it lasted at least this long. */
+  open: boolean;
 }
 
 /** A phase that never began has no `from`, and one that has not ended has no `to`. */
@@ -25,7 +27,10 @@ type Bounds = [name: PhaseName, from: number | undefined, to: number | undefined
 /** The phases of `span` in order. Those that have not ended last until `now`. */
 export function phasesOf(span: Span, now: number): Phase[] {
   const bounds = span.kind === 'cell' ? cellBounds(span) : callBounds(span);
-  return bounds.flatMap(([name, from, to = now]) => (from !== undefined && from <= to ? [{ name, from, to }] : []));
+  return bounds.flatMap(([name, from, end]) => {
+    const to = end ?? now;
+    return from !== undefined && from <= to ? [{ name, from, to, open: end === undefined }] : [];
+  });
 }
 
 function cellBounds({ times: { ended, started, finished, written }, writes }: CellSpan): Bounds[] {
@@ -45,11 +50,29 @@ function callBounds({ times: { launched, requested, started, settled, claimed, r
     ];
   }
   const askedFirst = requested !== undefined && requested < (settled ?? Infinity);
-  if (wasted !== undefined) return [['wasted', launched, settled ?? wasted]];
+  if (wasted !== undefined) {
+    const stopped = settled ?? wasted;
+    if (!askedFirst) return [['wasted', launched, stopped]];
+    return [
+      ['wasted', launched, requested],
+      ['waiting', requested, stopped],
+    ];
+  }
   return [
     ['early', launched, askedFirst ? requested : (settled ?? ended)],
     askedFirst ? ['waiting', requested, ended] : ['ready', settled, ended],
   ];
+}
+
+export function isWork({ name }: Phase): boolean {
+  return name !== 'queued' && name !== 'ready';
+}
+
+/** How long a call's tool worked, or a cell took from its first text to its result. */
+export function lengthOf(span: Span, now: number): { ms: number; open: boolean } {
+  const phases = phasesOf(span, now).filter(isWork);
+  const last = phases.at(-1);
+  return last ? { ms: last.to - phases[0]!.from, open: last.open } : { ms: 0, open: false };
 }
 
 export function formatDuration(ms: number): string {

@@ -16,16 +16,25 @@ export interface TraceRecorder extends Tracer, Disposable {
   close(): void;
 }
 
-/** Whether recording to `file` would destroy something that is not an earlier trace. */
-export function holdsOtherData(file: string): boolean {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
-  const start = Buffer.alloc(64);
+/** Enough of a file to hold a header, in whatever order its fields stand. */
+const HEADER_BYTES = 65_536;
+
+/** What writing to `file` would destroy, if anything. */
+export function contentsOf(file: string): 'trace' | 'other' | undefined {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const start = Buffer.alloc(HEADER_BYTES);
   const descriptor = openSync(file, 'r');
   try {
-    return readSync(descriptor, start) > 0 && !start.includes(`"${FORMAT}"`);
+    if (readSync(descriptor, start) === 0) return undefined;
+    return new RegExp(`^\\s*\\{.*"format"\\s*:\\s*"${FORMAT}"`).test(start.toString()) ? 'trace' : 'other';
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Whether recording to `file` would destroy something that is not an earlier trace. */
+export function holdsOtherData(file: string): boolean {
+  return contentsOf(file) === 'other';
 }
 
 /**
@@ -40,6 +49,7 @@ export function recordTrace(file: string, options: TraceOptions = {}): TraceReco
   let descriptor: number | undefined = openSync(file, 'w');
   // A full disk must not fail a cell, so the failure waits for `close`.
   let failure: unknown;
+  const { attach, end } = traceEntries(write, payloads);
 
   function write(line: Header | Entry): void {
     if (descriptor === undefined || failure) return;
@@ -52,11 +62,12 @@ export function recordTrace(file: string, options: TraceOptions = {}): TraceReco
 
   function close(): void {
     if (descriptor === undefined) return;
+    end();
     closeSync(descriptor);
     descriptor = undefined;
     if (failure) throw new Error(`The trace in ${file} is incomplete: ${String(failure)}`, { cause: failure });
   }
 
   write({ format: FORMAT, version: VERSION, title, payloads });
-  return { ...traceEntries(write, payloads), close, [Symbol.dispose]: close };
+  return { attach, close, [Symbol.dispose]: close };
 }

@@ -43,7 +43,7 @@ describe.runIf(executablePath || process.env.REQUIRE_BROWSER)('in Chromium', () 
     expect(await texts(page, '.call .status')).toEqual(['claimed', 'claimed', 'wasted retracted', 'missed write']);
     expect(await texts(page, '.chip')).toEqual(['2 claimed', '1 missed', '1 wasted']);
     await row(page, 'save').click();
-    expect(await page.textContent('.details')).toContain('The tool writes, so it never runs early.');
+    expect(await page.textContent('.details')).toContain('save writes, or declares no effect.');
   });
 
   test("numbers a cell's lines as its language does", async () => {
@@ -144,7 +144,8 @@ describe.runIf(executablePath || process.env.REQUIRE_BROWSER)('in Chromium', () 
     expect(await page.textContent('.text')).toBe(`${hostile}\n`);
     for (const kind of ['.cell', '.call']) {
       await page.click(`.row${kind}`);
-      expect((await texts(page, 'dd')).slice(-3)).toEqual([hostile, hostile, `${hostile}: ${hostile}`]);
+      expect((await texts(page, 'dd')).slice(-2)).toEqual([hostile, hostile]);
+      expect(await page.textContent('.error')).toBe(`${hostile}: ${hostile}`);
     }
     expect([await page.locator('img').count(), await page.locator('script').count()]).toEqual([0, 2]);
   });
