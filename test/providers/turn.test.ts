@@ -205,6 +205,18 @@ describe('order', () => {
     expect(events.slice(0, 3)).toEqual(['start a', 'start b', 'end a']);
   });
 
+  test('each call to one tool is ordered by the effect of its own input', async () => {
+    const ran = [];
+    const sql = tool({
+      effectOf: ({ query }) => (query.startsWith('SELECT') ? 'read' : 'write'),
+      execute: ({ query }) => ran.push(query),
+    });
+    const { turn } = await setup({ tools: { sql } });
+    const parts = ['SELECT 1', 'SELECT 2', 'DELETE', 'SELECT 3'].map((query) => call('sql', { query }));
+    await turn(parts, { beforeEnd: () => until(() => expect(ran).toEqual(['SELECT 1', 'SELECT 2'])) });
+    expect(ran.slice(2)).toEqual(['DELETE', 'SELECT 3']);
+  });
+
   test('serial starts nothing until the step before it has finished', async () => {
     const { log, release, turn } = await setup();
     const parts = [call('slow', { path: 'x' }), cell('await read({ path: "b" })'), call('read', { path: 'a' })];

@@ -2,7 +2,7 @@
 import { dataUrl, type Image } from '../images.js';
 import { withPlainName } from '../names.js';
 import { afterResults, type Answer, type Shown } from '../provider.js';
-import type { ChatItem, ChatToolCall, ResponsesContent, ResponsesItem } from '../wire-types.js';
+import type { ChatItem, ChatPart, ChatToolCall, ResponsesContent, ResponsesItem } from '../wire-types.js';
 
 function echoChatCall(call: ChatToolCall): ChatToolCall {
   if (call.type === 'custom') return { ...call, custom: withPlainName(call.custom) };
@@ -11,7 +11,7 @@ function echoChatCall(call: ChatToolCall): ChatToolCall {
 
 /** A tool's message holds only text, so its images follow in one from the user. */
 export function replyInChat(said: ChatItem[], answers: Answer[], rest: Shown): ChatItem[] {
-  const toImage = (image: Image) => ({ type: 'image_url' as const, image_url: { url: dataUrl(image) } });
+  const toImage = (image: Image): ChatPart => ({ type: 'image_url', image_url: { url: dataUrl(image) } });
   const parts = afterResults(answers, rest).flatMap(({ text, images }) => [
     { type: 'text' as const, text },
     ...images.map(toImage),
@@ -25,7 +25,7 @@ export function replyInChat(said: ChatItem[], answers: Answer[], rest: Shown): C
   ];
 }
 
-function isCall(item: ResponsesItem) {
+function isCall(item: ResponsesItem): item is Extract<ResponsesItem, { name: string }> {
   return item.type === 'function_call' || item.type === 'custom_tool_call';
 }
 
