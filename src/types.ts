@@ -469,6 +469,8 @@ export interface ReplEvents {
 export interface Repl<Caller = unknown> extends AsyncDisposable {
   /** The `language` option. */
   readonly language?: LanguageName;
+  /** The `toolSearch` option. */
+  readonly toolSearch?: ReplOptions['toolSearch'];
   /** The tools as they are now. `setTools` makes it another object. */
   readonly tools: Readonly<Record<string, Tool>>;
   /** The `caller` option. */

@@ -28,6 +28,14 @@ function declareTool(repl: Repl, name: string): Declaration {
   };
 }
 
+/** Those that have a schema, less any that cells are to search for or that the provider has no room for. */
+function defaultTools({ tools, toolSearch }: Repl, codeTool: string | false, most: number): string[] {
+  const names = Object.keys(tools).filter((name) => hasParameters(tools[name]!));
+  if (codeTool === false) return names;
+  const declared = new Set(typeof toolSearch === 'object' ? toolSearch.declare : []);
+  return names.filter((name) => !toolSearch || declared.has(name)).slice(0, most - 1);
+}
+
 /** The request fields that offer the REPL and its tools to a model, and that ask for their arguments to stream. */
 export function toolDefinitions<F extends Format>(repl: Repl, options: DefinitionOptions<F>): Definitions<F> {
   checkDefinitionArguments(repl, options);
@@ -36,10 +44,8 @@ export function toolDefinitions<F extends Format>(repl: Repl, options: Definitio
   if (codeTool !== false && !provider.tools.name.test(codeTool)) {
     throw new TypeError(`A provider will refuse the name "${codeTool}": use up to 64 letters, digits, _ and -`);
   }
-  const all = Object.keys(repl.tools);
-  const aliases = aliasesOf(all, codeTool);
-  const room = codeTool === false ? Infinity : provider.tools.most - 1;
-  const names = options.tools ?? all.filter((name) => hasParameters(repl.tools[name]!)).slice(0, room);
+  const aliases = aliasesOf(Object.keys(repl.tools), codeTool);
+  const names = options.tools ?? defaultTools(repl, codeTool, provider.tools.most);
   const declarations = [...new Set(names)].map((name): Declaration => {
     const { schema, ...named } = declareTool(repl, name);
     const isAccepted = name !== codeTool && provider.tools.name.test(name);

@@ -19,6 +19,8 @@ export const WEB_IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 /** In one turn. As base64, that is the 20 MB of the smallest request limit. */
 const MAX_BYTES = 15_000_000;
 const MAX_IMAGES = 100;
+/** For one result, so that a cell with a thousand files does not fill the context. */
+const MAX_NOTES = 5;
 
 const SIGNATURES = Object.entries({
   'image/png': /^\x89PNG/,
@@ -53,7 +55,7 @@ export class ImagePicker {
   /** With no `limits`, no image can be sent. */
   constructor(private readonly limits: ImageLimits | undefined) {}
 
-  /** The images to send, and a line for the model about each attachment that is not among them. */
+  /** The images to send, and lines for the model about the attachments that are not among them. */
   pick(attachments: readonly Attachment[] = []): { images: Image[]; notes: string[] } {
     const images: Image[] = [];
     const notes: string[] = [];
@@ -69,7 +71,8 @@ export class ImagePicker {
       this.#bytes += bytes.length;
       images.push({ mimeType: type, base64: bytes.toString('base64') });
     }
-    return { images, notes };
+    const more = notes.splice(MAX_NOTES).length;
+    return { images, notes: more > 0 ? [...notes, `Note: ${more} later attachments are not shown either.`] : notes };
   }
 
   #obstacle(type: string, data: Buffer): string | undefined {

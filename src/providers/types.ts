@@ -111,7 +111,8 @@ export interface DefinitionOptions<F extends Format = Format> extends Pick<TurnO
   format: F;
   /**
    * The tools that the model may also call directly. Default: those whose `inputSchema` has a JSON Schema form. Past the
-   * provider's limit, which is 128 for OpenAI and 512 for Gemini, the default leaves the rest to cells.
+   * provider's limit, which is 128 for OpenAI and 512 for Gemini, the default leaves the rest to cells, as it does
+   * those that `toolSearch` does not declare.
    */
   tools?: readonly string[];
   /** Whether the model may make several calls in a message. Gemini cannot be told not to. Default: true. */

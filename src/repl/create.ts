@@ -63,6 +63,7 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
 
   return {
     language: language.name,
+    toolSearch: options.toolSearch,
     get tools() {
       return engine.toolset.given;
     },

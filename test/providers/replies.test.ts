@@ -42,6 +42,14 @@ describe.each(FORMATS)('%s', (format) => {
     expect((await run(format, encode(format, parts))).messages).toEqual([]);
   });
 
+  test('what a cell or a fenced block displays is sent as an image', async () => {
+    const code = `display({ mimeType: 'image/png', data: '${PNG}' })`;
+    const parts = [{ text: `\`\`\`js\n${code}\n\`\`\`\n` }, { id: 'a', name: 'repl', input: { code } }];
+    const { messages } = await run(format, encode(format, parts));
+    const answers = JSON.stringify(messages.slice(format === 'openai-responses' ? 2 : 1));
+    expect(answers.split(PNG)).toHaveLength(3);
+  });
+
   test('an image is sent as one, and the model is told of what cannot be', async () => {
     const file = { mimeType: 'application/zip', data: new Uint8Array(3) };
     shown = [{ type: 'image', mimeType: 'image/jpeg', data: PNG }, file, { raw: Buffer.alloc(9) }];
@@ -168,13 +176,15 @@ describe('Anthropic', () => {
   test('is sent no image that is too large', async () => {
     const tall = Buffer.from(png);
     tall.writeUInt32BE(9000, 20);
-    shown = [tall, Buffer.concat([png, Buffer.alloc(4e6)]), ...Array(101).fill(png)].map((data) => ({
+    shown = [tall, Buffer.concat([png, Buffer.alloc(4e6)]), ...Array(110).fill(png)].map((data) => ({
       mimeType: 'image/png',
       data,
     }));
     const { messages } = await run('anthropic', claude([toolUse('a', { name: 'look' })]));
     const [{ text }, ...images] = messages[1].content[0].content;
-    expect(text).toMatch(/8000 pixels a side.\n.*3932160 bytes.\n.*attachment 103 .*100 images/);
+    expect(text).toMatch(
+      /8000 pixels a side.\n.*3932160 bytes.\n.*attachment 103 .*100 images.*\n.*\n.*\nNote: 7 later/,
+    );
     expect(images).toHaveLength(100);
   });
 });

@@ -160,6 +160,11 @@ test("tools past a provider's limit are left to cells", async () => {
   ]);
 });
 
+test('tools that cells search for are not defined', async () => {
+  await using searching = await createRepl({ tools, toolSearch: { declare: ['tree'] }, speculation: 'off' });
+  expect(declared('anthropic', undefined, searching)).toMatchObject([{ name: 'tree' }]);
+});
+
 test.each(['javascript', 'python'])('%s describes and calls them all', async (language) => {
   await using other = await createRepl({ language, tools, speculation: 'off' });
   for (const name of Object.keys(tools)) expect(other.describe()).toContain(name);
