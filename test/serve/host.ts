@@ -11,8 +11,12 @@ export function start(protocolVersion = 1) {
   let stderr = '';
   let lastId = 0;
   child.stderr.on('data', (chunk) => (stderr += chunk));
+  let paused;
   (async () => {
-    for await (const line of readLines(child.stdout, Infinity)) inbox.push(JSON.parse(line));
+    for await (const line of readLines(child.stdout, Infinity)) {
+      inbox.push(JSON.parse(line));
+      await paused;
+    }
   })();
 
   const raw = (text) => child.stdin.write(text);
@@ -31,5 +35,11 @@ export function start(protocolVersion = 1) {
     return (await request('repl/create', options)).repl;
   }
   const called = (method) => take((message) => message.method === method);
-  return { child, inbox, raw, send, take, request, open, called, stderr: () => stderr };
+  /** Stops reading after the next message. Returns a function that goes on. */
+  function pause() {
+    let resume;
+    paused = new Promise((resolve) => (resume = resolve));
+    return resume;
+  }
+  return { pause, child, inbox, raw, send, take, request, open, called, stderr: () => stderr };
 }

@@ -2,9 +2,14 @@ const NEWLINE = 0x0a;
 
 /**
  * Splits bytes at `\n` alone: `readline` also splits at U+2028, which JSON allows in a string, and has no limit.
- * A line longer than `maxBytes` gives `undefined` as soon as it passes the limit, and the rest of it is dropped.
+ * A line longer than `maxBytes` gives `undefined` as soon as it passes the limit, and is not kept: `skim` is
+ * given all of it in parts, and is told which is the last.
  */
-export async function* readLines(input: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<string | undefined> {
+export async function* readLines(
+  input: AsyncIterable<Buffer>,
+  maxBytes: number,
+  skim?: (part: Buffer, isLast: boolean) => void,
+): AsyncGenerator<string | undefined> {
   const decoder = new TextDecoder();
   let parts: Buffer[] = [];
   let size = 0;
@@ -14,8 +19,12 @@ export async function* readLines(input: AsyncIterable<Buffer>, maxBytes: number)
       const end = newline === -1 ? chunk.length : newline + 1;
       const fitted = size <= maxBytes;
       size += end - start;
-      if (size <= maxBytes) parts.push(chunk.subarray(start, end));
-      else if (fitted) yield undefined;
+      parts.push(chunk.subarray(start, end));
+      if (size > maxBytes) {
+        if (fitted) yield undefined;
+        parts.forEach((part, index) => skim?.(part, newline !== -1 && index === parts.length - 1));
+        parts = [];
+      }
       start = end;
       if (newline === -1) break;
       if (size <= maxBytes) yield decoder.decode(Buffer.concat(parts));

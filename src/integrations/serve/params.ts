@@ -7,18 +7,27 @@ export const MAX_MESSAGE_BYTES = 128_000_000;
 /** The server numbers the REPLs and cells that it names. A host names its own with strings, so the two never clash. */
 export type Handle = number | string;
 
-const EVENT_NAMES = ['output', 'call', 'cell', 'report'] as const;
+const EVENT_NAMES = ['output', 'call', 'progress', 'cell', 'report'] as const;
 export type EventName = (typeof EVENT_NAMES)[number];
 
-export interface ToolDeclaration extends Omit<ToolDefinition, 'execute' | 'resources' | 'stamp' | 'limiter'> {
+/** For each weaker effect, a schema of the inputs that have it. */
+export type EffectRules = { pure?: JsonSchema; read?: JsonSchema };
+
+export interface ToolDeclaration extends Omit<
+  ToolDefinition,
+  'execute' | 'resources' | 'stamp' | 'effectOf' | 'limiter'
+> {
   resources?: string[];
   stamp?: boolean;
+  effectOf?: EffectRules;
+  key?: string;
 }
 
 export interface CreateParams extends Pick<
   ReplOptions,
   | 'language'
   | 'scope'
+  | 'toolSearch'
   | 'variables'
   | 'speculation'
   | 'limits'
@@ -30,7 +39,7 @@ export interface CreateParams extends Pick<
   | 'warmMs'
 > {
   repl?: string;
-  tools?: string[] | Record<string, ToolDeclaration & { key?: string }>;
+  tools?: string[] | Record<string, ToolDeclaration>;
   authorize?: boolean;
   events?: EventName[];
   parent?: string;
@@ -41,11 +50,13 @@ export interface Params {
   initialize: { protocolVersion: number; tools?: Record<string, ToolDeclaration> };
   'tool/forget': { key: string };
   'tool/report': { call: string; amounts: Amounts };
+  'tool/progress': { call: string; data?: unknown };
   'repl/create': CreateParams;
   'repl/run': { repl: Handle; source: string; speculation?: Speculation };
   'repl/resume': { repl: Handle; cell?: string; speculation?: Speculation; suspended?: string };
   'repl/get': { repl: Handle; name: string };
   'repl/set': { repl: Handle; name: string; value: unknown };
+  'repl/setTools': { repl: Handle; tools: Record<string, ToolDeclaration | null> };
   'repl/listen': { repl: Handle; events: EventName[] };
   'repl/invalidate': { repl: Handle; resources?: string[] };
   'repl/snapshot': { repl: Handle };
@@ -58,6 +69,7 @@ export interface Params {
 }
 
 export type Method = keyof Params;
+export type Methods = { [Name in Method]: (params: Params[Name]) => unknown };
 
 const any = {};
 const id = { type: ['integer', 'string'] };
@@ -65,7 +77,9 @@ const string = { type: 'string' };
 const strings = { type: 'array', items: string };
 const boolean = { type: 'boolean' };
 const events = { type: 'array', items: { enum: EVENT_NAMES } };
-const declaration = { type: 'object', properties: { resources: strings, stamp: boolean, key: string } };
+const effectOf = object({}, { pure: { type: 'object' }, read: { type: 'object' } });
+const declaration = { type: 'object', properties: { resources: strings, stamp: boolean, effectOf, key: string } };
+const toolChanges = { type: 'object', additionalProperties: { ...declaration, type: ['object', 'null'] } };
 
 export const SCHEMAS: Record<Method, JsonSchema> = {
   initialize: object(
@@ -74,6 +88,7 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
   ),
   'tool/forget': object({ key: string }),
   'tool/report': object({ call: string, amounts: any }),
+  'tool/progress': object({ call: string }, { data: any }),
   'repl/create': object(
     {},
     {
@@ -85,6 +100,7 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
       snapshot: string,
       language: any,
       scope: any,
+      toolSearch: any,
       variables: { type: 'object' },
       speculation: any,
       limits: any,
@@ -100,6 +116,7 @@ export const SCHEMAS: Record<Method, JsonSchema> = {
   'repl/resume': object({ repl: id }, { cell: string, speculation: any, suspended: string }),
   'repl/get': object({ repl: id, name: string }),
   'repl/set': object({ repl: id, name: string, value: any }),
+  'repl/setTools': object({ repl: id, tools: toolChanges }),
   'repl/listen': object({ repl: id, events }),
   'repl/invalidate': object({ repl: id }, { resources: strings }),
   'repl/snapshot': object({ repl: id }),

@@ -11,6 +11,12 @@ function presentArguments(args: readonly unknown[], codec: Codec): unknown[] {
   return Array.isArray(json) ? json : [json];
 }
 
+export const toBase64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString('base64');
+
+export function fromBase64(text: string | undefined): Uint8Array | undefined {
+  return text === undefined ? undefined : Buffer.from(text, 'base64');
+}
+
 export function presentResult(result: CellResult, codec: Codec): object {
   const { value, printed, error } = result;
   const writes = error?.writes?.map((write) => ({ ...write, args: presentArguments(write.args, codec) }));
@@ -19,16 +25,18 @@ export function presentResult(result: CellResult, codec: Codec): object {
     ...result,
     value: toJsonOrText(value, codec.encode, printed),
     error: error && { ...error, writes },
-    suspended: result.suspended && Buffer.from(result.suspended).toString('base64'),
+    attachments: result.attachments?.map(({ mimeType, data }) => ({ mimeType, data: toBase64(data) })),
+    suspended: result.suspended && toBase64(result.suspended),
     text,
+    errorText: error && formatResult({ ...result, output: '', value: undefined, attachments: undefined }),
   };
 }
 
 export function presentEvent(name: EventName, event: ReplEvents[EventName], codec: Codec): object {
-  if (name === 'call') {
-    const { args, result } = event as CallEvent;
-    const encoded = result === undefined ? undefined : toJsonOrText(result, codec.encode);
-    return { ...event, args: presentArguments(args, codec), result: encoded };
+  if (name === 'call' || name === 'progress') {
+    const { args, result, data } = event as CallEvent;
+    const encoded = (value: unknown): unknown => (value === undefined ? undefined : toJsonOrText(value, codec.encode));
+    return { ...event, args: presentArguments(args, codec), result: encoded(result), data: encoded(data) };
   }
   const ofCell = event as CellEvent;
   return ofCell.type === 'finished' ? { ...event, result: presentResult(ofCell.result, codec) } : event;

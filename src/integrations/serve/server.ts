@@ -7,14 +7,16 @@ import {
   isJSONRPCResponse,
   JSONRPCClient,
   JSONRPCErrorCode,
-  JSONRPCServer,
   type JSONRPCResponse,
 } from 'json-rpc-2.0';
-import { createValidator } from '../../common/validation.js';
 import type { Tracer } from '../../index.js';
+import { readAnswer, SERVER_ERROR } from './answers.js';
+import { createDispatcher } from './dispatcher.js';
+import { Skimmer, type Envelope } from './envelopes.js';
 import { readLines } from './lines.js';
-import { MAX_MESSAGE_BYTES, SCHEMAS, type Method } from './params.js';
-import { createConnection, type Connection } from './methods.js';
+import { Outbox } from './outbox.js';
+import { MAX_MESSAGE_BYTES } from './params.js';
+import { createConnection } from './methods.js';
 
 export interface ServeOptions {
   input: AsyncIterable<Buffer>;
@@ -28,33 +30,15 @@ export interface ServeOptions {
 
 type Reply = JSONRPCResponse | JSONRPCResponse[];
 
-const { ParseError, InvalidRequest, InvalidParams } = JSONRPCErrorCode;
-const SERVER_ERROR = -32000;
-
-function createDispatcher({ methods }: Connection, warn: ServeOptions['warn']): JSONRPCServer {
-  const server = new JSONRPCServer({ errorListener() {} });
-  server.mapErrorToJSONRPCErrorResponse = (id, error: Error) => {
-    const misuse = error instanceof TypeError || error instanceof RangeError;
-    return createJSONRPCErrorResponse(id, misuse ? InvalidParams : SERVER_ERROR, error.message);
-  };
-  for (const method of Object.keys(methods) as Method[]) {
-    const validate = createValidator(SCHEMAS[method]);
-    server.addMethod(method, async (params) => methods[method]((await validate(params)) as never));
-  }
-  server.applyMiddleware(async (next, request) => {
-    if (request.id !== undefined) return next(request);
-    const answer = await server.receive({ ...request, id: null });
-    if (answer?.error) warn(`${request.method}: ${answer.error.message}`);
-    return null;
-  });
-  return server;
-}
+const { ParseError, InvalidRequest } = JSONRPCErrorCode;
+const TOO_LONG = `A message is limited to ${MAX_MESSAGE_BYTES} bytes`;
 
 /** Serves one host until its input ends, then disposes its REPLs. */
 export async function serve({ input, output, warn, trace, onBusy }: ServeOptions): Promise<void> {
-  const send = (message: unknown): void => void output.write(`${JSON.stringify(message)}\n`);
+  const outbox = new Outbox(output);
+  const send = (message: unknown): void => outbox.send(message);
   const host = new JSONRPCClient(send);
-  const connection = createConnection(host, trace);
+  const connection = createConnection(host, outbox, trace);
   const dispatcher = createDispatcher(connection, warn);
 
   async function answer(message: unknown): Promise<JSONRPCResponse | null> {
@@ -63,12 +47,12 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
     if (isJSONRPCRequest(fields) && typeof fields.method === 'string' && id === (fields.id ?? null)) {
       return dispatcher.receive(fields);
     }
-    if (fields.method !== undefined || (id === null && !isJSONRPCResponse(fields))) {
+    if (fields.method != null || (id === null && !isJSONRPCResponse(fields))) {
       return createJSONRPCErrorResponse(id, InvalidRequest, 'Not a JSON-RPC 2.0 message');
     }
     // It is an answer, however it is written, and its call must end. An error sent back would go under the server's
-    // own id, which the host would take for one of its own. A tool that returns nothing often leaves `result` out.
-    host.receive({ ...(fields.error === undefined && { result: null }), ...fields } as JSONRPCResponse);
+    // own id, which the host would take for one of its own.
+    if (id !== null) host.receive(readAnswer(id, fields));
     return null;
   }
 
@@ -78,9 +62,26 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
       send(reply);
     } catch (error) {
       const message = `The answer cannot be sent: ${(error as Error).message}`;
-      const refuse = ({ id }: JSONRPCResponse): unknown => createJSONRPCErrorResponse(id, SERVER_ERROR, message);
-      send(Array.isArray(reply) ? reply.map(refuse) : refuse(reply));
+      const failed = ({ id }: JSONRPCResponse): unknown => createJSONRPCErrorResponse(id, SERVER_ERROR, message);
+      send(Array.isArray(reply) ? reply.map(failed) : failed(reply));
     }
+  }
+
+  /** Fails the calls that an unreadable line answered, and the requests that it made. Says whether it made any. */
+  function refuse(envelopes: Envelope[], code: number, reason: string): boolean {
+    for (const { id, isRequest } of envelopes) {
+      if (isRequest) send(createJSONRPCErrorResponse(id, code, reason));
+      else host.receive(readAnswer(id, { error: `The host's answer could not be read. ${reason}` }));
+    }
+    return envelopes.some(({ isRequest }) => isRequest);
+  }
+
+  let overlong = new Skimmer();
+  function skimOverlong(part: Buffer, isLast: boolean): void {
+    overlong.write(part);
+    if (!isLast) return;
+    refuse(overlong.end(), InvalidRequest, TOO_LONG);
+    overlong = new Skimmer();
   }
 
   async function receive(line: string): Promise<Reply | null> {
@@ -88,7 +89,10 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
     try {
       message = JSON.parse(line);
     } catch (error) {
-      return createJSONRPCErrorResponse(null, ParseError, (error as Error).message);
+      const { message: reason } = error as Error;
+      const skimmer = new Skimmer();
+      skimmer.write(Buffer.from(line));
+      return refuse(skimmer.end(), ParseError, reason) ? null : createJSONRPCErrorResponse(null, ParseError, reason);
     }
     if (!Array.isArray(message) || message.length === 0) return answer(message);
     const answers = (await Promise.all(message.map(answer))).filter((one) => one !== null);
@@ -97,9 +101,9 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
 
   let unanswered = 0;
   try {
-    for await (const line of readLines(input, MAX_MESSAGE_BYTES)) {
+    for await (const line of readLines(input, MAX_MESSAGE_BYTES, skimOverlong)) {
       if (line === undefined) {
-        send(createJSONRPCErrorResponse(null, InvalidRequest, `A message is limited to ${MAX_MESSAGE_BYTES} bytes`));
+        send(createJSONRPCErrorResponse(null, InvalidRequest, TOO_LONG));
       } else if (line.trim()) {
         // Not awaited: a running cell needs the host's later messages, which hold its tools' results.
         if (unanswered++ === 0) onBusy?.(true);
@@ -108,10 +112,12 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
           if (--unanswered === 0) onBusy?.(false);
         });
       }
+      await outbox.took(line?.length ?? 0);
     }
   } finally {
     const closing = connection.close();
     host.rejectAllPendingRequests('The host has closed the connection');
+    outbox.close();
     await closing;
   }
 }
