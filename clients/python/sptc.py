@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import itertools
 import json
+import re
 import subprocess
 import threading
 from concurrent.futures import Future
@@ -13,6 +15,9 @@ from typing import Any, Callable, Mapping, Sequence
 
 PROTOCOL_VERSION = 1
 MAX_MESSAGE_BYTES = 128_000_000
+MAX_ERROR_CHARS = 100_000
+# How the server starts a message that has an id, and whether it is a request.
+HEAD = re.compile(rb'\{"jsonrpc":"2.0","id":(\d+),("method")?')
 
 
 class SptcError(Exception):
@@ -118,7 +123,12 @@ class Server:
     def _read(self) -> None:
         try:
             for line in self._process.stdout:
-                self._receive(json.loads(line))
+                try:
+                    message = json.loads(line)
+                except (RecursionError, ValueError) as error:
+                    self._refuse(line, SptcError(f"A value from sptc serve could not be read: {error}"))
+                else:
+                    self._receive(message)
         finally:
             self._gone = True
             for call in list(self._calls.values()):
@@ -126,17 +136,31 @@ class Server:
             while self._pending:
                 self._pending.popitem()[1].set_exception(SptcError("sptc serve has exited"))
 
+    def _refuse(self, line: bytes, error: SptcError) -> None:
+        """A value may nest deeper than Python can read. That fails its own call or request, and nothing else."""
+        head = HEAD.match(line)
+        if head and head[2]:
+            self._fail(int(head[1]), error)
+        elif head and (future := self._pending.pop(int(head[1]), None)):
+            future.set_exception(error)
+
     def _receive(self, message: dict[str, Any]) -> None:
         method, params = message.get("method"), message.get("params", {})
         if method in ("tool/execute", "tool/authorize"):
             call = Call(params["tool"], params["input"], params["args"], params["speculative"], params.get("caller"))
             call.id = params["call"]
             self._calls[message["id"]] = call
-            threading.Thread(target=self._answer, args=(message["id"], method, call), daemon=True).start()
+            try:
+                threading.Thread(target=self._answer, args=(message["id"], method, call), daemon=True).start()
+            except RuntimeError as error:
+                del self._calls[message["id"]]
+                self._fail(message["id"], error)
         elif method == "tool/cancel":
             for call in list(self._calls.values()):
                 if call.id == params["call"]:
                     call.cancelled.set()
+        elif method is not None and "id" in message:
+            self._fail(message["id"], SptcError(f"This client cannot answer {method}"))
         elif method is None and (future := self._pending.pop(message["id"], None)):
             if "error" in message:
                 future.set_exception(SptcError(message["error"]["message"]))
@@ -148,12 +172,20 @@ class Server:
             asked = method == "tool/authorize"
             result = self._authorize(call) if asked else self._tools[call.tool].execute(call.input, call)
             self._send(id=request_id, result=result)
-        except Exception as error:
-            failure = {"code": -32000, "message": str(error), "data": {"name": type(error).__name__}}
-            with contextlib.suppress(SptcError):
-                self._send(id=request_id, error=failure)
+        except BaseException as error:
+            self._fail(request_id, error)
         finally:
             del self._calls[request_id]
+
+    def _fail(self, request_id: int, error: BaseException) -> None:
+        name = message = type(error).__name__
+        data = {"name": name}
+        with contextlib.suppress(BaseException):
+            message = str(error)[:MAX_ERROR_CHARS]
+            if isinstance(error, OSError) and error.errno in errno.errorcode:
+                data["code"] = errno.errorcode[error.errno]
+        with contextlib.suppress(SptcError):
+            self._send(id=request_id, error={"code": -32000, "message": message, "data": data})
 
 
 @dataclass

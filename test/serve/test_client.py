@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import unittest
+from unittest import mock
 
 from sptc import Server, SptcError, Tool
 
@@ -65,6 +66,37 @@ class ClientTest(unittest.TestCase):
         self.assertIn("not JSON serializable", repl.run("await odd()")["text"])
         self.assertIn("error", repl.run("await divide(5)"))
         self.assertEqual(repl.run("[await divide(2), await nothing()]")["value"], [0.5, None])
+
+    def test_a_call_ends_however_its_tool_dies(self):
+        class Unprintable(Exception):
+            def __str__(self):
+                raise SystemExit
+
+        errors = [SystemExit(3), KeyboardInterrupt(), Unprintable(), ValueError("x" * 1_000_000), OSError(2, "Gone")]
+
+        def die(index, _):
+            raise errors[index]
+
+        repl = self.start({"die": Tool(die)}).repl()
+        for index, error in enumerate(errors):
+            self.assertEqual(repl.run(f"await die({index})")["error"]["name"], type(error).__name__)
+        self.assertEqual(repl.run("await die(4).catch((error) => error.code)")["value"], "ENOENT")
+
+    def test_a_value_that_python_cannot_read_fails_only_its_own_request(self):
+        server = self.start({"save": Tool(lambda *_: None)})
+        repl, other = server.repl(events=["call"]), server.repl()
+        loads = json.loads
+
+        # How deep Python reads depends on its version, so this stands in for the limit.
+        def shallow(line):
+            if b"[" * 50 in line:
+                raise RecursionError
+            return loads(line)
+
+        with mock.patch("json.loads", shallow):
+            self.assertRaises(SptcError, repl.run, "let deep = []; for (let i = 0; i < 60; i++) deep = [deep]; deep")
+            self.assertEqual(repl.run("await save(deep).catch((error) => error.toolName)")["value"], "save")
+            self.assertEqual(other.run("1 + 1")["value"], 2)
 
     def test_state(self):
         server = self.start()

@@ -95,6 +95,8 @@ class DspyTest(ScriptedTest):
         self.assertRaises(CodeExecutionError, interpreter.execute, "missing")
         interpreter.tools["double"] = lambda n: 2 * n
         self.assertEqual(interpreter.execute("SUBMIT(double(kept))"), FinalOutput({"output": 4}))
+        self.assertRaisesRegex(CodeExecutionError, "completed: double", interpreter.execute, "double(1)\n1 / 0")
+        self.assertIn("Only text", interpreter.execute("display({'mimeType': 'image/png', 'data': b'1'})"))
         self.assertRaisesRegex(CodeInterpreterError, "variable odd", interpreter.execute, "", {"odd": object()})
         interpreter.shutdown()
         self.assertRaises(CodeInterpreterError, interpreter.execute, "kept")

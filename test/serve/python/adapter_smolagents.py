@@ -1,8 +1,10 @@
 from scripted import URL, ScriptedTest  # isort: skip
 
 import gc
+import io
 import weakref
 
+import PIL.Image
 import smolagents
 
 from sptc.adapters.smolagents import CodeAgent, Executor
@@ -84,6 +86,20 @@ class SmolagentsTest(ScriptedTest):
         agent._setup_managed_agents([self.enterContext(helper)])
         self.script(action("final_answer([kept, more, helper(task='Help.')[-6:]])"), action("final_answer('helped')"))
         self.assertEqual(agent.run("Use.", additional_args={"more": b"\0"}), [7, b"\0", "helped"])
+
+    def test_the_model_is_shown_images_and_the_writes_of_a_failed_cell(self):
+        picture = io.BytesIO()
+        PIL.Image.new("RGB", (2, 3)).save(picture, "PNG")
+        shows = "".join(
+            f"display({{'mimeType': 'image/png', 'data': {data!r}}})\n" for data in (picture.getvalue(), b"no")
+        )
+        self.script(action(f"{shows}ask('sent'.upper())\n1 / 0"), action("final_answer(1)"))
+        events = []
+        agent = self.agent(executor_kwargs={"on": {"call": events.append}})
+        agent.run("Show.")
+        self.assertEqual([image.size for image in agent.memory.steps[1].observations_images], [(2, 3)])
+        self.assertRegex(self.told(1), "(?s)data:image/png.*attachment 2 .* is not shown.*completed: ask.*SENT")
+        self.assertEqual(events[0]["tool"], "ask")
 
     def test_an_agent_that_is_dropped_takes_its_repl_with_it(self):
         self.script(action("final_answer(1)"))

@@ -9,11 +9,12 @@ from ._host import Host
 from ._protocol1 import PROTOCOL_VERSION, Server
 from ._repl import Cell, Repl, create_repl
 from ._tools import Call, FunctionTool, Tool, current_call, tool
-from ._types import CellError, CellResult, CellStats, ReplOptions, ToolOptions
+from ._types import Attachment, CellError, CellResult, CellStats, ReplOptions, ToolOptions
 
 __all__ = [
     "MAX_MESSAGE_BYTES",
     "PROTOCOL_VERSION",
+    "Attachment",
     "Call",
     "Cell",
     "CellError",

@@ -155,7 +155,11 @@ def convert(value: Any, hint: Any) -> Any:
     if _is_enum(kind):
         return kind(value)
     if _is_written(kind):
-        return _WRITTEN[kind][1](value)
+        name, read = _WRITTEN[kind]
+        try:
+            return read(value)
+        except ValueError as error:
+            raise ValueError(f"The argument is not a valid {name}. {error}") from error
     if (fields := _fields(kind)) is not None:
         if is_model(kind):
             return kind.model_validate(value)

@@ -8,7 +8,6 @@ the call holds its place under `concurrency` until then.
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import contextvars
 import inspect
 import threading
@@ -17,10 +16,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ._channel import Channel, SptcError
+from ._channel import Channel
 from ._tools import CURRENT_CALL, Call
-
-MAX_ERROR_CHARS = 100_000
 
 
 @dataclass(frozen=True)
@@ -97,11 +94,5 @@ class Callback:
         self._done()
 
     def _fail(self, error: BaseException) -> None:
-        name = type(error).__name__
-        try:
-            message = str(error)[:MAX_ERROR_CHARS] or name
-        except Exception:
-            message = name
-        with contextlib.suppress(SptcError):
-            self._channel.send(id=self._id, error={"code": -32000, "message": message, "data": {"name": name}})
+        self._channel.fail(self._id, error)
         self._done()

@@ -13,15 +13,20 @@ import itertools
 import json
 import os
 import queue
+import re
 import subprocess
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, cast
 
+from ._failures import to_failure
+
 MAX_MESSAGE_BYTES = 128_000_000
 #: How long a server has to dispose its REPLs and leave, before it is killed.
 EXIT_SECONDS = 5
+#: How the server starts a message that has an id, and whether it is a request.
+_HEAD = re.compile(rb'\{"jsonrpc":"2.0","id":(\d+),("method")?')
 
 Message = dict[str, Any]
 
@@ -85,6 +90,11 @@ class Channel:
             raise SptcError(f"A message is limited to {MAX_MESSAGE_BYTES} bytes")
         self._lines.put(line)
 
+    def fail(self, request_id: int, error: BaseException) -> None:
+        """Answers a request of the server's with an error, whatever was raised."""
+        with contextlib.suppress(SptcError):
+            self.send(id=request_id, error=to_failure(error))
+
     def check_may_wait(self) -> None:
         if threading.current_thread() is self._reader:
             raise SptcError("A listener cannot wait for the server, since it runs on the thread that reads the answer.")
@@ -117,7 +127,12 @@ class Channel:
         try:
             with io.BufferedReader(self._output, 1 << 16) as lines:
                 for line in lines:
-                    self._take(json.loads(line))
+                    try:
+                        message = json.loads(line)
+                    except RecursionError:
+                        self._refuse(line)
+                    else:
+                        self._take(message)
         except Exception as error:
             fault = f", after a message that could not be read ({error!r})"
         finally:
@@ -130,6 +145,15 @@ class Channel:
             self._on_exit()
             self._writer.join(EXIT_SECONDS)
             _channels.discard(self)
+
+    def _refuse(self, line: bytes) -> None:
+        """A value may nest deeper than Python can read. That fails its own call or request, and nothing else."""
+        error = SptcError("A value from sptc serve nests too deeply to be read.")
+        head = _HEAD.match(line)
+        if head and head[2]:
+            self.fail(int(head[1]), error)
+        elif head and (future := self._pending.pop(int(head[1]), None)):
+            future.set_exception(error)
 
     def _take(self, message: Message) -> None:
         if "method" in message:

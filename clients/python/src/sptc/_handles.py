@@ -9,26 +9,25 @@ from __future__ import annotations
 import base64
 import contextlib
 import contextvars
-import logging
 import os
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from ._callbacks import Origin
 from ._channel import Message, SptcError
-from ._host import Host, Route, shared_host
+from ._host import Host, Route, logger, shared_host
 from ._options import check_options, check_source
-from ._tools import by_name
+from ._results import event_from, result_from
+from ._tools import Tool, as_tool, by_name
 from ._types import CellResult, EventName, Listener, ReplOptions, Speculation
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-logger = logging.getLogger("sptc")
-EVENT_NAMES = ("output", "call", "cell", "report")
+EVENT_NAMES = get_args(EventName)
 
 
 def present(**params: Any) -> Message:
@@ -50,7 +49,7 @@ class ReplHandle(ABC):
         self._release.atexit = False
 
     def describe(self) -> str:
-        """Instructions for the model, and declarations of the tools. The same text every time."""
+        """Instructions for the model, and declarations of the tools. It changes only with `set_tools`."""
         return self.description
 
     def on(self, name: EventName, listener: Listener) -> Callable[[], None]:
@@ -64,7 +63,7 @@ class ReplHandle(ABC):
 
         def hear(event: Message) -> None:
             try:
-                deliver(_event_from(host, event))
+                deliver(event_from(host, event))
             except BaseException:
                 logger.exception("A %r listener failed", name)
 
@@ -109,6 +108,25 @@ class ReplHandle(ABC):
         self.server._routes[self.id] = self._route
         return self._request("repl/create", **params)
 
+    def _set_tools(self, changes: Mapping[str, Tool | Callable[..., Any] | None]) -> Future[Any]:
+        if not isinstance(changes, Mapping):
+            raise TypeError(f"set_tools takes a dict of names and functions or None; got {type(changes).__name__}.")
+        tools = {name: None if given is None else as_tool(given) for name, given in changes.items()}
+
+        # The cells that are already running keep their tools, so the old ones are let go only with the answer.
+        def adopt(answer: Future[Any]) -> None:
+            if error := answer.exception():
+                return done.set_exception(error)
+            self._route.tools = {name: tool for name, tool in {**self._route.tools, **tools}.items() if tool}
+            self.description = answer.result()["description"]
+            done.set_result(None)
+
+        done: Future[None] = Future()
+        done.set_running_or_notify_cancel()
+        declared = {name: tool and self.server._declare(tool) for name, tool in tools.items()}
+        self._request("repl/setTools", tools=declared).add_done_callback(adopt)
+        return done
+
     def _request(self, method: str, **params: Any) -> Future[Any]:
         return self._channel.request(method, repl=self.id, **params)
 
@@ -126,7 +144,7 @@ class ReplHandle(ABC):
             del self._route.cells[cell_id]
 
     def _result(self, data: Message) -> CellResult:
-        return cast(CellResult, _result_from(self.server, data))
+        return cast(CellResult, result_from(self.server, data))
 
     def _encoded(self, name: str, value: Any) -> Any:
         try:
@@ -204,20 +222,3 @@ class CellHandle:
                 cells, cell_id = self._repl._route.cells, self.id
                 self._running.add_done_callback(lambda _: cells.pop(cell_id, None))
             return self._running
-
-
-def _result_from(host: Host, data: Message) -> Message:
-    try:
-        result = cast(Message, host._decode(data))
-    except (TypeError, ValueError) as error:
-        result = {**data, "value": None, "notes": [*data["notes"], f"The value cannot be copied. {error}"]}
-    # Version 1 keeps it in base64, as it does a snapshot.
-    if "suspended" in result and host._version > 1:
-        result["suspended"] = base64.b64decode(result["suspended"])
-    return result
-
-
-def _event_from(host: Host, event: Message) -> Message:
-    if event.get("type") == "finished":
-        return {**event, "result": _result_from(host, event["result"])}
-    return cast(Message, host._decode(event))

@@ -6,10 +6,12 @@ import asyncio
 import contextvars
 import functools
 import itertools
+import logging
 import os
+import reprlib
 import threading
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -22,12 +24,15 @@ from ._tools import Call, Tool
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+logger = logging.getLogger("sptc")
+
 
 @dataclass
 class Route:
     """What the server may ask of one REPL. It does not hold the REPL, so one that is dropped can be collected."""
 
-    tools: Mapping[str, Tool]
+    tools: dict[str, Tool]
+    """By name. This keeps them alive, while the server asks for one by its key."""
     authorize: Callable[[Call], Any] | None
     caller: Any
     origin: Origin
@@ -48,6 +53,7 @@ class Host:
         self._routes: dict[str, Route] = {}
         self._callbacks: dict[int, Callback] = {}
         self._keys: weakref.WeakKeyDictionary[Tool, str] = weakref.WeakKeyDictionary()
+        self._by_key: weakref.WeakValueDictionary[str, Tool] = weakref.WeakValueDictionary()
         self._ids = itertools.count(1)
         # A signal handler may abort a cell while its thread holds this.
         self._lock = threading.RLock()
@@ -88,6 +94,7 @@ class Host:
         with self._lock:
             if tool not in self._keys:
                 self._keys[tool] = self._new_id()
+                self._by_key[self._keys[tool]] = tool
                 weakref.finalize(tool, _forget, weakref.ref(self._channel), self._keys[tool])
         return {**declaration_of(tool), "key": self._keys[tool]}
 
@@ -115,6 +122,8 @@ class Host:
             for name, listener in list(self._route(params).listeners.values()):
                 if name == params["name"]:
                     listener(params["event"])
+        elif method == "repl/dropped":
+            logger.warning("%d events were left out, because the listeners did not keep up.", params["count"])
         elif "id" in message:
             self._call_back(message["id"], method, params)
 
@@ -123,20 +132,31 @@ class Host:
         caller = params.get("caller", route.caller)
         call = Call(params["tool"], None, [], params["speculative"], caller, id=params["call"])
         call.claiming = params.get("claiming", False)
+        call.effect = params.get("effect", call.effect)
         call._send_report = lambda amounts: self._channel.tell("tool/report", call=call.id, amounts=amounts)
+        call._send_progress = functools.partial(self._progress, call.id)
+        # The name may stand for another tool by the time that the call's thread starts.
+        keyed = self._by_key.get(params.get("key", ""))
 
         def work() -> Any:
             call.args = self._decode(params["args"])
             call.input = call.args[0] if call.args else None
             if method == "tool/authorize":
                 return route.authorize is not None and route.authorize(call)
-            tool = route.tools[call.tool]
+            tool = keyed or route.tools[call.tool]
             return (tool.options["stamp"] if method == "tool/stamp" else tool.execute)(call.input, call)
 
         origin = route.cells.get(params.get("cell", ""), route.origin)
         done = functools.partial(self._callbacks.pop, request_id, None)
         callback = self._callbacks[request_id] = Callback(self._channel, request_id, call, origin, done)
         callback.start(work, self._encode)
+
+    def _progress(self, call_id: str, data: Any) -> None:
+        """Progress is only news, so what cannot cross goes as text, and does not fail the tool."""
+        try:
+            self._channel.tell("tool/progress", call=call_id, data=self._encode(data))
+        except (TypeError, ValueError, RecursionError):
+            self._channel.tell("tool/progress", call=call_id, data=reprlib.repr(data))
 
     def _on_exit(self) -> None:
         for callback in list(self._callbacks.values()):

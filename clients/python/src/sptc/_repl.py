@@ -5,12 +5,13 @@ from __future__ import annotations
 import base64
 import contextvars
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from ._handles import CellHandle, ReplHandle, present
 from ._options import check_source
+from ._tools import Tool
 from ._types import CellResult, Listener, ReplOptions, Speculation
 
 if TYPE_CHECKING:
@@ -57,6 +58,10 @@ class Repl(ReplHandle):
 
     def set(self, name: str, value: Any) -> None:
         self._wait(self._request("repl/set", name=name, value=self._encoded(name, value)))
+
+    def set_tools(self, changes: Mapping[str, Tool | Callable[..., Any] | None]) -> None:
+        """Adds, replaces or, with None, removes tools, after the cells already running. The state stays."""
+        self._wait(self._set_tools(changes))
 
     def invalidate(self, resources: Sequence[str] | None = None) -> None:
         """Says that something outside the REPL changed these resources. Default: everything."""

@@ -38,7 +38,15 @@ class Call:
     """The id in this call's events."""
     claiming: bool = False
     """True in `authorize` when it has already allowed this call early, so that a quota can count the call once."""
+    effect: str = "write"
+    """The tool's effect, or what its `effectOf` made of this input."""
     _send_report: Callable[[Mapping[str, float]], object] | None = field(default=None, repr=False, compare=False)
+    _send_progress: Callable[[Any], object] | None = field(default=None, repr=False, compare=False)
+
+    def progress(self, data: Any) -> None:
+        """While the tool runs, gives a `progress` event with this value. The cell does not see it."""
+        if self._send_progress:
+            self._send_progress(data)
 
     def report(self, amounts: Mapping[str, float | None] | None = None, /, **named: float | None) -> None:
         """While the tool runs, adds to what the call has cost, as in `report(tokens=12, usd=0.01)`."""
@@ -62,6 +70,11 @@ class Tool:
     """A tool that takes its input raw, as `execute(input, call)`. REPLs that are given one Tool share its limits."""
 
     def __init__(self, execute: Callable[[Any, Call], Any], **options: Unpack[ToolOptions]) -> None:
+        if callable(options.get("effectOf")):
+            raise TypeError(
+                "effectOf cannot be a function here, since the server needs the answer at once. "
+                'Give a JSON Schema of the inputs that have a weaker effect, as {"read": schema}.'
+            )
         self.execute = execute
         self.options = options
 
@@ -109,13 +122,17 @@ def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
     return FunctionTool(function, **options)
 
 
-def by_name(tools: Iterable[Callable[..., Any]] | Mapping[str, Tool | Callable[..., Any]]) -> dict[str, Tool]:
+def as_tool(given: Tool | Callable[..., Any]) -> Tool:
     """A function that was not given to `tool` has declared no effect, so it is a write."""
+    return given if isinstance(given, Tool) else tool(given)
+
+
+def by_name(tools: Iterable[Callable[..., Any]] | Mapping[str, Tool | Callable[..., Any]]) -> dict[str, Tool]:
     if isinstance(tools, Mapping):
-        return {name: given if isinstance(given, Tool) else tool(given) for name, given in tools.items()}
+        return {name: as_tool(given) for name, given in tools.items()}
     named: dict[str, Tool] = {}
     for given in tools:
-        made = given if isinstance(given, Tool) else tool(given)
+        made = as_tool(given)
         name = getattr(made, "__name__", "")
         if not name.isidentifier() or name in named:
             problem = f"Two tools are named {name}" if name in named else "A tool has no name"

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Speculation = Literal["off", "cautious", "balanced", "aggressive"] | Mapping[str, Any]
 Verdict = bool | Literal["suspend"]
-EventName = Literal["output", "call", "cell", "report"]
+EventName = Literal["output", "call", "progress", "cell", "report"]
 Listener = Callable[[dict[str, Any]], object]
 
 
@@ -20,6 +20,8 @@ class ToolOptions(TypedDict, total=False):
     """`pure` and `read` tools may run early. The default, `write`, never does."""
 
     effect: Literal["pure", "read", "write"]
+    effectOf: Mapping[Literal["pure", "read"], Mapping[str, Any]]
+    """For each effect that is weaker than `effect`, a JSON Schema of the inputs that have it."""
     description: str
     concurrency: int
     rateLimit: Mapping[str, float]
@@ -33,9 +35,11 @@ class ToolOptions(TypedDict, total=False):
 
 
 class ReplOptions(TypedDict, total=False):
-    language: Literal["python", "javascript"]
-    """Default: `python`."""
+    language: str
+    """Any that the server has. Default: `python`."""
     tools: Iterable[Callable[..., Any]] | Mapping[str, Tool | Callable[..., Any]]
+    toolSearch: bool | Mapping[str, Sequence[str]]
+    """For a large catalogue: cells search for their tools. `{"declare": names}` keeps some in the description."""
     variables: Mapping[str, Any]
     speculation: Speculation
     limits: Mapping[str, float]
@@ -68,6 +72,12 @@ class CellError(_Error, total=False):
     traceback: str
     toolName: str
     writes: list[dict[str, Any]]
+    """The writes that the cell had made, each a `tool` and its `args`. One that had not returned has `inFlight`."""
+
+
+class Attachment(TypedDict):
+    mimeType: str
+    data: bytes
 
 
 class _Stats(TypedDict):
@@ -100,6 +110,10 @@ class CellResult(_Result, total=False):
     """A cell that fails still gives a result, which then has an `error`."""
 
     error: CellError
+    errorText: str
+    """With an `error`: the text for the model without the output. It tells of the error, the writes and the notes."""
+    attachments: list[Attachment]
+    """What the cell passed to `display`."""
     printed: str
     """In Python: the `repr` of a value that is not a string."""
     suspended: bytes

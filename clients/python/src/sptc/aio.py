@@ -9,12 +9,13 @@ import asyncio
 import base64
 import contextvars
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._callbacks import Origin
 from ._handles import CellHandle, ReplHandle, present
 from ._options import check_source
+from ._tools import Tool
 from ._types import CellResult, Listener, ReplOptions, Speculation
 
 if TYPE_CHECKING:
@@ -58,6 +59,10 @@ class Repl(ReplHandle):
 
     async def set(self, name: str, value: Any) -> None:
         await self._ask("repl/set", name=name, value=self._encoded(name, value))
+
+    async def set_tools(self, changes: Mapping[str, Tool | Callable[..., Any] | None]) -> None:
+        """Adds, replaces or, with None, removes tools, after the cells already running. The state stays."""
+        await asyncio.wrap_future(self._set_tools(changes))
 
     async def invalidate(self, resources: Sequence[str] | None = None) -> None:
         """Says that something outside the REPL changed these resources. Default: everything."""

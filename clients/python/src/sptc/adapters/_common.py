@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import builtins
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, cast
 
 from .._repl import Repl, create_repl
 from .._signatures import signature_of
 from .._tools import Call, Tool, by_name, tool
-from .._types import CellResult, ReplOptions, ToolOptions
+from .._types import CellResult, EventName, Listener, ReplOptions, ToolOptions
 
 Effects = Mapping[str, Literal["pure", "read", "write"] | ToolOptions]
 
@@ -18,6 +18,8 @@ Effects = Mapping[str, Literal["pure", "read", "write"] | ToolOptions]
 class AdapterOptions(ReplOptions, total=False):
     effects: Effects
     """By the name of a tool of the framework's, its effect or all its options. A tool that is not here is a write."""
+    on: Mapping[EventName, Listener]
+    """Listeners for each REPL that the adapter starts, such as one for `progress`."""
 
 
 #: A cell gives its final answer through a tool, and then stops with an exception that `except Exception` lets pass.
@@ -35,15 +37,23 @@ def has_finished(result: CellResult) -> bool:
     return "error" in result and result["error"]["name"] == "_Finished"
 
 
+def with_notes(text: str, notes: Iterable[str]) -> str:
+    return text + "".join(f"\nNote: {note}" for note in notes)
+
+
+def unshown(result: CellResult) -> list[str]:
+    """The notes for a framework that can give its model only text."""
+    return ["Only text can be shown here, so nothing that was displayed is."] if "attachments" in result else []
+
+
 def printed(result: CellResult) -> str:
-    return result["output"] + "".join(f"\nNote: {note}" for note in result["notes"])
+    """The output, and the notes unless `failure` has them."""
+    return with_notes(result["output"], () if failure(result) else result["notes"])
 
 
 def failure(result: CellResult) -> str:
-    if not (error := result.get("error")):
-        return ""
-    place = f" (line {error['line']})" if "line" in error and "traceback" not in error else ""
-    return f"{error.get('traceback', '')}\n{error['name']}: {error['message']}{place}".lstrip()
+    """The error, with the writes that the cell had made."""
+    return "" if has_finished(result) else result.get("errorText", "")
 
 
 def adopt(
@@ -76,15 +86,29 @@ def start_repl(
     def approve(call: Call) -> Any:
         return call.tool == "_finish" or (authorize and authorize(call))
 
-    # The framework's prompt has the model call each of its tools by name, even one that is named as a built-in is.
-    aliases = "".join(f"{name} = tools[{name!r}]\n" for name in tools if hasattr(builtins, name))
     settings: dict[str, Any] = {
         **options,
         "tools": {**by_name(options.get("tools") or {}), **tools},
         "variables": {**options.get("variables", {}), **variables},
-        "prelude": f"{prelude}\n{aliases}{options.get('prelude', '')}",
+        "prelude": f"{prelude}\n{_aliases(tools)}{options.get('prelude', '')}",
         "authorize": authorize and approve,
         **more,
     }
     settings.pop("effects", None)
-    return create_repl(**settings)
+    listeners = settings.pop("on", {})
+    repl = create_repl(**settings)
+    for name, listener in listeners.items():
+        repl.on(name, listener)
+    return repl
+
+
+def replace_tools(repl: Repl, options: AdapterOptions, old: Iterable[str], tools: Mapping[str, Tool]) -> None:
+    """The framework's tools have changed. Those of the user's options stay, and so does the state."""
+    repl.set_tools({**dict.fromkeys(old), **by_name(options.get("tools") or {}), **tools})
+    if aliases := _aliases(tools):
+        repl.run(aliases, speculation="off")
+
+
+def _aliases(names: Iterable[str]) -> str:
+    """The framework's prompt has the model call each of its tools by name, even one that is named as a built-in is."""
+    return "".join(f"{name} = tools[{name!r}]\n" for name in names if hasattr(builtins, name))

@@ -23,7 +23,17 @@ from .._channel import SptcError
 from .._repl import Cell, Repl
 from .._tools import Call, current_call
 from .._types import ToolOptions
-from ._common import FINISH, AdapterOptions, adopt, failure, has_finished, printed, start_repl
+from ._common import (
+    FINISH,
+    AdapterOptions,
+    adopt,
+    failure,
+    has_finished,
+    replace_tools,
+    start_repl,
+    unshown,
+    with_notes,
+)
 from ._feeder import Feeder
 
 if TYPE_CHECKING:
@@ -50,8 +60,8 @@ class Interpreter:
         self._defaults: dict[str, ToolOptions] = {}
         self._repl: Repl | None = None
         self._shut_down = False
-        #: The tools and output fields that the REPL was made with.
-        self._terms: object = None
+        #: The tools and output fields that the REPL has.
+        self._terms: tuple[dict[str, Any], object] = ({}, None)
         self._answers: list[Any] = []
         self._feeder: Feeder | None = None
         #: DSPy gives the inputs anew to every cell. These are the ones that the next has been given already.
@@ -70,8 +80,9 @@ class Interpreter:
             return FinalOutput(self._answers.pop())
         if "error" in result:
             kind = SyntaxError if result["error"]["name"] == "SyntaxError" else CodeExecutionError
-            raise kind(failure(result) + printed({**result, "output": ""}))
-        return result["text"] if result["output"] or result["notes"] or result["value"] is not None else None
+            raise kind(failure(result) or result["text"])
+        shows = result["output"] or result["notes"] or result["value"] is not None or "attachments" in result
+        return with_notes(result["text"], unshown(result)) if shows else None
 
     def shutdown(self) -> None:
         self._shut_down = True
@@ -99,9 +110,11 @@ class Interpreter:
 
         tools = {name: adopt(name, f, self._options, self._defaults.get(name)) for name, f in self.tools.items()}
         tools["_finish"] = adopt("_finish", finish, {})
-        with _as_interpreter_error(), self._repl or contextlib.nullcontext():
-            state = {"snapshot": self._repl.snapshot()} if self._repl else {}
-            self._repl = start_repl(self._options, tools, {}, FINISH.format(name="SUBMIT"), **state)
+        with _as_interpreter_error():
+            if self._repl:
+                replace_tools(self._repl, self._options, self._terms[0], tools)
+            else:
+                self._repl = start_repl(self._options, tools, {}, FINISH.format(name="SUBMIT"))
         self._terms = terms
         return self._repl
 

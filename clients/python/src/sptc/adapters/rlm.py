@@ -22,7 +22,7 @@ from rlm.environments import BaseEnv, extract_tool_value, validate_custom_tools
 from .._channel import SptcError
 from .._tools import Call, Tool, current_call
 from .._types import CellResult
-from ._common import AdapterOptions, adopt, failure, printed, start_repl
+from ._common import AdapterOptions, adopt, failure, printed, start_repl, unshown, with_notes
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -156,6 +156,8 @@ class Environment(BaseEnv):
         self._counts = {"context": 0, "history": 0}
         self._compacted: list[Any] | None = [] if compaction else None
         self._locals: dict[str, str] = {}
+        #: The notes that came with the adapter's own cells, such as the writes of a cell that was interrupted.
+        self._unheard: list[str] = []
         self.setup()
         try:
             if compaction:
@@ -190,7 +192,9 @@ class Environment(BaseEnv):
         final = self._final_answer(result)
         completions, self._queries.completions = self._queries.completions, []
         seconds = time.perf_counter() - started
-        return REPLResult(printed(result), failure(result), dict(self._locals), seconds, completions, final)
+        stdout = with_notes(printed(result), [*unshown(result), *self._unheard])
+        self._unheard.clear()
+        return REPLResult(stdout, failure(result), dict(self._locals), seconds, completions, final)
 
     def load_context(self, context_payload: Any) -> None:
         self.add_context(context_payload, 0)
@@ -244,6 +248,7 @@ class Environment(BaseEnv):
         """Puts back the names that belong to rlm, notes the variables, and takes the answer if it is ready."""
         aliases = {"context": "context_0", "history": "history_0" if self._compacted is None else "_compacted"}
         result = self.repl.run(f"_settle({aliases!r})", speculation="off")
+        self._unheard += result["notes"]
         if "error" in result:
             return None
         final: str | None
