@@ -57,9 +57,10 @@ function asJson(value: unknown): unknown {
   return Object.fromEntries(present.map(([key, field]) => [String(key).toWellFormed(), asJson(field)]));
 }
 
-function jsonValidator(schema: JsonSchema): Validate {
+/** As `Validate`, but it answers at once. */
+export function jsonValidator(schema: JsonSchema): (input: unknown) => unknown {
   const check = createChecker(schema);
-  return async (given) => {
+  return (given) => {
     const input = given === undefined && schema.type === 'object' ? {} : given;
     checkExpansion(input);
     const problems = check(asJson(input));
@@ -69,5 +70,7 @@ function jsonValidator(schema: JsonSchema): Validate {
 }
 
 export function createValidator(schema: Schema): Validate {
-  return isStandard(schema) ? standardValidator(schema) : jsonValidator(schema);
+  if (isStandard(schema)) return standardValidator(schema);
+  const validate = jsonValidator(schema);
+  return async (input) => validate(input);
 }

@@ -300,7 +300,7 @@ describe.each(MAJORS)('AI SDK $major', ({ major, core, provider }) => {
         experimental_onToolCallFinish: ({ toolCall }) => finished.push(toolCall.toolName),
       });
       expect(results).toEqual(['1', '11', '2']);
-      expect(finished).toEqual(['change', 'repl', 'change']);
+      expect(finished.filter((name) => name !== 'lookup')).toEqual(['change', 'repl', 'change']);
       expect(events('wasted')[0]).toMatchObject({ reason: 'stale' });
     });
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { EXTENSION, PI_RUNS_HERE, runPi } from '../../examples/support/run-pi.js';
 import { toolResults } from '../support/scripted-model.js';
-import { cellCall, fromRoot, scratchFolder, scriptedModel, until } from '../support/embedding.js';
+import { cellCall, fromRoot, PIXEL, scratchFolder, scriptedModel, until } from '../support/embedding.js';
 
 const FILES = { 'a.txt': 'alpha', 'b.txt': 'beta', 'c.txt': 'gamma' };
 const EARLY = '--repl-early-reads';
@@ -16,7 +16,7 @@ function setUp({ extension = '', main = EXTENSION } = {}) {
   async function run(replies, ...flags) {
     const model = await scriptedModel(replies, ({ messages }) => {
       prompts.push(messages.at(-1).content);
-      return [prompts.at(-1).toUpperCase()];
+      return prompts.at(-1) === 'cut' ? ['CU', cellCall('', { ending: 'length' })] : [prompts.at(-1).toUpperCase()];
     });
     const args = ['-e', main, '-e', join(cwd, 'other.js'), '--repl-model', 'scripted/small', ...flags];
     const events = await runPi({ url: model.baseURL, cwd, prompt: 'Go.', args });
@@ -24,6 +24,7 @@ function setUp({ extension = '', main = EXTENSION } = {}) {
     const requests = model.requests.filter((request) => request.model === 'main');
     return {
       requests,
+      updates: events.filter(({ type, toolName }) => type === 'tool_execution_update' && toolName === 'repl'),
       results: toolResults(requests.at(-1)),
       cells: ended.filter(({ toolName }) => toolName === 'repl').map(({ result }) => result),
       nested: ended.filter(({ parentToolCallId }) => parentToolCallId).map(({ toolName }) => toolName),
@@ -123,6 +124,41 @@ describe.runIf(PI_RUNS_HERE)('the pi CLI', () => {
     const { results } = await run([[cut], [cellCall('null.x')]]);
     expect(results.at(-1)).toContain('TypeError');
     expect(saved('a.txt')).toBe('alpha');
+  });
+
+  test('a tool gets the input, and has the say, that it would in a direct call', async () => {
+    const { run } = setUp({
+      extension: `
+        const parameters = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+        const text = (text) => ({ content: [{ type: 'text', text }], details: {} });
+        const add = (name, more) => pi.registerTool({ name, label: name, description: name, parameters, ...more });
+        add('odd', { parameters: { type: 'object', properties: { a: { $ref: '#/nowhere' } } }, execute: () => text('') });
+        add('count-up', {
+          prepareArguments: ({ old, ...rest }) => ({ n: old, ...rest }),
+          async execute(id, { n }, signal, onUpdate) {
+            onUpdate(text('halfway'));
+            return text(JSON.stringify(n));
+          },
+        });
+        add('submit', { execute: async () => ({ ...text('submitted'), terminate: true }) });`,
+    });
+    const source = `const up = tools['count-up'];\n[await up({ old: 1 }), await up({ n: '2' })].join()`;
+    const { results, requests, updates } = await run([[cellCall(source)], [cellCall('await submit({ n: 1 })')]]);
+    expect([results, requests.length]).toEqual([['1,2'], 2]);
+    expect(updates[0].partialResult.content).toEqual([{ type: 'text', text: 'count-up: halfway' }]);
+  });
+
+  test("a cell displays a tool's image, and the sub-model's thinking and cut replies are kept from it", async () => {
+    const { run } = setUp({
+      extension: `pi.registerTool({ name: 'shot', label: 'shot', description: 'shot', parameters: { type: 'object' },
+        execute: async () => ({ content: [{ type: 'image', mimeType: 'image/png', data: '${PIXEL}' }], details: {} }) });`,
+    });
+    const source = `display((await shot({}))[0]);\n[await llm('[think]no[/think]yes'), await llm('cut').catch(String)].join()`;
+    const { cells } = await run([[cellCall(source)]]);
+    expect(cells[0].content).toEqual([
+      { type: 'text', text: expect.stringMatching(/^YES,.*cut short/) },
+      { type: 'image', mimeType: 'image/png', data: PIXEL },
+    ]);
   });
 
   test("variables survive a change of pi's tools", async () => {

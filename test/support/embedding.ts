@@ -8,6 +8,9 @@ import { startScriptedModel } from './scripted-model.js';
 export const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const CLI = fromRoot('dist/src/cli/main.js');
 
+/** A PNG of one pixel, in base64. */
+export const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+
 export const until = (condition) => vi.waitUntil(condition, { timeout: 20_000, interval: 5 });
 
 export function scratchFolder(files = {}) {

@@ -4,9 +4,9 @@
 import type { Tool as SdkTool } from 'ai';
 import { REPL_TOOL } from '../../streaming/repl-tool.js';
 import type { Call } from '../../index.js';
-import { own, toolOptions, type Step } from './step.js';
+import { own, toolCallOf, toolOptions, type Step } from './step.js';
 
-type Status = undefined | string | { type: string };
+type Status = undefined | string | { type: string; reason?: string };
 
 function entryFor(step: Step, name: string): unknown {
   return own(step.toolApproval as Record<string, unknown> | undefined, name);
@@ -18,11 +18,11 @@ function verdictOf(status: Status): 'yes' | 'ask' | 'no' {
   return type === 'user-approval' ? 'ask' : 'no';
 }
 
-async function statusOf(step: Step, tool: SdkTool | undefined, { id, tool: name, input }: Call): Promise<Status> {
+async function statusOf(step: Step, tool: SdkTool | undefined, call: Call): Promise<Status> {
+  const { id, tool: name, input } = call;
   const { toolApproval, tools, toolsContext = {}, runtimeContext = {}, messages } = step;
   if (typeof toolApproval === 'function') {
-    const toolCall = { type: 'tool-call', toolCallId: id, toolName: name, input };
-    return toolApproval({ toolCall, tools, toolsContext, runtimeContext, messages });
+    return toolApproval({ toolCall: toolCallOf(call, tool), tools, toolsContext, runtimeContext, messages });
   }
   const options = await toolOptions(step, name, tool, id);
   const entry = entryFor(step, name);
@@ -35,9 +35,12 @@ async function statusOf(step: Step, tool: SdkTool | undefined, { id, tool: name,
   return needed ? 'user-approval' : undefined;
 }
 
-/** Whether a call from a cell may run, needs a person's word, or is refused. */
+/** Whether a call from a cell may run, needs a person's word, or is refused. A refusal with a reason is thrown. */
 export async function judge(step: Step, tool: SdkTool | undefined, call: Call): Promise<'yes' | 'ask' | 'no'> {
-  return verdictOf(await statusOf(step, tool, call));
+  const status = await statusOf(step, tool, call);
+  const verdict = verdictOf(status);
+  if (verdict === 'no' && typeof status === 'object' && status?.reason) throw new Error(status.reason);
+  return verdict;
 }
 
 /** True only if the REPL tool will run whatever its code turns out to be. A function cannot be asked that yet. */

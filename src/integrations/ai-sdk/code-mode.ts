@@ -1,28 +1,21 @@
 // A tool alone cannot do this job: it never sees the request's `toolApproval`, the other tools' calls, or the end of
 // a step in which it was not executed. So the REPL is added by rewriting the request's settings, where all of those are.
-import { jsonSchema, type streamText, type Tool as SdkTool, type ToolSet } from 'ai';
-import { check } from '../../common/check.js';
+import type { streamText, ToolSet } from 'ai';
+import { check, ofType } from '../../common/check.js';
 import type { Effects } from '../effects.js';
-import { languageNamed } from '../../languages/index.js';
-import { BAD_REPL_INPUT, isReplInput, replInput, REPL_TOOL } from '../../streaming/repl-tool.js';
+import { REPL_TOOL } from '../../streaming/repl-tool.js';
 import { createStreamedCells } from '../../streaming/streamed-cells.js';
-import {
-  createRepl,
-  formatResult,
-  type Call,
-  type CellResult,
-  type Repl,
-  type ReplOptions,
-  type Tool,
-  type Verdict,
-} from '../../index.js';
-import { judge, replIsPreapproved } from './approval.js';
+import { createRepl, type Call, type Repl, type ReplOptions, type Tool, type Verdict } from '../../index.js';
+import { judge } from './approval.js';
+import { replTool, type ReplTool } from './cell-tool.js';
+import { wasRepaired } from './input.js';
+import { Outputs, type ReplOutput } from './outputs.js';
+import { hasGenerator } from './progress.js';
 import { followRequest, type Settings } from './request.js';
-import { own, type Step } from './step.js';
-import { Suspending, type ApprovalTools, type ReplOutput, type SuspensionStore } from './suspending.js';
-import { importTools } from './tools.js';
+import { bareStep, type Step } from './step.js';
+import { Suspending, type ApprovalTools, type SuspensionStore } from './suspending.js';
+import { Toolbox } from './tools.js';
 
-type ReplTool<Output = string> = SdkTool<{ code: string }, Output>;
 type OwnTools = { [REPL_TOOL]: ReplTool };
 type SuspendingTools = { [REPL_TOOL]: ReplTool<ReplOutput> } & ApprovalTools;
 
@@ -39,6 +32,13 @@ export interface CodeModeOptions extends Omit<ReplOptions, 'tools'> {
   suspensions?: SuspensionStore;
   /** The REPL tool's own `needsApproval`. */
   needsApproval?: ReplTool['needsApproval'];
+  /** Whether the model is sent the images that cells display. Default: true. */
+  images?: boolean;
+  /**
+   * Whether the progress of a cell's calls becomes preliminary results of `repl`. The SDK then gives each final result
+   * as a preliminary one too. Default: true if one of `tools` is an async generator.
+   */
+  progress?: boolean;
 }
 
 type Given = Partial<Parameters<typeof streamText>[0]>;
@@ -47,8 +47,11 @@ type CallbackKeys<Options> = {
   [Key in keyof Options]: Options[Key] extends CallableFunction ? Key : never;
 }[keyof Options];
 
-/** Callbacks and `toolApproval` are checked on the way in, for any tools. The SDK would check them against too few. */
-type WithRepl<Options extends Given, Added> = Omit<Options, 'tools' | 'toolApproval' | CallbackKeys<Options>> & {
+/** These may name the tools inside the REPL. */
+type ByToolName = 'toolApproval' | 'activeTools' | 'timeout' | `experimental_${'refineToolInput' | 'toolCallers'}`;
+
+/** Callbacks and settings by name are checked on the way in, for any tools. The SDK would check them against too few. */
+type WithRepl<Options extends Given, Added> = Omit<Options, 'tools' | ByToolName | CallbackKeys<Options>> & {
   tools: (Options extends { tools: infer Tools } ? Tools : unknown) & Added;
 };
 
@@ -57,6 +60,8 @@ export interface CodeMode<Added = OwnTools> extends AsyncDisposable {
   readonly repl: Repl;
   /** Returns the options of `streamText`, `generateText` or a `ToolLoopAgent`, with the tool `repl` added. */
   settings<Options extends Given>(options: Options): WithRepl<Options, Added>;
+  /** Adds, replaces or, with `null`, removes AI SDK tools. For sptc's own there is `repl.setTools`. */
+  setTools(changes: Record<string, ToolSet[string] | null>, effects?: Effects): Promise<void>;
   dispose(): Promise<void>;
 }
 
@@ -77,65 +82,61 @@ export async function createCodeMode(options: CodeModeOptions = {}): Promise<Cod
     approve,
     suspensions,
     needsApproval,
+    images = true,
+    progress,
     authorize,
     ...replOptions
   } = options;
   if (suspensions !== undefined) check('createCodeMode.suspensions', suspensions, STORE);
-  const suspending = suspensions && new Suspending(suspensions);
+  check('createCodeMode.images', images, ofType('boolean'));
+  check('createCodeMode.progress', progress ?? false, ofType('boolean'));
+  const outputs = new Outputs(images);
+  const suspending = suspensions && new Suspending(suspensions, outputs);
   const clash = Object.keys(tools).find((name) => Object.hasOwn(replTools, name));
   if (clash) throw new TypeError(`${clash} is in both tools and replTools`);
 
   // The step whose cell is streaming or running. The prelude runs before there is one.
-  let active: Step = { messages: [], tools };
+  const beforeAny = bareStep(tools);
+  let active = beforeAny;
+  const toolbox = new Toolbox(() => active);
 
   async function mayRun(call: Call): Promise<Verdict> {
-    const verdict = await judge(active, own(tools, call.tool) as SdkTool | undefined, call);
+    // A cell that was approved in an earlier request runs before any step has been prepared.
+    if (active !== beforeAny && !toolbox.isActive(call.tool, active, repl)) throw new Error('The tool is not active.');
+    const verdict = await judge(active, toolbox.sourceOf(call.tool), call);
     const allowed = verdict !== 'no' && (!authorize || (await authorize(call)));
     if (allowed === true && verdict === 'yes') return suspending?.answerTo(call) ?? true;
     if (call.speculative || (allowed !== true && allowed !== 'suspend')) return false;
     const answer = suspending?.answerTo(call) ?? (allowed === true && approve ? await approve(call) : 'suspend');
+    // When the cell is resumed, the input would be repaired anew, and might no longer be what the person approved.
+    if (answer === 'suspend' && wasRepaired(call.input)) throw new Error('Its input does not fit its schema.');
     return answer === 'suspend' ? (suspending?.putOff(call) ?? false) : answer;
   }
 
-  const imported = await importTools(tools, effects, () => active);
+  const imported = (await toolbox.change(tools, effects)) as Record<string, Tool>;
   const repl = await createRepl({ ...replOptions, tools: { ...replTools, ...imported }, authorize: mayRun });
   const cells = createStreamedCells(repl);
-  const inputSchema = jsonSchema<{ code: string }>(replInput(languageNamed(repl.language)), {
-    validate: (value) =>
-      isReplInput(value) ? { success: true, value } : { success: false, error: new TypeError(BAD_REPL_INPUT) },
-  });
-
-  function replTool(step: () => Step): ReplTool<ReplOutput> {
-    return {
-      description: repl.describe(),
-      inputSchema,
-      needsApproval,
-      onInputStart({ toolCallId, abortSignal }) {
-        active = step();
-        if (replIsPreapproved(active, needsApproval)) cells.open(toolCallId, abortSignal);
-      },
-      onInputDelta: ({ toolCallId, inputTextDelta }) => cells.write(toolCallId, inputTextDelta),
-      async execute({ code }, { toolCallId, abortSignal, messages }) {
-        active = { ...step(), messages };
-        const run = (): Promise<CellResult> => cells.run(toolCallId, code, abortSignal);
-        return suspending ? suspending.run(run) : formatResult(await run());
-      },
-    };
-  }
+  const enter = (step: Step): void => void (active = step);
+  const reportsProgress = (): boolean => progress ?? hasGenerator(toolbox.sources);
 
   function settings<Options extends Given>(given: Options): WithRepl<Options, unknown> {
     const rewritten = followRequest(given as Settings, {
-      innerTools: tools,
+      innerTools: () => toolbox.sources,
+      isInner: (name) => toolbox.has(name, repl),
       ownTools: (step) => ({
-        [REPL_TOOL]: replTool(step),
-        ...suspending?.tools(repl, (messages) => (active = { ...step(), messages })),
+        [REPL_TOOL]: replTool({ repl, cells, outputs, suspending, needsApproval, reportsProgress, enter }, step),
+        ...suspending?.tools(repl, (messages) => enter({ ...step(), messages })),
       }),
+      onRequest: () => outputs.clear(),
+      onStep: (step) => toolbox.follow(step, repl),
       onOtherToolEnd: () => repl.invalidate(),
       onStepBoundary: () => cells.abandon(),
     });
     return (suspending?.follow(rewritten) ?? rewritten) as WithRepl<Options, unknown>;
   }
 
+  const setTools: CodeMode['setTools'] = async (changes, given = {}) =>
+    repl.setTools(await toolbox.change(changes, given));
   const dispose = (): Promise<void> => repl.dispose();
-  return { repl, settings, dispose, [Symbol.asyncDispose]: dispose };
+  return { repl, settings, setTools, dispose, [Symbol.asyncDispose]: dispose };
 }

@@ -4,8 +4,9 @@
 import { randomUUID } from 'node:crypto';
 import { jsonSchema, type ModelMessage, type Tool as SdkTool, type ToolSet } from 'ai';
 import { toJsonOrText } from '../../common/json.js';
-import { formatResult, type Call, type CellResult, type Repl, type Verdict } from '../../index.js';
+import type { Call, CellResult, Repl, Verdict } from '../../index.js';
 import { REPL_TOOL } from '../../streaming/repl-tool.js';
+import type { Outputs, ReplOutput } from './outputs.js';
 import type { Settings } from './request.js';
 import { STAND_IN_PROVIDER, standIn } from './stand-in.js';
 import {
@@ -16,7 +17,6 @@ import {
   isOwnTool,
   RESUME_TOOL,
   type Question,
-  type SuspendedOutput,
 } from './transcript.js';
 
 /** Where suspended cells wait. A `Map` will do for one process. */
@@ -26,8 +26,6 @@ export interface SuspensionStore {
   /** Says whether the key was there, and so must say it to only one caller. That is what resumes a cell only once. */
   delete(key: string): boolean | number | PromiseLike<boolean | number>;
 }
-
-export type ReplOutput = string | SuspendedOutput;
 
 export type ApprovalTools = {
   [APPROVAL_TOOL]: SdkTool<Question, string>;
@@ -40,7 +38,6 @@ type StopCondition = (options: Steps) => boolean | PromiseLike<boolean>;
 export interface SuspendingSettings extends Settings {
   stopWhen?: StopCondition | StopCondition[];
   activeTools?: string[];
-  experimental_activeTools?: string[];
 }
 
 const GONE = 'The cell could not be resumed: it has been resumed already, or is no longer stored.';
@@ -50,13 +47,15 @@ const BEHIND =
 /** One code mode's part in suspending its cells. They run one at a time. */
 export class Suspending {
   readonly #store: SuspensionStore;
+  readonly #outputs: Outputs;
   #waiting: Omit<Question, 'key'>[] = [];
   #answers = new Map<string, boolean>();
   /** A cell of the present step has been suspended. What a later one did would be lost when that is resumed. */
   #isBlocked = false;
 
-  constructor(store: SuspensionStore) {
+  constructor(store: SuspensionStore, outputs: Outputs) {
     this.#store = store;
+    this.#outputs = outputs;
   }
 
   /** What a person has said about a call of the cell that is being resumed. */
@@ -69,12 +68,17 @@ export class Suspending {
     return 'suspend';
   }
 
-  async run(cell: () => Promise<CellResult>, answers = new Map<string, boolean>()): Promise<ReplOutput> {
+  async run(
+    toolCallId: string,
+    cell: () => Promise<CellResult>,
+    answers = new Map<string, boolean>(),
+  ): Promise<ReplOutput> {
     if (this.#isBlocked) return BEHIND;
     this.#waiting = [];
     this.#answers = answers;
     const result = await cell();
-    if (!result.suspended) return formatResult(result);
+    const text = this.#outputs.present(toolCallId, result);
+    if (!result.suspended) return text;
     const key = randomUUID();
     this.#isBlocked = true;
     await this.#store.set(key, result.suspended);
@@ -88,13 +92,14 @@ export class Suspending {
       [APPROVAL_TOOL]: { inputSchema: jsonSchema({ type: 'object' }), needsApproval: true, execute: () => APPROVED },
       [RESUME_TOOL]: {
         inputSchema: jsonSchema({ type: 'object' }),
-        execute: async ({ key }, { messages, abortSignal: signal }) => {
+        execute: async ({ key }, { toolCallId, messages, abortSignal: signal }) => {
           const about = interruptionsIn(messages).get(key);
           const suspended = about?.stage === 'asked' && (await this.#store.get(key));
           if (!suspended || !(await this.#store.delete(key))) return GONE;
           onResume(forModel(messages));
-          return this.run(() => repl.resume({ suspended, signal }), about.answers);
+          return this.run(toolCallId, () => repl.resume({ suspended, signal }), about.answers);
         },
+        toModelOutput: this.#outputs.toModelOutput,
       },
     };
   }

@@ -1,59 +1,117 @@
-import { asSchema, type FlexibleSchema, type Tool as SdkTool, type ToolSet } from 'ai';
+import type { Tool as SdkTool, ToolSet } from 'ai';
 import { traitsByName, type Effects, type ToolTraits } from '../effects.js';
-import { tool, type Call, type JsonSchema, type Schema, type StandardSchema, type Tool } from '../../index.js';
-import { toolOptions, type Step } from './step.js';
+import { tool, type Repl, type Tool, type ToolDefinition } from '../../index.js';
+import { REPL_TOOL } from '../../streaming/repl-tool.js';
+import { executeInStep } from './execute.js';
+import { inputSchemaOf, jsonFormOf } from './input.js';
+import { own, type Step } from './step.js';
 
-/** The SDK takes Zod 3 and 4, Standard Schema, and wrappers of its own, and knows how to convert each. */
-async function convert(flexible: FlexibleSchema): Promise<Schema> {
-  const schema = asSchema(flexible);
-  const json = (await schema.jsonSchema) as JsonSchema;
-  const { validate } = schema;
-  if (!validate) return json;
-  const standard: StandardSchema['~standard'] = {
-    async validate(input) {
-      const result = await validate(input === undefined ? {} : input);
-      return result.success ? { value: result.value } : { issues: [{ message: result.error.message }] };
-    },
-    jsonSchema: { input: () => json, output: () => json },
-  };
-  return { '~standard': standard };
+interface Imported {
+  source: SdkTool;
+  /** All but the description, unless `effects` gives one. */
+  definition: ToolDefinition;
+  description: string | undefined;
 }
 
-/** A tool may yield preliminary results. The last one is its result. */
-async function finalValue(result: unknown): Promise<unknown> {
-  if (!(Symbol.asyncIterator in Object(result))) return result;
-  let last: unknown;
-  for await (const value of result as AsyncIterable<unknown>) last = value;
-  return last;
+/** In version 7 it may be a function of the tool's context, which throws while there is none. */
+function describe(name: string, { description }: SdkTool, step: Step): string | undefined {
+  if (typeof description !== 'function') return description ?? undefined;
+  try {
+    return description({
+      context: own(step.toolsContext, name),
+      experimental_sandbox: step.experimental_sandbox as never,
+    });
+  } catch {
+    return undefined;
+  }
 }
 
-async function importTool(
-  name: string,
-  source: SdkTool,
-  traits: ToolTraits | undefined,
-  step: () => Step,
-): Promise<Tool> {
-  const { execute, description, inputSchema, outputSchema } = source;
-  if (!execute) throw new TypeError(`The tool ${name} has no execute function, so a cell cannot call it`);
-  return tool({
-    description: typeof description === 'string' ? description : undefined,
-    // It only describes the result, and not every result's schema has a JSON form.
-    outputSchema: outputSchema && (await convert(outputSchema).catch(() => undefined)),
-    ...traits,
-    inputSchema: await convert(inputSchema),
-    async execute(input: unknown, { id, signal }: Call) {
-      const options = await toolOptions(step(), name, source, id);
-      return finalValue(execute.call(source, input, { ...options, abortSignal: signal } as never));
-    },
-  });
-}
+const toolOf = ({ definition, description }: Imported): Tool => tool({ description, ...definition });
 
-/** Not exported from the package: without `judge`, these tools would run with no approval. */
-export async function importTools(tools: ToolSet, effects: Effects, step: () => Step): Promise<Record<string, Tool>> {
-  const traits = traitsByName(effects, Object.keys(tools));
-  const imported = Object.entries(tools).map(async ([name, source]) => [
-    name,
-    await importTool(name, source as SdkTool, traits.get(name), step),
-  ]);
-  return Object.fromEntries(await Promise.all(imported));
+/**
+ * Keeps a REPL's tools as each step's settings would have them. It is not exported from the package: without `judge`,
+ * these tools would run with no approval.
+ */
+export class Toolbox {
+  readonly #step: () => Step;
+  readonly #imported = new Map<string, Imported>();
+  /** The tools that are out of the REPL for as long as they are inactive. */
+  readonly #shelved = new Map<string, Tool>();
+  /** Whether any `activeTools` has named a tool inside the REPL. Until one does, they are about the model's own tools. */
+  #listsApply = false;
+
+  constructor(step: () => Step) {
+    this.#step = step;
+  }
+
+  get sources(): ToolSet {
+    return Object.fromEntries([...this.#imported].map(([name, { source }]) => [name, source])) as ToolSet;
+  }
+
+  /** Whether the REPL has such a tool, even one that is not active now. */
+  has(name: string, repl: Repl): boolean {
+    return Object.hasOwn(repl.tools, name) || this.#shelved.has(name);
+  }
+
+  sourceOf(name: string): SdkTool | undefined {
+    return this.#imported.get(name)?.source;
+  }
+
+  /** Returns the same changes for the REPL. If it throws, nothing has changed. */
+  async change(changes: Record<string, unknown>, effects: Effects): Promise<Record<string, Tool | null>> {
+    const traits = traitsByName(effects, Object.keys(changes));
+    const importing = Object.entries(changes).map(async ([name, source]) => {
+      const imported = source === null ? null : await this.#import(name, source as SdkTool, traits.get(name));
+      return { name, imported, made: imported && toolOf(imported) };
+    });
+    const all = await Promise.all(importing);
+    for (const { name, imported } of all) {
+      this.#shelved.delete(name);
+      if (imported) this.#imported.set(name, imported);
+      else this.#imported.delete(name);
+    }
+    return Object.fromEntries(all.map(({ name, made }) => [name, made]));
+  }
+
+  /** Whether the step lets a cell call this tool. */
+  isActive(name: string, step: Step, repl: Repl): boolean {
+    const { activeTools = step.experimental_activeTools, experimental_toolCallers, directTools } = step;
+    const callers = own(experimental_toolCallers, name);
+    if (callers && !callers.includes(REPL_TOOL) && !callers.includes('AI_SDK_DIRECT_TOOL_CALL')) return false;
+    if (!activeTools) return true;
+    this.#listsApply ||= activeTools.some((listed) => this.has(listed, repl));
+    return activeTools.includes(name) || !(this.#listsApply || directTools.includes(name));
+  }
+
+  /** Takes out the tools that the step has not made active, puts back those that it has, and renews descriptions. */
+  async follow(step: Step, repl: Repl): Promise<void> {
+    const changes = new Map<string, Tool | null>();
+    for (const [name, before] of [...Object.entries(repl.tools), ...this.#shelved]) {
+      const wanted = this.#renewed(name, step) ?? before;
+      const active = this.isActive(name, step, repl);
+      if (active) this.#shelved.delete(name);
+      else this.#shelved.set(name, wanted);
+      if (own(repl.tools, name) !== (active ? wanted : undefined)) changes.set(name, active ? wanted : null);
+    }
+    if (changes.size > 0) await repl.setTools(Object.fromEntries(changes));
+  }
+
+  #renewed(name: string, step: Step): Tool | undefined {
+    const imported = this.#imported.get(name);
+    const description = imported && describe(name, imported.source, step);
+    if (!imported || description === imported.description) return undefined;
+    return toolOf(Object.assign(imported, { description }));
+  }
+
+  async #import(name: string, source: SdkTool, traits: ToolTraits | undefined): Promise<Imported> {
+    if (!source?.execute) throw new TypeError(`The tool ${name} has no execute function, so a cell cannot call it`);
+    const definition: ToolDefinition = {
+      // What `toModelOutput` gives need not fit the tool's own schema.
+      outputSchema: source.toModelOutput ? undefined : await jsonFormOf(source.outputSchema),
+      ...traits,
+      inputSchema: await inputSchemaOf(name, source.inputSchema, this.#step),
+      execute: (_input, call) => executeInStep(this.#step(), source, call),
+    };
+    return { source, definition, description: describe(name, source, this.#step()) };
+  }
 }

@@ -7,7 +7,9 @@
 // The model is shown none of that, but one call to `repl` and its whole result.
 import type { ModelMessage, ToolResultPart } from 'ai';
 import { isRecord } from '../../common/check.js';
+import type { Image } from '../../providers/images.js';
 import { REPL_TOOL } from '../../streaming/repl-tool.js';
+import { withImages, withoutImages } from './images.js';
 
 export const APPROVAL_TOOL = 'repl_approval';
 export const RESUME_TOOL = 'repl_resume';
@@ -28,6 +30,8 @@ export interface SuspendedOutput {
   key: string;
   output: string;
   waiting: Question[];
+  /** In the model's messages only: what the cell had displayed. */
+  images?: Image[];
 }
 
 export interface Interruption extends SuspendedOutput {
@@ -79,17 +83,25 @@ export function interruptionsIn(messages: ModelMessage[]): Map<string, Interrupt
   return found;
 }
 
-function wholeResult(first: SuspendedOutput, interruptions: Map<string, Interruption>): string {
-  let text = '';
+function endingOf(rest: Interruption['rest']): { text: string; images: Image[] } {
+  if (rest?.type === 'content') return withoutImages(rest);
+  return { text: rest?.type === 'text' || rest?.type === 'error-text' ? rest.value : UNANSWERED, images: [] };
+}
+
+function wholeResult(first: SuspendedOutput, interruptions: Map<string, Interruption>): ToolResultPart['output'] {
+  const pieces: { text: string; images: Image[] }[] = [];
   const keys = new Set([first.key]);
   for (const key of keys) {
-    const { output, rest } = interruptions.get(key)!;
+    const { output, images = [], rest } = interruptions.get(key)!;
     const next = rest && asSuspended(rest);
-    text += output;
+    pieces.push({ text: output, images });
     if (next) keys.add(next.key);
-    else text += rest?.type === 'text' || rest?.type === 'error-text' ? rest.value : UNANSWERED;
+    else pieces.push(endingOf(rest));
   }
-  return text;
+  return withImages(
+    pieces.map(({ text }) => text).join(''),
+    pieces.flatMap(({ images }) => images),
+  );
 }
 
 /** The messages as the model is to see them. */
@@ -102,7 +114,7 @@ export function forModel(messages: ModelMessage[]): ModelMessage[] {
     if (part.type === 'tool-approval-request' && hidden.has(part.toolCallId)) hidden.add(part.approvalId);
     if (hidden.has('approvalId' in part ? part.approvalId : 'toolCallId' in part ? part.toolCallId : '')) return [];
     const suspended = part.type === 'tool-result' && part.toolName === REPL_TOOL && asSuspended(part.output);
-    return [suspended ? { ...part, output: { type: 'text', value: wholeResult(suspended, interruptions) } } : part];
+    return [suspended ? { ...part, output: wholeResult(suspended, interruptions) } : part];
   };
   return messages.flatMap((message) => {
     if (partsOf(message).length === 0) return [message];

@@ -1,10 +1,19 @@
-import type { ExtensionAPI, ExtensionContext, ExtensionToolContext } from '@earendil-works/pi-coding-agent';
+import type {
+  AgentToolResult,
+  ExtensionAPI,
+  ExtensionContext,
+  ExtensionToolContext,
+} from '@earendil-works/pi-coding-agent';
 import { languageNamed } from '../../languages/index.js';
+import { WEB_IMAGES } from '../../providers/images.js';
 import { replInput, REPL_TOOL } from '../../streaming/repl-tool.js';
-import { formatResult, type Call, type ReplOptions, type SpeculationLevel, type Tool } from '../../index.js';
-import { createBridge, READ_TOOLS, type PiTool } from './bridge.js';
+import { Toolset } from '../../repl/toolset.js';
+import type { Call, CellResult, ReplOptions, SpeculationLevel, Tool } from '../../index.js';
+import { presentToModel, progressLine } from '../blocks.js';
+import { createBridge, READ_TOOLS } from './bridge.js';
 import { addUsage, llmTool, type PiUsage } from './llm.js';
-import { openSession, type ReplSession } from './handover.js';
+import type { PiTool } from './schema.js';
+import { ReplSession, type Opened } from './session.js';
 
 export interface ReplExtensionOptions extends ReplOptions {
   /** Lets pi's `read`, `grep`, `find` and `ls` run early, before its permission hooks see them. Default: false. */
@@ -22,14 +31,22 @@ function registerFlags(pi: ExtensionAPI): void {
   pi.registerFlag('repl-speculation', { type: 'string', description: 'off, cautious, balanced or aggressive' });
 }
 
+/** pi itself resizes the images, and leaves them out for a model or a setting that takes none. */
+function contentOf(result: CellResult): AgentToolResult<unknown>['content'] {
+  const { text, images } = presentToModel(result, { types: WEB_IMAGES });
+  const blocks = images.map(({ mimeType, base64 }) => ({ type: 'image' as const, mimeType, data: base64 }));
+  return [{ type: 'text', text }, ...blocks];
+}
+
 function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtensionOptions): void {
   const language = languageNamed(options.language);
-  let session: ReplSession | undefined;
-  /** pi's callable tools: the latest list, and the one that the session was opened with. */
+  const session = new ReplSession();
+  /** pi's callable tools. */
   let offered: readonly PiTool[] = [];
-  let opened: string | undefined;
   let turn: ExtensionContext;
   let running: ExtensionToolContext | undefined;
+  /** One of the running cell's calls has asked pi to end the run. */
+  let terminate = false;
   /** The sub-model's usage that no result has reported yet, wasted calls included. */
   let usage: PiUsage | undefined;
   /** A provider may send a call's id after its arguments, so a call streams under its position in the message. */
@@ -38,7 +55,8 @@ function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtens
   const bridge = createBridge({
     running: () => running,
     allowsEarlyReads: () => earlyReads === true || pi.getFlag('repl-early-reads') === true,
-    invalidate: () => session?.repl.invalidate(),
+    invalidate: () => session.opened?.repl.invalidate(),
+    terminate: () => void (terminate = true),
   });
   const llm = llmTool({
     context: () => turn,
@@ -56,37 +74,44 @@ function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtens
     return Object.hasOwn(ownTools, call.tool) || bridge.authorize(call);
   }
 
-  async function ready(): Promise<ReplSession> {
-    const signature = JSON.stringify(offered.map(({ name, parameters }) => [name, parameters]));
-    if (session && opened === signature) return session;
+  function ready(): Promise<Opened> {
     const speculation = (pi.getFlag('repl-speculation') as SpeculationLevel | undefined) ?? options.speculation;
-    session = await openSession({ ...options, tools: toolsFor(offered), speculation, authorize }, session);
-    opened = signature;
-    return session;
+    return session.withTools(toolsFor(offered), { ...options, speculation, authorize });
   }
+
+  const describe = (listed: readonly PiTool[]): string =>
+    language.describe(new Toolset(language, toolsFor(listed), options.toolSearch).declared);
 
   pi.registerTool({
     name: REPL_TOOL,
     label: 'REPL',
-    description: language.describe(ownTools),
+    description: describe([]),
     promptSnippet: `Run ${language.title} that calls the other tools and a sub-model, to do many steps in one turn`,
     parameters: replInput(language) as never,
     exposure: 'model-only',
     // One sequential tool makes pi run the whole message in order, so a cell sees the edits that came before it.
     executionMode: 'sequential',
+    // pi then waits for the MCP servers that a cell names, if they are still connecting.
+    reachesTools: ({ code }) => String(code).match(/[\w-]+/g) ?? [],
     prepareLoadout(loadout) {
       offered = loadout.callable;
       const listed = offered.filter(({ name }) => loadout.getExposure(name) !== 'deferred');
-      return { descriptions: { [REPL_TOOL]: language.describe(toolsFor(listed)) } };
+      return { descriptions: { [REPL_TOOL]: describe(listed) } };
     },
-    async execute(id, { code }: { code: string }, signal, _onUpdate, context) {
-      const { cells } = await ready();
-      running = context;
-      const result = await cells.run(positions.get(id) ?? id, code, signal).finally(() => (running = undefined));
+    async execute(id, { code }: { code: string }, signal, onUpdate, context) {
+      const { repl, cells } = await ready();
+      const stopListening = repl.on('progress', (event) => {
+        onUpdate?.({ content: [{ type: 'text', text: progressLine(event) }], details: {} });
+      });
+      [running, terminate] = [context, false];
+      const result = await cells.run(positions.get(id) ?? id, code, signal).finally(() => {
+        running = undefined;
+        stopListening();
+      });
       const spent = usage;
       usage = undefined;
-      const content = [{ type: 'text' as const, text: formatResult(result) }];
-      return { content, details: { stats: result.stats }, usage: spent, isError: result.error !== undefined };
+      const isError = result.error !== undefined;
+      return { content: contentOf(result), details: { stats: result.stats }, usage: spent, isError, terminate };
     },
   });
 
@@ -100,25 +125,23 @@ function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtens
     if (event.type !== 'toolcall_start' && event.type !== 'toolcall_delta') return;
     const block = event.partial.content[event.contentIndex];
     if (block?.type !== 'toolCall' || block.name !== REPL_TOOL) return;
-    if (event.type === 'toolcall_start') session?.cells.open(String(event.contentIndex), signal);
-    else session?.cells.write(String(event.contentIndex), event.delta);
+    if (event.type === 'toolcall_start') session.opened?.cells.open(String(event.contentIndex), signal);
+    else session.opened?.cells.write(String(event.contentIndex), event.delta);
   });
 
   pi.on('tool_execution_end', ({ toolName, parentToolCallId }) => {
     // The REPL knows of its own cells' writes. Any other tool may have changed what was read early.
-    if (!parentToolCallId && toolName !== REPL_TOOL && !READ_TOOLS.includes(toolName)) session?.repl.invalidate();
+    if (!parentToolCallId && toolName !== REPL_TOOL && !READ_TOOLS.includes(toolName))
+      session.opened?.repl.invalidate();
   });
 
   pi.on('turn_end', () => {
-    session?.cells.abandon();
+    session.opened?.cells.abandon();
     positions.clear();
     bridge.forget();
   });
 
-  pi.on('session_shutdown', async () => {
-    await session?.repl.dispose();
-    session = undefined;
-  });
+  pi.on('session_shutdown', () => session.close());
 }
 
 /** A pi extension that adds the tool `repl`. Its cells call pi's tools, `llm`, and any `tools` given here. */

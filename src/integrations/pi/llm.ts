@@ -1,4 +1,5 @@
 import type { AgentToolResult, ExtensionContext } from '@earendil-works/pi-coding-agent';
+import { ThinkingSplitter } from '../../streaming/thinking.js';
 import { textOf } from '../content.js';
 import { tool, type Call, type Tool } from '../../index.js';
 
@@ -31,6 +32,18 @@ function findModel({ model, modelRegistry }: ExtensionContext, name: string | un
   return found;
 }
 
+/** Some servers leave a model's thinking in its text, and pi passes that on. */
+function withoutThinking(reply: string): string {
+  let text = '';
+  const splitter = new ThinkingSplitter((event) => {
+    if (event.type === 'text-cancelled') text = '';
+    if (event.type === 'text') text += event.text;
+  });
+  splitter.write(reply);
+  splitter.flush();
+  return text;
+}
+
 /** A sub-model, reached with pi's own providers and credentials. */
 export function llmTool(host: LlmHost): Tool {
   return tool({
@@ -46,7 +59,8 @@ export function llmTool(host: LlmHost): Tool {
       const answer = await context.modelRegistry.streamSimple(model, { messages }, { signal }).result();
       host.onUsage(answer.usage);
       if (answer.stopReason === 'error' || answer.stopReason === 'aborted') throw new Error(answer.errorMessage);
-      return textOf(answer.content);
+      if (answer.stopReason === 'length') throw new Error('The reply was cut short by the limit on its length.');
+      return withoutThinking(textOf(answer.content));
     },
   });
 }
