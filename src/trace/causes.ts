@@ -64,10 +64,10 @@ const CAUSES: Record<CallCause['kind'], (facts: Facts) => Words> = {
           `It needed the result of ${name}${where}, so it could start no sooner than that came.`,
           `Let ${name} start early or answer sooner, or make this call without its result.`,
         ],
-  value: ({ name = 'a value', where }) => [
-    `needs ${name}`,
-    `It depends on ${name}${where}, which is known only once the cell runs.`,
-    `Keep ${name} out of the calls' arguments and conditions, or give it to the cell as a variable of plain data.`,
+  value: ({ name, where }) => [
+    `needs ${name ?? 'a value'}`,
+    `It depends on ${name ?? 'a value'}${where}, which is known only once the cell runs.`,
+    `Keep ${name ?? 'the clock, random bytes and live objects'} out of the calls' arguments and conditions, or give the cell a variable of plain data instead.`,
   ],
   unfinished: ({ where }) => [
     'code to come',
@@ -151,6 +151,7 @@ const CAUSES: Record<CallCause['kind'], (facts: Facts) => Words> = {
     'Later code or results showed that the program would not make the early call.',
     "If wasted calls are costly, use the level 'cautious'.",
   ],
+  tools: ({ tool }) => ['tool replaced', `setTools replaced or removed ${tool} before the early call was claimed.`],
   cell: ({ reason }) => {
     if (reason === 'aborted') return ['aborted', 'Its cell was aborted, or its REPL disposed.'];
     if (reason === 'retracted') return ['overtaken', 'A later cell ran before its own.'];

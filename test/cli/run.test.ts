@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { readTrace } from '../../src/trace/index.js';
 import { mixed, scratch, traceText } from '../trace/scripted.js';
@@ -202,6 +202,23 @@ describe('sptc trace', () => {
   test('does not overwrite a trace', async () => {
     const trace = scratch('run.html', traceText(mixed));
     expect((await node(BIN, 'trace', trace)).stderr).toContain('would overwrite the trace');
+  });
+
+  test('does not overwrite another trace, by whatever name', async () => {
+    const other = scratch('other.jsonl', `\ufeff${traceText(mixed)}`);
+    symlinkSync(other, `${other}.html`);
+    const { code, stderr } = await node(BIN, 'trace', scratch('run.jsonl', traceText([])), '-o', `${other}.html`);
+    expect([code, stderr]).toEqual([1, expect.stringContaining('would overwrite the trace')]);
+    expect(readFileSync(other, 'utf8')).toContain('"save"');
+  });
+
+  test('prints a summary, as text that cannot steer a terminal or as JSON', async () => {
+    const trace = scratch('run.jsonl', traceText(mixed, { title: 'run\x1b[2J\x9b' }));
+    const { stdout } = await node(BIN, 'trace', '--summary', trace);
+    expect(stdout).toMatch(/^run\\u001b\[2J\\u009b: 1.00 s, finished\n.*Where the time went.*It wasted 1 call/s);
+    const summary = JSON.parse((await node(BIN, 'trace', '--summary', trace, '--json')).stdout);
+    expect(summary).toMatchObject({ title: 'run\x1b[2J\x9b', totalMs: 1000, wasted: { calls: 1, toolMs: 100 } });
+    expect(existsSync(trace.replace(/jsonl$/, 'html'))).toBe(false);
   });
 });
 

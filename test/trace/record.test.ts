@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { createRepl, tool } from '../../src/index.js';
 import { readTrace, recordTrace } from '../../src/trace/index.js';
+import { flatten, outline } from '../../src/trace/outline.js';
 import { callsIn } from '../../src/trace/timeline.js';
 import { runFamily } from './family.js';
 import { scratch } from './scripted.js';
@@ -41,6 +42,39 @@ test('leaves out arguments, results, output and messages on request', async () =
   await runFamily(recorder);
   expect(readFileSync(file, 'utf8')).not.toContain('secret');
   expect(callsIn((await readTrace(file)).spans)).toHaveLength(4);
+});
+
+test('records what the summary needs: declarations, budgets, what led to each call, and the end', async () => {
+  const file = scratch('run.jsonl');
+  const trace = recordTrace(file);
+  const echo = tool({ effect: 'read', concurrency: 3, execute: (input, { progress }) => (progress(input), input) });
+  await using repl = await createRepl({ tools: { echo }, speculation: { level: 'off', maxAhead: Infinity }, trace });
+  await repl.run('await echo(1); await Promise.all([echo(2), echo(3)])');
+  expect((await readTrace(file)).interrupted).toBe(true);
+  trace.close();
+  const { interrupted, spans } = await readTrace(file);
+  const [first, ...rest] = spans[0].children;
+  expect([interrupted, first.after, ...rest.map(({ after }) => after)]).toEqual([false, undefined, first.id, first.id]);
+  expect(spans[0].speculation).toMatchObject({ level: 'off', maxInFlight: 16 });
+  expect(first).toMatchObject({
+    declared: { effect: 'read', concurrency: 3 },
+    progress: { latest: [[expect.any(Number), '1']] },
+  });
+});
+
+test("tells an abort from a tool's own AbortError, even without payloads", async () => {
+  const file = scratch('run.jsonl');
+  using trace = recordTrace(file, { payloads: false });
+  const stop = new AbortController();
+  const tools = {
+    load: tool({ execute: () => AbortSignal.abort().throwIfAborted() }),
+    hang: tool({ execute: () => new Promise(() => stop.abort()) }),
+  };
+  await using repl = await createRepl({ tools, trace });
+  await repl.run('await load()');
+  await repl.run('await hang()', { signal: stop.signal });
+  const items = flatten(outline((await readTrace(file)).spans));
+  expect(items.map(({ status }) => status)).toEqual(['failed', 'missed', 'cancelled', 'cancelled']);
 });
 
 test('cuts large payloads, and prints those that JSON cannot hold', async () => {

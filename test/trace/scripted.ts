@@ -35,6 +35,11 @@ export function call(id: string, times: Record<string, number>, fields = {}) {
   return Object.entries(times).map(([type, time]) => ({ ...common, type, time }));
 }
 
+/** A call that runs normally for `ms` from `at`. */
+export function ran(id: string, at: number, ms: number, fields = {}) {
+  return call(id, { requested: at, started: at, ran: at + ms }, fields);
+}
+
 /** A claimed, a missed and a wasted call, and a child agent below the first. */
 export const mixed = [
   ...cell(['const a = await agent("plan");', 'if (a) await llm("spare");', 'await save(a);']),

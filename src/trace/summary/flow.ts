@@ -23,6 +23,19 @@ function* phrasesOf(text: string, starts?: ReadonlySet<string>): Generator<strin
   }
 }
 
+/** Whether the first value in `args` stands in `text` too. Where either is empty or unknown, it might. */
+export function mentions(text = '', args = ''): boolean {
+  const words = args
+    .split(BETWEEN_VALUES)
+    .map(wordsOf)
+    .find((value) => value.length > 0);
+  return !words || text === '' || hasPhrase(wordsOf(text), words.join(' '));
+}
+
+function hasPhrase(words: readonly string[], phrase: string): boolean {
+  return ` ${words.join(' ')} `.includes(` ${phrase} `);
+}
+
 /** Follows the values of one cell from the calls that gave them to the calls that use them. */
 export class Flow<Call> {
   readonly #inCode: ReadonlySet<string>;
@@ -41,12 +54,12 @@ export class Flow<Call> {
   }
 
   add(call: Call, args = '', result = ''): void {
-    const echoed = ` ${wordsOf(args).join(' ')} `;
+    const given = wordsOf(args);
     for (const value of result.split(BETWEEN_VALUES)) {
       const words = wordsOf(value).slice(0, WORDS_COMPARED);
       const phrase = words.join(' ');
       if (phrase.length < MIN_CHARS || this.#inCode.has(phrase) || this.#origins.has(phrase)) continue;
-      if (echoed.includes(` ${phrase} `)) continue;
+      if (hasPhrase(given, phrase)) continue;
       this.#origins.set(phrase, call);
       this.#starts.add(words[0]!);
     }

@@ -1,6 +1,7 @@
 // What can be told about a call from the line that it stands on. This goes by indentation and a few keywords, so that it
 // serves every language, and it is only ever used for estimates.
 import type { CellSpan } from '../timeline.js';
+import { countUpTo } from './sorted.js';
 
 const FUNCTION =
   /^(export |async )*(function|def|class)\b|^(const|let|var) \w+ = (async )?(\(.*\)|\w+) =>|^\w+\(\) *\{/;
@@ -13,8 +14,8 @@ export interface Line {
   knownAt: number;
   /** The code that was still to stream by then. */
   charsLeft: number;
-  /** When the line itself had streamed. It is sooner for a line in a function, which later code has to call. */
-  writtenAt: number;
+  /** When the line began to stream. No call on it can have started before that. */
+  begunAt: number;
   /** The last line before it, or around it, whose condition decides whether it runs. */
   decidedOn?: number;
 }
@@ -24,22 +25,24 @@ export function readLines({ source = '', streamed, writes, times }: CellSpan): (
   const whole = times.ended ?? times.started ?? 0;
   const texts = source.split('\n');
   const arrivals = source.startsWith(streamed) || streamed.startsWith(source) ? writes : [];
-  const lastAt = source.length <= streamed.length ? (arrivals.at(-1)?.[0] ?? whole) : whole;
+  const arrivalOf = (length: number): number =>
+    arrivals[countUpTo(arrivals, length - 1, ([, had]) => had)]?.[0] ?? whole;
+  const lastAt = arrivalOf(source.length);
   const around: { indent: number; text: string; line: Line }[] = [];
-  let [offset, write, lastExit] = [0, 0, 0];
+  let [offset, lastExit] = [0, 0];
 
   const lines = texts.map((raw, index): Line => {
+    const begunAt = arrivalOf(offset + 1);
+    const knownAt = arrivalOf(offset + raw.length);
     offset += raw.length + 1;
-    while (write < arrivals.length && arrivals[write]![1] < offset - 1) write++;
-    const writtenAt = arrivals[write]?.[0] ?? whole;
-    const line: Line = { knownAt: writtenAt, writtenAt, charsLeft: Math.max(0, source.length - offset) };
+    const line: Line = { knownAt, begunAt, charsLeft: Math.max(0, source.length - offset) };
     const text = raw.trim().slice(0, 500);
     if (text === '') return line;
 
     const indent = raw.search(/\S/);
     while (around.length > 0 && around.at(-1)!.indent >= indent) around.pop();
     const outer = around.at(-1);
-    if (outer && OPEN_ARGUMENTS.test(outer.text)) outer.line.knownAt = Math.max(outer.line.knownAt, writtenAt);
+    if (outer && OPEN_ARGUMENTS.test(outer.text)) outer.line.knownAt = Math.max(outer.line.knownAt, knownAt);
     around.push({ indent, text, line });
     if (FUNCTION.test(around[0]!.text)) Object.assign(line, { knownAt: lastAt, charsLeft: 0 });
 
@@ -48,6 +51,5 @@ export function readLines({ source = '', streamed, writes, times }: CellSpan): (
     if (EXIT.test(text) && (branches || (outer && BRANCH.test(outer.text)))) lastExit = index + 1;
     return line;
   });
-  return (number) =>
-    lines[(number ?? 0) - 1] ?? { knownAt: lastAt, writtenAt: arrivals[0]?.[0] ?? whole, charsLeft: 0 };
+  return (number) => lines[(number ?? 0) - 1] ?? { knownAt: lastAt, begunAt: arrivalOf(1), charsLeft: 0 };
 }

@@ -1,14 +1,13 @@
 // Plays scripts again on paper, to see when they would have ended under other conditions. Every call takes as long as it
 // did, and the program takes as long as it did between an answer and its next call. Only the starts of the calls move.
 import { CHANGES } from '../causes.js';
-import type { CallSpan } from '../timeline.js';
+import { Limits } from './limits.js';
 import type { Script, Step } from './script.js';
-import { Slots } from './slots.js';
 
 /** The pace at which a cell that came whole is supposed to stream: 100 tokens a second. */
 const MS_PER_CHAR = 2.5;
-/** For a trace that does not say. It is the default. */
-const MAX_IN_FLIGHT = 16;
+/** A change that removes one of these reasons frees a call from the writes and sleeps before it. */
+const BEHIND_A_CHANGE: readonly unknown[] = ['write', 'after-write', 'stale'];
 
 export interface Scenario {
   /**
@@ -38,23 +37,18 @@ export function gainOf(scripts: readonly Script[], scenario: Scenario): number {
   return end - newEnd;
 }
 
-type Moments = Pick<Step, 'ready' | 'answered'>;
+type Moments = Pick<Step, 'asked' | 'ready' | 'answered'>;
 
 class Replay {
   readonly #script: Script;
   readonly #scenario: Scenario;
   readonly #moments = new Map<Step, Moments>();
-  readonly #inFlight: Slots;
-  readonly #limits = new Map<string, [concurrency: Slots, rate: Slots]>();
-  #lastWrite = -Infinity;
+  readonly #limits: Limits;
 
   constructor(script: Script, scenario: Scenario) {
     this.#script = script;
     this.#scenario = scenario;
-    const unlimited = scenario.level === 'best' || scenario.change === CHANGES.budget('maxInFlight');
-    this.#inFlight = new Slots(
-      unlimited ? undefined : (script.cell?.speculation ?? { maxInFlight: MAX_IN_FLIGHT }).maxInFlight,
-    );
+    this.#limits = new Limits(script.cell, scenario);
   }
 
   /** `behind` is the cell that this one was opened behind, with what that one gains. */
@@ -74,8 +68,6 @@ class Replay {
       const woken = after ? Math.max(joinedAt, this.#moments.get(after)!.answered) : start;
       const moments = this.#play(step, woken + step.asked - (after?.answered ?? started));
       this.#moments.set(step, moments);
-      if (step.call.reason === 'write' && !this.#lifts(step))
-        this.#lastWrite = Math.max(this.#lastWrite, moments.answered);
       last = Math.max(last, step.answered);
       newLast = Math.max(newLast, moments.answered);
     }
@@ -95,16 +87,19 @@ class Replay {
     const claimed = call.outcome === 'claimed';
     const freed = this.#lifts(step) || (level === 'best' && obstacle?.of === 'speculation');
     // The wait for a launch that then came to nothing is speculation's own.
-    if (call.outcome === 'wasted' && level !== 'on') return { ready: asked, answered: asked };
+    if (call.outcome === 'wasted' && level !== 'on') return { asked, ready: asked, answered: asked };
     if (!claimed && (level === 'off' || (obstacle && !freed))) {
       const answered = asked + step.answered - step.asked - innerGain;
-      return { ready: answered, answered };
+      return { asked, ready: answered, answered };
     }
 
     const asRecorded = claimed && level !== 'off' && !freed;
-    const wanted = level === 'off' ? asked : asRecorded ? this.#relaunch(step) : this.#earliest(step);
-    const ready = this.#book(call, Math.min(wanted, asked), asked, workMs, asRecorded) + workMs;
-    return { ready, answered: Math.max(asked, ready) + checksMs(step) };
+    const start = asRecorded
+      ? Math.min(asked, this.#relaunch(step))
+      : this.#limits.nextFree(call, level === 'off' ? asked : this.#earliest(step, asked), asked);
+    const ready = start + workMs;
+    this.#limits.book(call, start, ready, start < asked);
+    return { asked, ready, answered: Math.max(asked, ready) + checksMs(step) };
   }
 
   #lifts({ obstacle }: Step): boolean {
@@ -115,19 +110,21 @@ class Replay {
   #relaunch(step: Step): number {
     const { call, line, needs, trigger } = step;
     const waits = trigger ? [...needs, trigger] : needs;
-    const lagMs = (call.times.launched ?? step.asked) - Math.max(line.writtenAt, ...waits.map(({ ready }) => ready));
-    const from = Math.max(this.#streams ? this.#knownAt(step) : line.writtenAt, ...waits.map(this.#readyAt));
+    const lagMs = (call.times.launched ?? step.asked) - Math.max(line.begunAt, ...waits.map(({ ready }) => ready));
+    const from = Math.max(this.#streams ? this.#knownAt(step) : line.begunAt, ...waits.map(this.#readyAt));
     return from + (this.#scenario.level === 'best' ? Math.min(0, lagMs) : lagMs);
   }
 
-  #earliest(step: Step): number {
-    const { call, needs, branch } = step;
+  #earliest(step: Step, asked: number): number {
+    const { call, needs, branch, write, sleep } = step;
     const { level, change } = this.#scenario;
-    const waits = branch && level !== 'best' && change !== CHANGES.guess ? [...needs, branch] : needs;
-    const lifted = this.#lifts(step) && ['write', 'after-write', 'stale'].includes(call.reason ?? '');
-    const reads = call.declared?.effect !== 'pure' && !lifted && !(level === 'best' && call.declared?.resources);
-    const earliest = Math.max(this.#knownAt(step), ...waits.map(this.#readyAt), reads ? this.#lastWrite : -Infinity);
-    return Math.min(earliest, call.times.launched ?? Infinity);
+    const waits = [this.#knownAt(step), ...needs.map(this.#readyAt)];
+    if (branch && level !== 'best' && change !== CHANGES.guess) waits.push(this.#readyAt(branch));
+    if (!(this.#lifts(step) && BEHIND_A_CHANGE.includes(call.reason))) {
+      if (write && !this.#lifts(write)) waits.push(this.#readyAt(write));
+      if (sleep && level !== 'best') waits.push(this.#moments.get(sleep)?.asked ?? asked);
+    }
+    return Math.min(Math.max(...waits), call.times.launched ?? Infinity);
   }
 
   readonly #readyAt = (step: Step): number => this.#moments.get(step)!.ready;
@@ -138,26 +135,7 @@ class Replay {
 
   #knownAt({ line }: Step): number {
     if (this.#streams) return line.knownAt - line.charsLeft * MS_PER_CHAR;
-    return this.#scenario.level === 'best' ? line.writtenAt : line.knownAt;
-  }
-
-  /** When a call that is `wanted` at some time gets its slots. One that is `asRecorded` is known to have got them. */
-  #book({ tool, declared = {} }: CallSpan, wanted: number, asked: number, workMs: number, asRecorded: boolean): number {
-    const slots = (name: string, size: number | undefined): Slots =>
-      new Slots(this.#scenario.change === CHANGES.toolLimit(tool, name) ? undefined : size);
-    if (!this.#limits.has(tool))
-      this.#limits.set(tool, [
-        slots('concurrency', declared.concurrency),
-        slots('rateLimit', declared.rateLimit?.limit),
-      ]);
-    const [concurrency, rate] = this.#limits.get(tool)!;
-    const start = asRecorded
-      ? wanted
-      : rate.nextFree(concurrency.nextFree(Math.min(asked, this.#inFlight.nextFree(wanted))));
-    if (start < asked) this.#inFlight.book(start, start + workMs);
-    concurrency.book(start, start + workMs);
-    rate.book(start, start + (declared.rateLimit?.intervalMs ?? 0));
-    return start;
+    return this.#scenario.level === 'best' ? line.begunAt : line.knownAt;
   }
 }
 

@@ -4,13 +4,9 @@ import { isCall, isCell, type Item } from '../outline.js';
 import { lengthOf } from '../phases.js';
 import type { CallSpan, CellSpan, Trace } from '../timeline.js';
 import { beginningOf, endOf } from '../totals.js';
-import { countUpTo } from './sorted.js';
-import { Flow } from './flow.js';
 import { type Line, readLines } from './lines.js';
+import { link } from './links.js';
 import { findObstacles, type Obstacle } from './obstacles.js';
-
-/** A launch that comes this soon after a result is taken to have waited for it. */
-const TRIGGER_MS = 100;
 
 export interface Step {
   call: CallSpan;
@@ -27,6 +23,9 @@ export interface Step {
   needs: Step[];
   /** The step whose result decides whether it is made. */
   branch?: Step;
+  /** For a read, the last write before it that may change what it reads, and the last step to follow a sleep. */
+  write?: Step;
+  sleep?: Step;
   /** For a claimed call, the step whose result came just before its launch. */
   trigger?: Step;
   obstacle?: Obstacle;
@@ -86,43 +85,4 @@ function stepsOf(cell: CellSpan, calls: readonly Item<CallSpan>[], trace: Trace)
   link(steps, cell, trace);
   findObstacles(steps, cell);
   return steps;
-}
-
-/** Fills in what each step waited for. Only a step that the program asked for earlier can be that. */
-function link(steps: readonly Step[], cell: CellSpan, { version }: Trace): void {
-  const flow = new Flow<Step>(cell.source ?? '');
-  const earlier = new Map<string | undefined, Step>();
-  const [lastAnswered, lastReady] = [latestBy(steps, 'answered'), latestBy(steps, 'ready')];
-  const ifEarlier = (step: Step | undefined): Step | undefined => step && earlier.get(step.call.id);
-
-  for (const [index, step] of steps.entries()) {
-    const { after, args, result, cause, reason, times } = step.call;
-    const started = times.launched ?? step.asked;
-    step.after = version > 1 ? earlier.get(after) : ifEarlier(lastAnswered(step.asked));
-    if (step.after) step.after.leadsOn = true;
-
-    step.needs = flow.sourcesOf(args).filter(({ ready }) => ready <= started);
-    const named = cause?.kind === 'call' ? (earlier.get(cause.call) ?? step.after) : undefined;
-    if (named && reason !== 'guess') step.needs.push(named);
-    const branch = reason === 'guess' ? (named ?? step.after) : decider(step, steps[index - 1]);
-    if (branch && branch.ready <= started) step.branch = branch;
-    const trigger = times.launched === undefined ? undefined : ifEarlier(lastReady(started));
-    if (trigger && started - trigger.ready < TRIGGER_MS) step.trigger = trigger;
-
-    flow.add(step, args, result);
-    earlier.set(step.call.id, step);
-  }
-}
-
-/** A condition is taken to test the result of the last call before it. */
-function decider({ call, line }: Step, previous: Step | undefined): Step | undefined {
-  if (line.decidedOn === undefined || !previous) return undefined;
-  const samePlace = previous.call.line === call.line && previous.call.tool === call.tool;
-  return !samePlace && (previous.call.line ?? 0) <= line.decidedOn ? previous : previous.branch;
-}
-
-/** Returns a function that finds the last step whose `moment` came by a given time. */
-function latestBy(steps: readonly Step[], moment: 'ready' | 'answered'): (time: number) => Step | undefined {
-  const sorted = steps.toSorted((a, b) => a[moment] - b[moment]);
-  return (time) => sorted[countUpTo(sorted, time, (step) => step[moment]) - 1];
 }
