@@ -12,7 +12,7 @@ const traces = await Promise.all(['demo.off.jsonl', 'demo.jsonl'].map((name) => 
 rmSync(folder, { recursive: true });
 
 const browser = await launchChromium();
-const page = await browser.newPage({ viewport: { width: 1240, height: 760 }, deviceScaleFactor: 1.5 });
+const page = await browser.newPage({ viewport: { width: 1240, height: 810 }, deviceScaleFactor: 1.5 });
 await page.setContent(renderTracePage(traces));
 await page.locator('h1').evaluate((heading) => heading.append(': the demo, with a simulated model and tools'));
 // The moment at which the first model call launches, while the loop is still being written.

@@ -21,7 +21,7 @@ import { runAllPlain, type Reference } from '../programs/reference.js';
 const NOISE = 0.02;
 
 const command = benchmarkCommand('bench:estimate', "Checks the trace summary's estimates against real runs.")
-  .option('--jobs <count>', 'programs timed at once', wholeNumber(1), 8)
+  .option('--jobs <count>', 'programs timed at once', wholeNumber(1), 12)
   .option('--keep <folder>', 'keep the traces there')
   .parse();
 const flags = command.opts<{ jobs: number; keep?: string; json: boolean }>();
