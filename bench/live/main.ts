@@ -6,7 +6,7 @@ import { wholeNumber } from '../../src/cli/flags.js';
 import { printable } from '../../src/cli/read-text.js';
 import { createRepl, type SpeculationLevel, tool } from '../../src/index.js';
 import { benchmarkCommand, describeMachine, select } from '../harness/command.js';
-import { LEVELS } from '../oolong/run.js';
+import { CALLS_AT_ONCE, LEVELS } from '../oolong/run.js';
 import { runChecks } from './checks.js';
 import { type Pair, runPairs } from './pairs.js';
 import { printSummaries, summarise } from './report.js';
@@ -20,6 +20,7 @@ interface Flags {
   subFields: object;
   temperature: number;
   maxTurns: number;
+  concurrency: number;
   level: SpeculationLevel;
   repeats: number;
   lines: number;
@@ -48,6 +49,7 @@ const command = benchmarkCommand('bench:live', 'What speculation gains against a
   .option('--sub-fields <json>', 'more fields for the request of each sub-call', parseFields, {})
   .option('--temperature <t>', 'for both models', parseTemperature, 0)
   .option('--max-turns <n>', 'replies in one run', wholeNumber(1), 8)
+  .option('--concurrency <n>', 'sub-calls at once', wholeNumber(1), CALLS_AT_ONCE)
   .addOption(new Option('--level <name>', 'to compare with off').choices(LEVELS.slice(1)).default('balanced'))
   .option('--repeats <n>', 'pairs of runs for each task', wholeNumber(1), 4)
   .option('--lines <n>', 'in an OOLONG context', wholeNumber(1), 40)
@@ -71,10 +73,10 @@ function chooseWriter(client: ChatClient, tasks: LiveTask[]): Writer {
 }
 
 async function compare(client: ChatClient): Promise<void> {
-  const { model, subModel = model, temperature, maxTurns, level, repeats, record } = flags;
+  const { model, subModel = model, temperature, maxTurns, concurrency, level, repeats, record } = flags;
   const tasks = select(command, liveTasks(flags.lines, flags.seed));
   const writer = chooseWriter(client, tasks);
-  const agent = { client: withFields(client, flags.subFields), model, subModel, temperature, maxTurns };
+  const agent = { client: withFields(client, flags.subFields), model, subModel, temperature, maxTurns, concurrency };
   const pairs: Pair[] = [];
 
   async function measure(): Promise<void> {

@@ -76,7 +76,7 @@ function formatRatio({ value, interval }: Ratio): string {
 
 export function printSummaries(summaries: Summary[], level: string): void {
   console.log(`Means per run, as off / ${level}. A ratio of times under 1 is a gain.\n`);
-  const row = table([-18, 5, 13, 22, 11, 11, 13, 20, 18]);
+  const row = table([-18, 5, 13, 22, 11, 11, 13, 20, 19]);
   row(
     'Task',
     'Pairs',
@@ -86,7 +86,7 @@ export function printSummaries(summaries: Summary[], level: string): void {
     'No answer',
     'Tokens',
     'Wasted calls, tokens',
-    'Cells with a gain',
+    'Cells that can gain',
   );
   for (const { name, pairs, off, on, time, cells, cellsWithGain } of summaries) {
     const both = (figure: keyof Means, digits: number): string =>

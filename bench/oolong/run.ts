@@ -48,9 +48,9 @@ export async function runTask(
   let stats!: AskStats;
   try {
     const { answer } = await ask(task.question, {
+      concurrency: CALLS_AT_ONCE,
       ...options,
       context: task.context,
-      concurrency: CALLS_AT_ONCE,
       onEvent: (event) => event.type === 'stats' && (stats = event.stats),
     });
     return { wallMs: performance.now() - start, score: score(answer, task.gold), stats };

@@ -56,3 +56,35 @@ test('half of a surrogate pair never reaches the server', async () => {
   const model = await startModel({ Q: [cell('final_answer(await llm_query(context.slice(0, 2)))')] });
   expect((await ask('Q', { ...model.options, context: 'a😀' })).answer).toBe('A\ufffd');
 });
+
+test('usage has the thinking that is billed, and nothing for a request that was refused', async () => {
+  const usage = { prompt_tokens: 7, completion_tokens: 2, total_tokens: 309 };
+  const model = await startModel(
+    { Q: [cell('await llm_query("a"); await llm_query("b")'), 'Done'] },
+    (reply, prompt) =>
+      prompt === 'b'
+        ? reply.fail(400, 'No')
+        : (reply.write('A'), reply.end({ ...usage, completion_tokens_details: { reasoning_tokens: 300 } })),
+  );
+  const { stats } = await ask('Q', { ...model.options, speculation: 'off' });
+  expect(stats).toMatchObject({ inputTokens: 207, outputTokens: 322 });
+});
+
+describe('attachments', () => {
+  const showing = (mimeType: string) => cell(`display({ mimeType: "${mimeType}", data: "AQID" })`);
+  const describing = (reply, prompt) => (typeof prompt === 'string' ? prompt : reply.fail(400, 'No images'));
+
+  test('an image goes to the model', async () => {
+    const model = await startModel({ Q: [showing('image/png'), 'A cat'] });
+    await ask('Q', model.options);
+    expect(model.prompts('root')[1]).toEqual([
+      { type: 'text', text: expect.stringContaining('Result of cell 1') },
+      { type: 'image_url', image_url: { url: 'data:image/png;base64,AQID' } },
+    ]);
+  });
+
+  test.each(['image/png', 'application/pdf'])('the model is told when it cannot be shown an %s', async (mimeType) => {
+    const model = await startModel({ Q: [showing(mimeType), describing] });
+    expect((await ask('Q', model.options)).answer).toContain('cannot be shown to you');
+  });
+});
