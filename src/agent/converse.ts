@@ -1,11 +1,12 @@
 // One agent's turns, from the question to the answer.
 import { warnIfRejected } from '../common/awaitable.js';
 import type { Repl } from '../index.js';
+import { ImagePicker, WEB_IMAGES } from '../providers/images.js';
 import { runTurn, type Turn } from '../providers/index.js';
 import { sentAtOnce, type ChatEvents } from './chat.js';
-import { isImage, type Message } from './messages.js';
+import type { Message } from './messages.js';
 import { filledWindow, isWindowFull, mayBeTheRequest } from './overflow.js';
-import { ANSWER_DROPPED, cutShort, EMPTY, LAST_TURN, notAnImage } from './prompt.js';
+import { ANSWER_DROPPED, cutShort, EMPTY, LAST_TURN } from './prompt.js';
 import { type Round, Transcript } from './transcript.js';
 import type { AskEvent } from './types.js';
 
@@ -61,16 +62,16 @@ async function takeTurn(conversation: Conversation, transcript: Transcript, clos
 }
 
 function roundOf(turn: Turn): Round {
-  const { text, results, reason, rawReason } = turn;
-  const attachments = results.flatMap(({ cell }) => cell?.attachments ?? []);
-  const unseen = new Set(attachments.filter((attachment) => !isImage(attachment)).map(({ mimeType }) => mimeType));
-  const notes = [...unseen].map(notAnImage);
+  const { text, results, reason, rawReason, discarded } = turn;
+  // Each result's text already has a note on any attachment that this leaves out.
+  const picker = new ImagePicker({ types: WEB_IMAGES });
+  const notes: string[] = [];
   if (!isWhole(turn)) notes.push(cutShort(rawReason ?? reason));
   else if (results.length === 0) notes.push(EMPTY);
   return {
-    reply: text,
+    reply: discarded ? '' : text,
     outputs: results.map((result, index) => `Result of cell ${index + 1}:\n${result.text}`),
-    images: attachments.filter(isImage),
+    images: results.flatMap(({ attachments }) => picker.pick(attachments).images),
     notes,
   };
 }

@@ -1,5 +1,5 @@
 // The messages of a request, which are text unless a cell has displayed an image.
-import type { Attachment } from '../index.js';
+import { dataUrl, type Image } from '../providers/images.js';
 import type { ChatMessage } from './types.js';
 
 type Part = { type: 'text'; text: string } | { type: 'image_url'; image_url: { url: string } };
@@ -8,18 +8,11 @@ export interface Message extends Pick<ChatMessage, 'role'> {
   content: string | Part[];
 }
 
-/** The types that the chat completions API takes. */
-const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 /** An image takes about as much of the window as this many characters. */
 const IMAGE_CHARS = 4000;
 
-export const isImage = ({ mimeType }: Attachment): boolean => IMAGE_TYPES.includes(mimeType);
-
-export function imageParts(images: Attachment[]): Part[] {
-  return images.map(({ mimeType, data }) => ({
-    type: 'image_url',
-    image_url: { url: `data:${mimeType};base64,${Buffer.from(data).toString('base64')}` },
-  }));
+export function imageParts(images: Image[]): Part[] {
+  return images.map((image) => ({ type: 'image_url', image_url: { url: dataUrl(image) } }));
 }
 
 /** In characters. */

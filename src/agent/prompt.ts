@@ -39,5 +39,3 @@ export const turnsCut = (turns: number): string =>
   `[Your first ${turns} turns were cut to fit your context window. The REPL's variables are intact.]`;
 export const IMAGES_CUT = '[The images were cut to fit your context window.]';
 export const IMAGES_REFUSED = '[The images cannot be shown to you: the request that held them failed.]';
-export const notAnImage = (mimeType: string): string =>
-  `[An attachment of type ${mimeType} cannot be shown to you. Only PNG, JPEG, GIF and WebP images can.]`;

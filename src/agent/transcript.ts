@@ -1,7 +1,7 @@
 // What one agent's model has been told, and has said. When that outgrows the model's window it is cut, with notes. The
 // REPL still has every variable, so the model can print again what it needs. A cut is permanent, which keeps the start
 // of the prompt the same from turn to turn for a server's prefix cache.
-import type { Attachment } from '../index.js';
+import type { Image } from '../providers/images.js';
 import { imageParts, type Message, sizeOf } from './messages.js';
 import { cutNote, IMAGES_CUT, IMAGES_REFUSED, NO_REPLY, turnsCut } from './prompt.js';
 
@@ -9,7 +9,7 @@ import { cutNote, IMAGES_CUT, IMAGES_REFUSED, NO_REPLY, turnsCut } from './promp
 export interface Round {
   reply: string;
   outputs: string[];
-  images: Attachment[];
+  images: Image[];
   /** Instructions, which are short and never cut. */
   notes: string[];
 }

@@ -23,7 +23,10 @@ export interface ChatClient {
   };
 }
 
-/** The options that it shares with `createRepl` hold for child agents too. */
+/**
+ * The options that it shares with `createRepl` hold for child agents too. `authorize` is also asked about `llm_query`
+ * and `rlm_query`, whose `call.input` in Python is `{ question, context }`.
+ */
 export interface AskOptions extends Pick<
   ReplOptions,
   'language' | 'packages' | 'tools' | 'speculation' | 'limits' | 'authorize' | 'caller' | 'trace'

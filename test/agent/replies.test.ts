@@ -71,20 +71,24 @@ test('usage has the thinking that is billed, and nothing for a request that was 
 });
 
 describe('attachments', () => {
-  const showing = (mimeType: string) => cell(`display({ mimeType: "${mimeType}", data: "AQID" })`);
+  const showing = (data: string) => cell(`display({ mimeType: "image/png", data: "${data}" })`);
+  const PNG = 'iVBORw0KGgo=';
   const describing = (reply, prompt) => (typeof prompt === 'string' ? prompt : reply.fail(400, 'No images'));
 
   test('an image goes to the model', async () => {
-    const model = await startModel({ Q: [showing('image/png'), 'A cat'] });
+    const model = await startModel({ Q: [showing(PNG), 'A cat'] });
     await ask('Q', model.options);
     expect(model.prompts('root')[1]).toEqual([
       { type: 'text', text: expect.stringContaining('Result of cell 1') },
-      { type: 'image_url', image_url: { url: 'data:image/png;base64,AQID' } },
+      { type: 'image_url', image_url: { url: `data:image/png;base64,${PNG}` } },
     ]);
   });
 
-  test.each(['image/png', 'application/pdf'])('the model is told when it cannot be shown an %s', async (mimeType) => {
-    const model = await startModel({ Q: [showing(mimeType), describing] });
-    expect((await ask('Q', model.options)).answer).toContain('cannot be shown to you');
+  test.each([
+    ['the server refuses it', PNG, 'cannot be shown to you'],
+    ['it is no image', 'AQID', 'is not shown'],
+  ])('the model is told when %s', async (_, data, note) => {
+    const model = await startModel({ Q: [showing(data), describing] });
+    expect((await ask('Q', model.options)).answer).toContain(note);
   });
 });
