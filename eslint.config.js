@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 const CORE = ['common', 'limits', 'changes', 'calls', 'languages', 'repl'];
-const LANGUAGES = ['javascript', 'python'];
+const LANGUAGES = ['javascript', 'python', 'bash'];
 const OUTER = ['streaming', 'providers', 'agent', 'tools', 'trace', 'integrations', 'cli'];
 
 function forbid(files, folders) {
@@ -30,6 +30,7 @@ export default defineConfig(
     forbid([`src/${folder}/**`], [...CORE.slice(index + 1), ...OUTER, ...(folder === 'languages' ? [] : LANGUAGES)]),
   ),
   forbid(['sandbox/process/**'], ['src', ...LANGUAGES]),
-  forbid(['sandbox/javascript/**'], ['src', 'python']),
-  forbid(['sandbox/python/**'], ['src', 'javascript']),
+  forbid(['sandbox/javascript/**'], ['src', 'python', 'bash']),
+  forbid(['sandbox/python/**'], ['src', 'javascript', 'bash']),
+  forbid(['sandbox/bash/**'], ['src', 'javascript', 'python']),
 );

@@ -1,4 +1,4 @@
-// Simulated tools for cells/triage.js: a ticket tracker, a model and a chat. Each only waits, then answers from here.
+// Simulated tools for cells/triage.js and triage.sh: a ticket tracker, a model and a chat. Each only waits, then answers from here.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tool } from 'sptc';
 
@@ -27,7 +27,7 @@ export default {
   getTicket: tool({
     effect: 'read',
     resources: (id) => [`tickets/${id}`],
-    execute: (id, call) => after(250, { id, text: TICKETS.get(id) }, call),
+    execute: (id, call) => after(250, { id, text: TICKETS.get(Number(id)) }, call),
   }),
   llm: tool({
     effect: 'pure',

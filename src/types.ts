@@ -197,7 +197,7 @@ export interface SharedScope {
   readonly name: string;
 }
 
-export type LanguageName = 'javascript' | 'python';
+export type LanguageName = 'javascript' | 'python' | 'bash';
 
 /** An answer of `authorize`. */
 export type Verdict = boolean | 'suspend';
@@ -439,15 +439,16 @@ export interface CallEvent {
   error?: { name: string; message: string };
 }
 
-export type CellEvent = { cell: number; time: number } & (
+export type CellEvent = { cell: number; time: number } &
   /** `speculation` has the level and the budgets that hold for this cell. */
-  | { type: 'opened'; speculation: Required<SpeculationOptions> }
-  | { type: 'ended' }
-  | { type: 'written'; text: string }
-  | { type: 'started'; source: string }
-  /** Every cell finishes exactly once, even one that is aborted before it runs. */
-  | { type: 'finished'; result: CellResult }
-);
+  (
+    | { type: 'opened'; speculation: Required<SpeculationOptions> }
+    | { type: 'ended' }
+    | { type: 'written'; text: string }
+    | { type: 'started'; source: string }
+    /** Every cell finishes exactly once, even one that is aborted before it runs. */
+    | { type: 'finished'; result: CellResult }
+  );
 
 /** One `call.report`. It may come after the call's ending, or its cell's, as from a tool that was aborted. */
 export interface ReportEvent extends Pick<CallEvent, 'id' | 'cell' | 'tool' | 'time'> {

@@ -3,6 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { Option } from 'commander';
 import { benchmarkCommand, describeMachine, select, table } from '../harness/command.js';
+import { bash } from './bash.js';
 import { computation } from './computation.js';
 import { growth } from './growth.js';
 import type { Figure, Measurement } from './measurement.js';
@@ -12,7 +13,7 @@ import { python } from './python.js';
 import { scale } from './scale.js';
 import { streaming } from './streaming.js';
 
-const MEASUREMENTS = [...streaming, ...overhead, computation, ...growth, ...payloads, ...scale, ...python];
+const MEASUREMENTS = [...streaming, ...overhead, computation, ...growth, ...payloads, ...scale, ...python, ...bash];
 const TIMEOUT_MS = 300_000;
 
 /** Each measurement has a process of its own, so none inherits another's memory, warm code or sandboxes. */

@@ -20,9 +20,9 @@ export function succeeded(result: CellResult): CellResult {
 
 /** Holds the shared sandbox processes open, as an agent that is at work does. */
 export async function withSandboxOpen<Result>(work: () => Promise<Result>, language?: LanguageName): Promise<Result> {
-  // Only a REPL with a tool that may run early keeps the shadows' process. This cell is good in either language.
+  // Only a REPL with a tool that may run early keeps the shadows' process.
   const resident = await createColdRepl({ language, tools: { ask: echo(0) } });
-  await streamCell(resident, 'await ask(1);\nawait ask(2);');
+  await streamCell(resident, language === 'bash' ? 'ask 1\nask 2' : 'await ask(1);\nawait ask(2);');
   return work().finally(() => resident.dispose());
 }
 

@@ -40,6 +40,7 @@ function simulatedMode(flags: Flags, all: Task[]): Mode {
   if (tasks.length < all.length)
     console.error(`Left out ${all.length - tasks.length} tasks that the scripted root cannot answer.`);
   const { language = 'javascript', styles = stylesOf(language), jobs } = flags;
+  if (styles.length === 0) throw new Error(`There are no scripts in ${language}, so it needs --base-url`);
   const foreign = styles.find((style) => !stylesOf(language).includes(style));
   if (foreign) throw new Error(`The ${language} scripts have no ${foreign} style`);
   const usual = language === 'python' && !flags.scenarios ? BRIEF : FULL;

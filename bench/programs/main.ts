@@ -41,7 +41,7 @@ async function measure(program: Program, reference: Reference): Promise<Row> {
   const limitMs = program.limitMs(reference.computeMs);
   const laps: Row['laps'] = [];
   for (const level of levels) {
-    const lap = await race(program, level, reference, program.language === 'python' ? waves : atAnyTime);
+    const lap = await race(program, level, reference, program.language === 'javascript' ? atAnyTime : waves);
     const share = limitMs / lap.wallMs;
     const beaten = share > IMPOSSIBLE_SHARE && level !== 'aggressive' && lap.wasted === 0 && !program.heavy;
     if (beaten) lap.faults.push('it beat the limit, so the formula is wrong');

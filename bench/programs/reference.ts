@@ -1,6 +1,7 @@
-// What a program does in plain JavaScript or python3, which every other run of it must match.
+// What a program does in plain JavaScript, python3 or bash, which every other run of it must match.
 import { isDeepStrictEqual } from 'node:util';
 import { transform } from 'sucrase';
+import { openPlainBash } from '../../test/support/plain-bash.js';
 import { startPlainPython, type PlainPython } from '../../test/support/plain-python.js';
 import { createPlainRepl, type PlainResult } from '../../test/support/plain-repl.js';
 import { sum } from '../harness/numbers.js';
@@ -50,9 +51,20 @@ async function inPython({ tools }: World, python: PlainPython): Promise<RunCells
   return (cells) => plain.run(cells.join('\n'));
 }
 
+async function inBash({ tools }: World): Promise<RunCells> {
+  const entries = Object.entries(tools).map(([name, { call }]) => [name, call]);
+  const plain = await openPlainBash({ tools: Object.fromEntries(entries), variables: VARIABLES });
+  return (cells, last) => plain.run(cells.join('\n')).finally(() => last && plain.close());
+}
+
 async function runPlain({ name, language, earlier, cells }: Program, python?: PlainPython): Promise<Reference> {
   const world = createWorld(language);
-  const run = language === 'python' ? await inPython(world, python!) : inJavaScript(world);
+  const run =
+    language === 'python'
+      ? await inPython(world, python!)
+      : language === 'bash'
+        ? await inBash(world)
+        : inJavaScript(world);
   const setUp = await run([world.prelude, ...earlier], false);
   if (setUp.error) throw new Error(`${name}: an earlier cell failed: ${setUp.error.message}`);
   world.executions.length = 0;

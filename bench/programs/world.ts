@@ -115,6 +115,12 @@ function forPython({ llmSync, ...rest }: Record<string, Behaviour>): Record<stri
   return { ...Object.fromEntries(renamed), llm_async: { ...llmSync, blocking: false } };
 }
 
+/** Every command blocks. A tool named `bash` would replace the shell's own. */
+function forBash(all: Record<string, Behaviour>): Record<string, Behaviour> {
+  const kept = Object.entries(all).filter(([name]) => name !== 'bash' && name !== 'llmSync');
+  return Object.fromEntries(kept.map(([name, behaviour]) => [name, { ...behaviour, blocking: true }]));
+}
+
 /** A read looks as it starts and a write lands as it ends, so a read that is launched too early shows stale data. */
 export function createWorld(language: LanguageName): World {
   const executions: Execution[] = [];
@@ -139,7 +145,7 @@ export function createWorld(language: LanguageName): World {
     };
   };
   const isPython = language === 'python';
-  const chosen = isPython ? forPython(behaviours()) : behaviours();
+  const chosen = isPython ? forPython(behaviours()) : language === 'bash' ? forBash(behaviours()) : behaviours();
   const tools = Object.entries(chosen).map(([name, behaviour]) => [name, simulate(name, behaviour)] as const);
   const prelude = isPython ? 'def llm_batched(prompts):\n    return llm.map(prompts)' : '';
   return { tools: Object.fromEntries(tools), prelude, executions };

@@ -28,7 +28,17 @@ export interface ToolShape {
   /** They fill them even when the only argument is itself an object, and any more of them go in a list, in `rest`. */
   positional?: boolean;
   rest?: string;
+  /** For a language whose arguments are all text: how to read an input that is no object, or else each property. */
+  wordType?: WordType;
+  wordTypes?: Record<string, WordType>;
+  /** The input is an object with a property that must be given. */
+  needsInput?: boolean;
 }
+
+export type WordType = 'string' | 'boolean' | 'json' | 'string[]' | 'json[]';
+
+/** The part of a tool's shape that its language works out from its schema. */
+export type ToolParameters = Omit<ToolShape, 'name' | 'blocking' | 'deterministic' | 'write' | 'varies'>;
 
 export interface SandboxLimits {
   cpuMs: number;

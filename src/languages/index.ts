@@ -1,11 +1,12 @@
 import { extname } from 'node:path';
 import { check, oneOf } from '../common/check.js';
 import type { LanguageName } from '../types.js';
+import { bash } from './bash/index.js';
 import { javascript } from './javascript/index.js';
 import type { Language } from './language.js';
 import { python } from './python/index.js';
 
-const LANGUAGES: Record<LanguageName, Language> = { javascript, python };
+const LANGUAGES: Record<LanguageName, Language> = { javascript, python, bash };
 
 export const LANGUAGE_NAMES = Object.keys(LANGUAGES) as LanguageName[];
 

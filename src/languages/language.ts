@@ -1,6 +1,6 @@
 // The seam between the core and a language. Most of it is the protocol of sandbox/process/protocol.ts, which the
 // language's two processes speak. This is the rest: what the host must know before it sends them anything.
-import type { SandboxConfig, ToolShape } from '../../sandbox/process/protocol.js';
+import type { SandboxConfig, ToolParameters } from '../../sandbox/process/protocol.js';
 import type { Rule } from '../common/check.js';
 import type { LanguageName, Tool } from '../types.js';
 import type { AgentDialect } from './agent-dialect.js';
@@ -37,8 +37,8 @@ export interface Language {
   main(process: 'real' | 'shadow'): string;
   /** Reads the host's packages, for a language that can import any. Throws for one that it cannot. */
   readPackages?(paths: readonly string[]): Promise<SandboxConfig['packages']>;
-  /** How arguments that are given by position become a tool's input, for a language in which they can. */
-  parametersOf?(tool: Tool): Pick<ToolShape, 'parameters' | 'positional' | 'rest'>;
+  /** How a call's arguments become a tool's input, for a language in which that depends on the tool's schema. */
+  parametersOf?(tool: Tool): ToolParameters;
   /** Instructions for the model, and declarations of the tools. */
   describe(tools: Readonly<Record<string, Tool>>): string;
   /** The declarations alone, in this order, as the result of a search gives them. */

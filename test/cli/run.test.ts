@@ -229,6 +229,11 @@ describe('examples', () => {
     expect(stdout).toMatch(/simulated.*3 of 6 tickets are urgent.*Same result/s);
   });
 
+  test('so does the bash demo', async () => {
+    const { code, stdout } = await node('examples/demo.js', 'bash', '--rate', '0');
+    expect([code, stdout]).toEqual([0, expect.stringContaining('3 of 6 tickets are urgent.')]);
+  });
+
   test('so does the Python demo', async () => {
     const { code, stdout } = await node('examples/demo.js', 'python', '--rate', '0');
     expect(code).toBe(0);

@@ -6,19 +6,25 @@ import { javascript } from './scripts/javascript.js';
 import { python } from './scripts/python.js';
 import { type Scripts, turn } from './scripts/turns.js';
 
-const SCRIPTS: Record<LanguageName, Scripts> = { javascript, python };
+const SCRIPTS: Partial<Record<LanguageName, Scripts>> = { javascript, python };
+
+function scriptsOf(language: LanguageName): Scripts {
+  const scripts = SCRIPTS[language];
+  if (!scripts) throw new Error(`There are no scripted trajectories in ${language}. It needs a live model.`);
+  return scripts;
+}
 
 export function stylesOf(language: LanguageName): string[] {
-  return Object.keys(SCRIPTS[language].labelling);
+  return Object.keys(SCRIPTS[language]?.labelling ?? {});
 }
 
 export function childTurns(language: LanguageName = 'javascript'): string[] {
-  return SCRIPTS[language].childTurns;
+  return scriptsOf(language).childTurns;
 }
 
 /** What the root says, turn by turn. */
 export function trajectory(style: string, query: Query, language: LanguageName = 'javascript'): string[] {
-  const { look, labelling, answerCell } = SCRIPTS[language];
+  const { look, labelling, answerCell } = scriptsOf(language);
   return [
     turn('I will look at the context first.', look),
     ...labelling[style]!,

@@ -16,7 +16,7 @@ import type { Entry } from '../isolate/interpreter.js';
 import { asInteger } from './checks.js';
 import type { Guest } from './guest.js';
 import type { CellNotice, RunReport, Sliced, Wait, WaitAnswer } from './messages.js';
-import { Printing } from './printing.js';
+import { Printing } from '../../process/printing.js';
 import { cueAnswer, heldAfter, pauseOf, recordAnswer } from './taped-waits.js';
 
 /** How long an interrupted cell has to unwind before it is cut off. */

@@ -6,7 +6,7 @@ export function register(program: Command): void {
   const command = program
     .command('run')
     .description('stream a cell as a model would write it, and draw when each call ran')
-    .argument('<file>', 'the cell, in JavaScript, TypeScript or Python')
+    .argument('<file>', 'the cell, in JavaScript, TypeScript, Python or bash')
     .option('--rate <n>', 'tokens per second, of four characters each; 0 for all at once', wholeNumber(0), 60)
     .option('--var <name=value>', "a string variable, or name=@file for a file's text; may repeat", addVariable)
     .option('--compare', 'run at `off` first, and compare the results and times')

@@ -11,7 +11,7 @@ import {
   type Globals,
   type Services,
 } from '../environment.js';
-import { random } from '../random.js';
+import { random } from '../../../process/random.js';
 import { urlsAsText } from '../urls.js';
 import { Calls, type Block } from './calls.js';
 import { watchClock } from './clock.js';

@@ -7,7 +7,7 @@ import { ABSENT } from '../../common/absent.js';
 import type { OutcomeUpdate, PassReport, Stop } from '../../../process/protocol.js';
 import type { Segment, VariableKind } from '../../../process/state.js';
 import type { Globals, Services } from '../environment.js';
-import { random } from '../random.js';
+import { random } from '../../../process/random.js';
 import type { Box } from './log.js';
 import { Notes, type Note } from './notes.js';
 import { Runtime, type PassState } from './runtime.js';

@@ -1,4 +1,4 @@
-import type { Reply } from '../../process/protocol.js';
+import type { Reply } from './protocol.js';
 
 /** One cell's output. Text within the limit goes out at once; past it, only the tail is kept. */
 export class Printing {

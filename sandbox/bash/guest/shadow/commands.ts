@@ -1,0 +1,227 @@
+// What a builtin or a utility gives when some of its input is unknown. By default it is not run, and its output and status
+// are unknown. The others here set variables, change files, or only pass their input on.
+import { namesRead, READS_LINES } from '../shell/builtins.js';
+import { printed, type ExecResult } from '../shell/just-bash.js';
+import { literalOf, type SimpleCommandNode } from '../shell/nodes.js';
+import { DECLARATION, declaredBy } from './facts.js';
+import type { Frame } from './frames.js';
+import type { ShadowShell } from './shadow-shell.js';
+import { forget, unknownAmong, unknownIn, unknownInState, type Unknown } from './unknown.js';
+
+export interface Command {
+  shell: ShadowShell;
+  frame: Frame;
+  name: string;
+  args: string[];
+  /** Its standard input, whether its own or inherited. */
+  input: string;
+  /** The first unknown among its arguments. With `uncounted`, the last argument stands for any number of them. */
+  unknown: Unknown | undefined;
+  uncounted: boolean;
+  run(args?: string[]): Promise<ExecResult>;
+}
+
+type Rule = (command: Command) => Promise<ExecResult> | ExecResult;
+
+const READS_NO_INPUT =
+  /^(echo|printf|test|\[|basename|dirname|seq|expr|date|sleep|pwd|ls|find|stat|which|mkdir|mktemp|rm|rmdir|cp|mv|ln|touch|chmod)$/;
+const CHANGES_FILES = /^(rm|rmdir|cp|mv|ln|mkdir|mktemp|touch|chmod|tee|split)$/;
+/** The arguments with which other utilities change files, or show variables that they are not given. */
+const WRITING: Record<string, RegExp> = {
+  sed: /^-\w*i|^--in-place|(^|[/;\s])w\s/,
+  sort: /^-\w*o|^--output/,
+  awk: /print.*[>|]|system|^-f/s,
+  find: /^-(exec|delete)/,
+};
+const SHOWS_VARIABLES: Record<string, RegExp> = { awk: /ENVIRON|^-f/, jq: /\$ENV|\benv\b/ };
+const VARIABLE = /^([A-Za-z_]\w*)(\[)?/;
+
+function unknownResult({ shell }: Command, unknown: Unknown, prints = true): ExecResult {
+  shell.status = { unknown };
+  return prints ? printed(unknown, unknown) : printed();
+}
+
+function matches(patterns: Record<string, RegExp>, { name, args }: Command): boolean {
+  return Object.hasOwn(patterns, name) && args.some((arg) => patterns[name]!.test(arg));
+}
+
+function forgetNamed({ shell }: Command, word: string | undefined, unknown: Unknown, isArray = false): void {
+  const [, name, subscript] = VARIABLE.exec(word ?? '') ?? [];
+  if (name) forget(shell.state, name, unknown, isArray || Boolean(subscript));
+}
+
+const utility: Rule = async (command) => {
+  const { shell, frame, name, input } = command;
+  let unknown = command.unknown ?? (READS_NO_INPUT.test(name) ? undefined : unknownIn(input));
+  if (matches(SHOWS_VARIABLES, command)) unknown ??= unknownInState(shell.state);
+  if (name === 'date') unknown ??= shell.run.unknown({ kind: 'value', name });
+  if (!unknown) {
+    // It may be a script's file, which `exit` only leaves.
+    Object.assign(frame, { watch: 'all', isSubshell: true });
+    const result = await command.run();
+    if (!(unknown = frame.spoiled)) return result;
+  }
+  if (name.includes('/') || CHANGES_FILES.test(name) || matches(WRITING, command))
+    shell.run.machine.fs.doubtAll(unknown);
+  return unknownResult(command, unknown, name !== 'test' && name !== '[');
+};
+
+/** It changes the shell itself, in a way that cannot be followed unless its arguments are known. */
+const strict: Rule = async ({ shell, frame, unknown, run }) => {
+  const result = unknown ? undefined : await run();
+  return result && !frame.spoiled ? result : shell.run.giveUp(unknown ?? frame.spoiled!);
+};
+
+/** It looks inside none of its arguments, or leaves that to the command that it runs. */
+const passing: Rule = async (command) => {
+  const { shell, frame, unknown, uncounted } = command;
+  if (uncounted && /^(command|builtin|exec)$/.test(command.name)) shell.run.giveUp(unknown!);
+  if (uncounted) shell.run.machine.fs.doubtAll(unknown);
+  const result = uncounted ? printed() : await command.run();
+  const cause = unknown ?? frame.spoiled;
+  if (!cause || unknownIn(result.stdout)) return result;
+  return unknownResult(command, cause);
+};
+
+/** With no arguments, or only options, it lists variables. */
+function listing(rule: Rule): Rule {
+  return (command) => {
+    const lists = command.args.every((arg) => /^-[A-Za-z]*$/.test(arg)) || /^-\w*p/.test(command.args[0] ?? '');
+    const unknown =
+      lists && (command.name !== 'set' || command.args.length === 0) && unknownInState(command.shell.state);
+    return unknown ? unknownResult(command, unknown) : rule(command);
+  };
+}
+
+const declaration: Rule = async (command) => {
+  const { shell, frame, args } = command;
+  const options = args.filter((arg) => arg.startsWith('-')).join('');
+  const calculates =
+    options.includes('i') || args.some((arg) => shell.state.integerVars?.has(VARIABLE.exec(arg)?.[1] ?? ''));
+  const carried =
+    !calculates && !options.includes('n') && args.every((arg) => !unknownIn(arg) || /^\w+\+?=[^(]/.test(arg));
+  if (calculates) frame.watch = 'all';
+  if (!frame.spoiled && (carried || !command.unknown)) {
+    const result = await command.run();
+    if (!frame.spoiled) return result;
+  }
+  // The variables are declared as they are written, and without their values.
+  const unknown = frame.spoiled ?? command.unknown!;
+  const words = (frame.node as SimpleCommandNode).args;
+  const written = words.map((word) => declaredBy(word)?.name ?? literalOf(word) ?? shell.run.giveUp(unknown));
+  if (options.includes('n')) shell.run.giveUp(unknown);
+  frame.watch = undefined;
+  await command.run(command.name === 'readonly' ? ['-p'] : written);
+  for (const word of words) {
+    const declared = declaredBy(word);
+    if (declared) forget(shell.state, declared.name, unknown, declared.isArray || /[aA]/.test(options));
+  }
+  return printed();
+};
+
+/** `read` and `mapfile`. The lines before the first unknown one can still be read. */
+const reading: Rule = (command) => {
+  const { shell, name, args, input } = command;
+  const { env, fileDescriptors } = shell.state;
+  if (command.unknown) shell.run.giveUp(command.unknown);
+  const options = args.filter((arg) => arg.startsWith('-')).join('');
+  const firstLine = name === 'read' && options.includes('r') && !/[dnN]/.test(options) && input.indexOf('\n') + 1;
+  const unknown =
+    unknownIn(env.get('IFS')) ??
+    (options.includes('u')
+      ? unknownAmong(fileDescriptors?.values() ?? [])
+      : unknownIn(firstLine ? input.slice(0, firstLine) : input));
+  if (!unknown) return command.run();
+  for (const each of namesRead(name, args))
+    forgetNamed(command, each, unknown, name !== 'read' || options.includes('a'));
+  // It is not known how much of what it inherits it has taken.
+  if (input === shell.state.groupStdin) shell.state.groupStdin = unknown;
+  return unknownResult(command, unknown, false);
+};
+
+const printing: Rule = (command) => {
+  const { name, args, unknown, frame } = command;
+  const variable = name === 'printf' && args[0] === '-v' ? args[1] : undefined;
+  const finish = (cause: Unknown): ExecResult => {
+    if (unknownIn(variable)) command.shell.run.giveUp(cause);
+    forgetNamed(command, variable, cause);
+    return printed(variable ? '' : cause);
+  };
+  return unknown ? finish(unknown) : command.run().then((result) => (frame.spoiled ? finish(frame.spoiled) : result));
+};
+
+const leaving: Rule = (command) => {
+  const { shell, args, unknown } = command;
+  shell.status = unknown ? { unknown } : args.length === 0 ? shell.lastStatus : undefined;
+  return command.run(unknown ? ['0'] : args);
+};
+
+const arithmetic: Rule = async (command) => {
+  const { frame, args } = command;
+  if (command.uncounted) command.shell.run.giveUp(command.unknown!);
+  frame.watch = 'all';
+  const result = command.unknown ? undefined : await command.run();
+  const unknown = command.unknown ?? frame.spoiled;
+  if (!unknown) return result!;
+  for (const [name] of args.join(' ').matchAll(/[A-Za-z_]\w*/g)) forgetNamed(command, name, unknown);
+  return unknownResult(command, unknown, false);
+};
+
+const xargs: Rule = (command) => {
+  const { shell, args, input } = command;
+  const unknown = command.unknown ?? unknownIn(input);
+  if (!unknown) return command.run();
+  const [name = 'echo'] = args.filter(
+    (arg, index) => !arg.startsWith('-') && !/^-\w*[IdnPL]$/.test(args[index - 1] ?? ''),
+  );
+  const tool = shell.run.machine.tools.get(name);
+  if (tool) shell.run.callUnknown(tool, undefined, unknown, shell.line);
+  else if (name !== 'echo' && name !== 'printf') shell.run.machine.fs.doubtAll(unknown);
+  return unknownResult(command, unknown);
+};
+
+const shift: Rule = (command) => {
+  const unknown = unknownIn(command.shell.state.env.get('#'));
+  return unknown ? unknownResult(command, unknown, false) : strict(command);
+};
+
+const wait: Rule = async ({ shell, args, unknown, run }) => {
+  const result = await run(unknown ? [] : args);
+  shell.status = args.length > 0 ? shell.jobStatus : undefined;
+  return result;
+};
+
+const getopts: Rule = (command) => {
+  command.frame.watch = 'all';
+  return strict(command);
+};
+
+const RULES: [names: RegExp, rule: Rule][] = [
+  [/^(echo|printf)$/, printing],
+  [DECLARATION, listing(declaration)],
+  [READS_LINES, reading],
+  [/^(return|exit)$/, leaving],
+  [/^(:|true|false|jobs)$/, ({ run }) => run()],
+  [/^(break|continue|cd|pushd|popd|unset|shopt|eval|source|\.|alias)$/, strict],
+  [/^getopts$/, getopts],
+  [/^set$/, listing((command) => (command.args[0] === '--' && !command.uncounted ? command.run() : strict(command)))],
+  [/^shift$/, shift],
+  [/^(command|builtin|exec|timeout|time|bash|sh)$/, passing],
+  [/^env$/, listing(passing)],
+  [
+    /^(printenv|compgen)$/,
+    (command) => utility({ ...command, unknown: command.unknown ?? unknownInState(command.shell.state) }),
+  ],
+  [/^tee$/, (command) => (command.unknown ? utility(command) : command.run())],
+  [/^wait$/, wait],
+  [/^let$/, arithmetic],
+  [/^xargs$/, xargs],
+];
+
+const rules = new Map<string, Rule>();
+
+export function foresee(command: Command): Promise<ExecResult> | ExecResult {
+  const { name } = command;
+  if (!rules.has(name)) rules.set(name, RULES.find(([names]) => names.test(name))?.[1] ?? utility);
+  return rules.get(name)!(command);
+}

@@ -1,0 +1,54 @@
+import type { CellEnding } from '../../common/messages.js';
+import { Halt } from './cell-run.js';
+import { resultOfThrow } from './children.js';
+import { LimitError, type ControlFlow, type State } from './just-bash.js';
+import type { ScriptNode } from './nodes.js';
+import type { Shell } from './shell.js';
+
+/** After one of these, bash goes on with the next line. */
+const PASSING = /^(ArithmeticError|BraceExpansionError|BreakError|ContinueError)$/;
+
+/** Drops what belongs to one cell, and what a cell that was cut short may have left. */
+function tidy(state: State): void {
+  Object.assign(state, { groupStdin: undefined, inCondition: false, processSubstitutions: [], hashTable: new Map() });
+  // In a shell that lasts, `set -n` could never be undone.
+  state.options.noexec = false;
+}
+
+function explain(thrown: ControlFlow, status: number, line: number): CellEnding['error'] {
+  if (status === 0) return undefined;
+  if (thrown.name === 'ExitError')
+    return { name: 'ExitError', message: `The cell exited with status ${status}.`, line };
+  const message =
+    thrown.name === 'ErrexitError'
+      ? `A command failed with status ${status}, and \`set -e\` is on.`
+      : (thrown.stderr?.trimEnd().split('\n').at(-1) ?? thrown.message).replace(/^bash: /, '');
+  return { name: 'ExitError', message, line };
+}
+
+/** Runs a cell's statements and waits for its jobs. `exit` ends the cell, and the shell lives on. */
+export async function runCell(shell: Shell, { statements }: ScriptNode): Promise<CellEnding> {
+  const { run, state } = shell;
+  const ending: CellEnding = { ran: true, status: 0 };
+  for (const statement of statements) {
+    try {
+      ending.status = (await shell.executeStatement(statement)).exitCode;
+    } catch (error) {
+      const thrown = error as ControlFlow;
+      if (error instanceof LimitError || error instanceof RangeError) run.stop(thrown);
+      if (run.failure) break;
+      ending.status = shell.pass(resultOfThrow(thrown)).exitCode;
+      state.env.set('?', String((state.lastExitCode = ending.status)));
+      if (PASSING.test(thrown.name)) continue;
+      ending.error = explain(thrown, ending.status, run.line);
+      break;
+    }
+  }
+  await run.waitForJobs();
+  tidy(state);
+  const { failure, line } = run;
+  if (!failure || failure instanceof Halt) return { ...ending, line };
+  // The advice is to change an option of just-bash, which neither the model nor the host can.
+  const message = failure.message.replace(/, increase executionLimits\.\w+/, '');
+  return { ...ending, error: { name: 'LimitError', message, line } };
+}
