@@ -34,7 +34,7 @@ export function totalsOf(trace: Trace, roots: readonly Item[]): Totals {
     ms: ending === 'cut short' || !last ? trace.duration : endOf(last.span, trace),
     setbacks: met.filter((item) => item.threw || (isCell(item) && item.status === 'cancelled')).length,
     reported: sumReported(all),
-    reportedWasted: sumReported(all.filter(({ span, status }) => status === 'wasted' || 'wasted' in span.times)),
+    reportedWasted: sumReported(all.filter(({ status }) => status === 'wasted')),
   };
 }
 

@@ -20,7 +20,6 @@ export interface Summary {
   ending: RunEnding;
   /** If the run was cut short, it took at least this long. */
   totalMs: number;
-  payloads: boolean;
   /** These counts include child REPLs. */
   cells: { count: number; failed: number };
   calls: Record<Exclude<Status, 'finished' | 'failed'> | 'count' | 'threw', number>;
@@ -36,6 +35,8 @@ export interface Summary {
   estimate?: { savedMs: number; totalMs: number };
   /** The largest gain first. Each is what that change alone would add, with speculation on. */
   changes: { change: string; gainMs: number }[];
+  /** What this trace lacks that the estimates would need. */
+  caveats: string[];
 }
 
 export function summarize(trace: Trace): Summary {
@@ -63,7 +64,6 @@ export function summarize(trace: Trace): Summary {
     title: trace.title,
     ending,
     totalMs,
-    payloads: trace.payloads,
     cells: { count: cells.length, failed: threw(cells) },
     calls: {
       count: calls.length,
@@ -89,7 +89,15 @@ export function summarize(trace: Trace): Summary {
       .filter(({ gainMs }) => gainMs > totalMs * LEAST_GAIN)
       .sort((a, b) => b.gainMs - a.gainMs)
       .slice(0, CHANGES_SHOWN),
+    caveats: caveatsOf(trace),
   };
+}
+
+function caveatsOf({ payloads, version }: Trace): string[] {
+  return [
+    !payloads && 'Without payloads, a call that needs a result looks independent, so gains may be far too high.',
+    version === 1 && 'A trace of version 1 does not say which calls were made together, so savings may be too high.',
+  ].filter((caveat) => caveat !== false);
 }
 
 /** The changes that might gain something, by how much work they touch. */

@@ -36,9 +36,10 @@ function timeLines({ time, totalMs }: Summary): string[] {
   ];
 }
 
-function speculationLines({ totalMs, savedMs, mostSavedMs, wasted, estimate, calls, payloads }: Summary): string[] {
+function speculationLines({ totalMs, savedMs, mostSavedMs, wasted, estimate, calls, caveats }: Summary): string[] {
   const lines = ['Speculation (times are estimates, from replaying the trace)'];
-  if (!estimate || calls.claimed + calls.wasted > 0) {
+  const wasOn = !estimate || calls.claimed + calls.wasted > 0;
+  if (wasOn) {
     const cost = amountsText(wasted.reported);
     const waste = `${wasted.calls} ${wasted.calls === 1 ? 'call' : 'calls'}, ${formatDuration(wasted.toolMs)} of tool time`;
     lines.push(
@@ -49,14 +50,12 @@ function speculationLines({ totalMs, savedMs, mostSavedMs, wasted, estimate, cal
   if (estimate) {
     const ratio = estimate.totalMs > 0 ? ` (${(totalMs / estimate.totalMs).toFixed(1)}× sooner)` : '';
     const gain = `save ${formatDuration(estimate.savedMs)}, and the run would take ${formatDuration(estimate.totalMs)}`;
-    lines.push(`  It was off. At 'balanced' it would ${gain}${ratio}.`);
+    lines.push(`  It was ${wasOn ? 'off in some cells' : 'off'}. At 'balanced' it would ${gain}${ratio}.`);
   }
   lines.push(
     `  The most that it could have saved is ${formatDuration(Math.max(0, mostSavedMs))}, with the tools as they are declared.`,
   );
-  if (!payloads)
-    lines.push('  Without payloads a call that needs a result looks independent, so gains may be far too high.');
-  return lines;
+  return [...lines, ...caveats.map((caveat) => `  ${caveat}`)];
 }
 
 function changeLines({ changes, estimate }: Summary): string[] {
