@@ -149,6 +149,15 @@ describe.each(MAJORS)('settings of AI SDK $major', (version) => {
     expect((await ask([source])).results[0]).toMatch(/^5,a,undefined,unreadable,NotAllowedError/);
   });
 
+  test('a tool that is removed while a cell runs still needs its approval there', async () => {
+    let removing;
+    const remove = { inputSchema, execute: () => ((removing = code.setTools({ send: null })), setImmediate()) };
+    const { ask, code } = await setUp({ tools: { remove, send: { ...echo, needsApproval: true } } });
+    const { results } = await ask([`await remove({ to: '' }); await send({ to: 'a' })`]);
+    await removing;
+    expect([results[0], Object.keys(code.repl.tools)]).toEqual([expect.stringContaining('NotAllowedError'), ['remove']]);
+  });
+
   test('effectOf lets the reads of one tool start early', async () => {
     const log = [];
     const effects = { http: { effectOf: ({ to }) => (to === 'GET' ? 'read' : 'write') } };

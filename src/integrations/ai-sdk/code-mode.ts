@@ -12,9 +12,9 @@ import { wasRepaired } from './input.js';
 import { Outputs, type ReplOutput } from './outputs.js';
 import { hasGenerator } from './progress.js';
 import { followRequest, type Settings } from './request.js';
-import { bareStep, type Step } from './step.js';
+import { bareStep, own, type Step } from './step.js';
 import { Suspending, type ApprovalTools, type SuspensionStore } from './suspending.js';
-import { Toolbox } from './tools.js';
+import { sourceOf, Toolbox } from './tools.js';
 
 type OwnTools = { [REPL_TOOL]: ReplTool };
 type SuspendingTools = { [REPL_TOOL]: ReplTool<ReplOutput> } & ApprovalTools;
@@ -96,14 +96,14 @@ export async function createCodeMode(options: CodeModeOptions = {}): Promise<Cod
   if (clash) throw new TypeError(`${clash} is in both tools and replTools`);
 
   // The step whose cell is streaming or running. The prelude runs before there is one.
-  const beforeAny = bareStep(tools);
-  let active = beforeAny;
+  let active = bareStep(tools);
+  let isPrelude = true;
   const toolbox = new Toolbox(() => active);
 
   async function mayRun(call: Call): Promise<Verdict> {
     // A cell that was approved in an earlier request runs before any step has been prepared.
-    if (active !== beforeAny && !toolbox.isActive(call.tool, active, repl)) throw new Error('The tool is not active.');
-    const verdict = await judge(active, toolbox.sourceOf(call.tool), call);
+    if (!isPrelude && !toolbox.isActive(call.tool, active, repl)) throw new Error('The tool is not active.');
+    const verdict = await judge(active, sourceOf(own(isPrelude ? imported : repl.tools, call.tool)), call);
     const allowed = verdict !== 'no' && (!authorize || (await authorize(call)));
     if (allowed === true && verdict === 'yes') return suspending?.answerTo(call) ?? true;
     if (call.speculative || (allowed !== true && allowed !== 'suspend')) return false;
@@ -115,6 +115,7 @@ export async function createCodeMode(options: CodeModeOptions = {}): Promise<Cod
 
   const imported = (await toolbox.change(tools, effects)) as Record<string, Tool>;
   const repl = await createRepl({ ...replOptions, tools: { ...replTools, ...imported }, authorize: mayRun });
+  isPrelude = false;
   const cells = createStreamedCells(repl);
   const enter = (step: Step): void => void (active = step);
   const reportsProgress = (): boolean => progress ?? hasGenerator(toolbox.sources);

@@ -26,7 +26,18 @@ function describe(name: string, { description }: SdkTool, step: Step): string | 
   }
 }
 
-const toolOf = ({ definition, description }: Imported): Tool => tool({ description, ...definition });
+const sourcesByTool = new WeakMap<Tool, SdkTool>();
+
+function toolOf({ source, definition, description }: Imported): Tool {
+  const made = tool({ description, ...definition });
+  sourcesByTool.set(made, source);
+  return made;
+}
+
+/** It goes by the tool and not by its name, since a running cell keeps a tool that is being replaced, and its approval. */
+export function sourceOf(made: Tool | undefined): SdkTool | undefined {
+  return made && sourcesByTool.get(made);
+}
 
 /**
  * Keeps a REPL's tools as each step's settings would have them. It is not exported from the package: without `judge`,
@@ -51,10 +62,6 @@ export class Toolbox {
   /** Whether the REPL has such a tool, even one that is not active now. */
   has(name: string, repl: Repl): boolean {
     return Object.hasOwn(repl.tools, name) || this.#shelved.has(name);
-  }
-
-  sourceOf(name: string): SdkTool | undefined {
-    return this.#imported.get(name)?.source;
   }
 
   /** Returns the same changes for the REPL. If it throws, nothing has changed. */
@@ -86,7 +93,7 @@ export class Toolbox {
   /** Takes out the tools that the step has not made active, puts back those that it has, and renews descriptions. */
   async follow(step: Step, repl: Repl): Promise<void> {
     const changes = new Map<string, Tool | null>();
-    for (const [name, before] of [...Object.entries(repl.tools), ...this.#shelved]) {
+    for (const [name, before] of new Map([...this.#shelved, ...Object.entries(repl.tools)])) {
       const wanted = this.#renewed(name, step) ?? before;
       const active = this.isActive(name, step, repl);
       if (active) this.#shelved.delete(name);

@@ -8,8 +8,10 @@ import type { CreateParams, EffectRules, ToolDeclaration } from './params.js';
 
 /** A tool's input gets the benefit of any doubt about its schema. Here that would let a write run early. */
 function strictValidator(schema: JsonSchema): Validator {
-  const checkPattern = (key: string, value: unknown): unknown =>
-    key === 'pattern' && typeof value === 'string' ? new RegExp(value, 'u') && value : value;
+  function checkPattern(key: string, value: unknown): unknown {
+    if (key === 'pattern' && typeof value === 'string') new RegExp(value, 'u');
+    return value;
+  }
   return new Validator(JSON.parse(JSON.stringify(schema, checkPattern)) as Schema, '2020-12');
 }
 
