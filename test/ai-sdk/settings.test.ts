@@ -155,7 +155,16 @@ describe.each(MAJORS)('settings of AI SDK $major', (version) => {
     const { ask, code } = await setUp({ tools: { remove, send: { ...echo, needsApproval: true } } });
     const { results } = await ask([`await remove({ to: '' }); await send({ to: 'a' })`]);
     await removing;
-    expect([results[0], Object.keys(code.repl.tools)]).toEqual([expect.stringContaining('NotAllowedError'), ['remove']]);
+    expect([results[0], Object.keys(code.repl.tools)]).toEqual([
+      expect.stringContaining('NotAllowedError'),
+      ['remove'],
+    ]);
+  });
+
+  test.runIf(isNew)('a bash cell gives its flags to a tool, whose input is refined', async () => {
+    const { ask } = await setUp({ language: 'bash', tools: { send: echo } });
+    const experimental_refineToolInput = { send: ({ to }) => ({ to: `${to}!` }) };
+    expect((await ask(['send --to ann'], { experimental_refineToolInput })).results).toEqual(['ann!']);
   });
 
   test('effectOf lets the reads of one tool start early', async () => {

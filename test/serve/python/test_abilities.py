@@ -76,6 +76,14 @@ class AbilitiesTest(ReplTest):
         self.assertEqual(self.value(repl, source), ["old", "new", "undefined", 1])
         self.assertIn("added", repl.describe())
 
+    def test_bash_cells_call_functions_and_get_their_values(self):
+        def scale(name: str, by: float = 1.0):
+            return {"10": name, "by": by * 2}
+
+        repl = self.repl(language="bash", tools=[scale], variables={"whole": 2.0})
+        result = repl.run('scale --name a --by "$whole"')
+        self.assertEqual(result["text"], '{"10":"a","by":4}')
+
     def test_a_large_catalogue_is_searched(self):
         def weather(city: str):
             """Gives the forecast."""
