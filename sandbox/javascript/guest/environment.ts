@@ -10,7 +10,7 @@ export interface Services {
   compile(source: string, captured: string[]): string;
   clone(values: unknown[]): unknown[];
   /** What `console.log` prints for a copy of these values. */
-  format(values: unknown[]): string;
+  format(values: unknown[], options: object): string;
   encodeText(text: string): Uint8Array;
   /** `decoder` numbers a stream whose last bytes may be half a character. Returns the text, or an error's message. */
   decodeText(decoder: number, label: string, options: object, bytes: Uint8Array, stream: boolean): string | [string];

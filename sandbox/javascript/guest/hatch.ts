@@ -25,8 +25,7 @@ export class Hatch {
     const makers = this.#makers.get(home) ?? new Map<string, unknown>();
     this.#makers.set(home, makers);
     if (!makers.has(code)) {
-      const named = `${code}\n//# sourceURL=restored`;
-      const outer = home ? this.#insides.get(home)!.evaluate(named) : evaluate(named);
+      const outer = home ? this.#insides.get(home)!.evaluate(code) : evaluate(code);
       makers.set(code, (outer as (hatch: Hatch) => unknown)(this));
     }
     return makers.get(code);

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { format } from 'node:util';
+import { formatWithOptions, inspect } from 'node:util';
 import type IsolatedVm from 'isolated-vm';
 import type { Services } from '../guest/environment.js';
+import { formatLog } from '../common/format-log.js';
 import { HATCH } from '../common/marks.js';
 import { addHatch } from '../syntax/privates.js';
 import type { Ivm } from '../../process/isolated-vm.js';
@@ -66,7 +67,7 @@ export class Factory {
         }
       },
       clone: (values) => values,
-      format: (values) => format(...values),
+      format: (values, options) => formatLog({ formatWithOptions, inspect }, values, options),
       encodeText: (text) => new TextEncoder().encode(text),
       decodeText(id, label, options, bytes, stream) {
         try {

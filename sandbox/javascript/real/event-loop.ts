@@ -3,6 +3,7 @@
 // The isolate only ever runs inside a timed *entry*: starting the cell, settling a call, or firing a timer. So a loop
 // that spins after an `await` is stopped like any other, and time spent waiting for tools is not counted.
 import { limitFailure, toFailure } from '../../process/failure.js';
+import { withoutOwnFrames } from '../../process/own-frames.js';
 import { pack, unpack } from '../../process/pack.js';
 import type {
   Failure,
@@ -21,6 +22,8 @@ import { CallTraffic } from '../../process/call-traffic.js';
 import { Rejections, unhandled } from './rejections.js';
 import { CellTimers } from './cell-timers.js';
 import { Cues } from './cues.js';
+import { notesOnAwaits, type MissingAwait } from './missing-awaits.js';
+import { framesOf, placeOfFrame, usedByProgram, type Sources } from './traceback.js';
 import type { CompiledCell } from './transform.js';
 
 type Step = (timeoutMs: number) => Promise<EntryResult>;
@@ -53,6 +56,7 @@ export interface LoopContext {
   isolate: RealIsolate;
   limits: SandboxLimits;
   tools: readonly ToolShape[];
+  sources: Sources;
   send(message: FromReal): void;
   /** Work to do while the cell waits. Returns false when there is none. */
   spare(): Promise<boolean>;
@@ -80,6 +84,7 @@ export class EventLoop {
   readonly #calls = new Map<number, OpenCall>();
   readonly #traffic = new CallTraffic((congested) => this.#context.send({ type: 'congested', congested }));
   readonly #rejections = new Rejections();
+  readonly #missingAwaits: MissingAwait[];
   readonly #reply: Reply = { type: 'reply', notes: [] };
   /** The entries to make, from `#nextStep` on. */
   #steps: (Step | undefined)[] = [];
@@ -99,6 +104,8 @@ export class EventLoop {
     this.#request = request;
     this.#file = `cell-${request.cell}`;
     this.#frame = new RegExp(`\\n\\s+at (?:.*\\()?(?:async )?${this.#file}:(\\d+):(\\d+)`);
+    this.#missingAwaits = [...compiled.missingAwaits];
+    context.sources.add(this.#file, compiled.source);
     this.#cpuLeftMs = context.limits.cpuMs;
     this.#wall = new Countdown(context.limits.wallMs, () => this.stop(limitFailure('wallMs', context.limits)));
     if (!request.taped) return;
@@ -136,14 +143,15 @@ export class EventLoop {
 
     const stray = this.#reply.error ? undefined : this.#rejections.takeFirst();
     if (stray) this.#reply.error = { ...stray, message: unhandled(stray.message) };
-    this.#reply.notes!.push(...this.#rejections.notes());
+    this.#reply.notes!.push(...this.#rejections.notes(), ...notesOnAwaits(this.#missingAwaits));
+    if (this.#missingAwaits.length > 0) this.#reply.missedAwait = true;
     return { ...this.#reply, ...this.tape?.end(this.#stopped) };
   }
 
   event(event: GuestEvent): void {
-    if (event.type === 'overflow') this.#reply.overflow = { chars: event.chars, tail: event.tail };
+    if (event.type === 'overflow') this.#reply.overflow = { chars: event.chars, tail: withoutOwnFrames(event.tail) };
     // Output that was on its way when a limit struck is still the cell's.
-    else if (event.type === 'output') this.#context.send({ type: 'output', text: event.text });
+    else if (event.type === 'output') this.#context.send({ type: 'output', text: withoutOwnFrames(event.text) });
     else if (event.type === 'call-handled') this.#rejections.callHandled(event.call, event.shown);
     else if (this.#stopped) return;
     else if (event.type === 'call') this.#call(event, undefined);
@@ -154,6 +162,7 @@ export class EventLoop {
     else if (event.type === 'reading') this.#context.send({ type: 'reading', time: event.time });
     else if (event.type === 'clear') this.#timers.clear(event.id);
     else if (event.type === 'handled') this.#rejections.handled(event.message, event.stack);
+    else if (event.type === 'unawaited') this.#noteUnawaited(event.stack);
     else if (event.type === 'value') this.#keepValue(event.value);
     else if (event.type === 'ended') {
       this.#ended = true;
@@ -376,9 +385,21 @@ export class EventLoop {
     }
   }
 
+  #noteUnawaited(stack: string): void {
+    const frame = usedByProgram(stack) && framesOf(stack)[0];
+    if (frame) this.#missingAwaits.push({ place: placeOfFrame(frame, this.#file) });
+  }
+
   #locate({ name, message, stack, toolName }: Thrown): Failure {
     const [, line, column] = this.#frame.exec(stack) ?? [];
     const place = line && { line: Number(line), column: this.#compiled.column(Number(line), Number(column)) };
-    return { name, message, ...place, ...(toolName && { toolName }) };
+    const traceback = this.#context.sources.traceback(framesOf(stack), this.#file);
+    return {
+      name,
+      message: withoutOwnFrames(message),
+      ...place,
+      ...(toolName && { toolName }),
+      ...(traceback && { traceback }),
+    };
   }
 }

@@ -43,6 +43,8 @@ export interface IsolateListener {
   block(event: GuestEvent): Promise<Outcome<unknown> | undefined>;
   /** The running cell's. */
   tape(): Tape | undefined;
+  /** A function is being made again from this source. Gives the file that its frames are to name. */
+  restoring(source: string): string;
   /** Only killing the process will free the isolate's thread, which has run past this limit. */
   stuck(limit: 'cpuMs' | 'memoryMb'): void;
 }
@@ -87,10 +89,12 @@ export class RealIsolate {
       this.#watchdog.start(this.#timeoutMs);
       return factory.copy(outcome);
     });
+    const compile = (source: string, captured: string[]): string =>
+      `${compileStored(source, captured)}\n//# sourceURL=${this.#listener.restoring(source)}`;
     this.#context = await isolate.createContext();
     const installed = await factory.load(isolate, this.#context, 'real', GUEST_GLUE, [
       factory.copy(config),
-      factory.services(compileStored, (services) => tapeServices(services, () => this.#listener.tape())),
+      factory.services(compile, (services) => tapeServices(services, () => this.#listener.tape())),
       post,
       block,
       checkedPost,

@@ -4,7 +4,7 @@ import { fullAncestor, simple } from 'acorn-walk';
 import type { ReadsRequest, SandboxLimits } from '../../process/protocol.js';
 import type { Encoded, StateRecord } from '../../process/state.js';
 import { normalize } from '../syntax/normalize.js';
-import { parseCell } from '../syntax/parse.js';
+import { parseCell } from '../syntax/cell.js';
 import { Scopes, identifierOf, kindOf } from '../syntax/scopes.js';
 import { readStored } from '../syntax/stored.js';
 

@@ -12,8 +12,10 @@ import { HiddenNames } from './hidden-names.js';
 import { withHint } from './hints.js';
 import { RealIsolate } from './isolate.js';
 import { EventLoop } from './event-loop.js';
+import { AwaitCheck } from './missing-awaits.js';
 import { namesRead } from './reads.js';
 import { restoreSteps } from './restoring.js';
+import { Sources } from './traceback.js';
 import { compileCell, type CompiledCell } from './transform.js';
 
 /** How long an aborted cell may go on computing before its isolate is given up for the last checkpoint. */
@@ -26,6 +28,8 @@ function lexicalNames(declared: [string, VariableKind][]): string[] {
 /** One JavaScript REPL's side of the real process. */
 export class RealRepl extends RealPeer {
   readonly #factory: Factory;
+  readonly #sources = new Sources();
+  readonly #awaits = new AwaitCheck();
   #config!: SandboxConfig;
   #isolate!: RealIsolate;
   #hidden!: HiddenNames;
@@ -89,6 +93,7 @@ export class RealRepl extends RealPeer {
       event: (event) => this.#event(event),
       block: async (event) => this.#run?.block(event),
       tape: () => this.#run?.tape,
+      restoring: (source) => this.#sources.addRestored(source),
       stuck: (limit) =>
         this.lose(`${limitFailure(limit, config.limits).message} It would not stop, so its process was killed.`, true),
     });
@@ -158,7 +163,9 @@ export class RealRepl extends RealPeer {
 
   async #compile(source: string): Promise<CompiledCell> {
     const { limits, tools } = this.#config;
-    const compiled = compileCell(source, limits, this.#known);
+    const compiled = compileCell(source, limits, this.#known, (program, scopes) =>
+      this.#awaits.check(program, scopes, tools, this.#known),
+    );
     await this.#isolate.declare(lexicalNames(compiled.declared));
     this.#holdsTools ||= ['tools', 'globalThis', ...tools.map(({ name }) => name)].some((name) =>
       compiled.retained.has(name),
@@ -190,6 +197,7 @@ export class RealRepl extends RealPeer {
         isolate: this.#isolate,
         limits,
         tools,
+        sources: this.#sources,
         send: this.send,
         spare: () => this.copySlice(),
         overran: (message) => this.giveUpSoon(message),

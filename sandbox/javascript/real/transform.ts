@@ -12,14 +12,15 @@ import { FailureError } from '../../process/failure.js';
 import { CAPTURED, FIELD_KEYS, HOISTED, HOME, PARENT, RUNTIME, STRICT, mark } from '../common/marks.js';
 import type { SandboxLimits } from '../../process/protocol.js';
 import type { VariableKind } from '../../process/state.js';
+import { parseCell } from '../syntax/cell.js';
 import { Edits } from '../syntax/edits.js';
 import { boundNames, entryFunction, isFunction, unexported, type TopLevel } from '../syntax/nodes.js';
 import { normalize } from '../syntax/normalize.js';
-import { parseCell, placeOf } from '../syntax/parse.js';
+import { placeOf } from '../syntax/parse.js';
 import { Scopes, identifierOf, kindOf, within } from '../syntax/scopes.js';
 import { readStored } from '../syntax/stored.js';
-import { typedColumn } from '../syntax/typescript.js';
 import { watchCatches } from './catches.js';
+import type { MissingAwait } from './missing-awaits.js';
 import { mayPatch } from './patches.js';
 import { tagClosures } from './tag.js';
 
@@ -31,6 +32,9 @@ export interface CompiledCell {
   retained: Set<string>;
   /** The cell might change a built-in or a tool, which is then worth looking for. */
   patches: boolean;
+  /** The cell as the model wrote it, without any fence. */
+  source: string;
+  missingAwaits: MissingAwait[];
   /** The model's column for a place in `code`. Both count from 1. */
   column(line: number, column: number): number;
 }
@@ -170,9 +174,14 @@ function retainedNames(program: Program, scopes: Scopes): Set<string> {
 }
 
 /** Throws a `FailureError` for a cell that cannot run. */
-export function compileCell(written: string, limits: SandboxLimits, known: ReadonlySet<string>): CompiledCell {
+export function compileCell(
+  written: string,
+  limits: SandboxLimits,
+  known: ReadonlySet<string>,
+  checkAwaits: (program: Program, scopes: Scopes) => [offset: number, problem?: string][],
+): CompiledCell {
   const source = normalize(written);
-  const { program, code, typed } = parseCell(source, limits, known);
+  const { program, code, column: writtenColumn } = parseCell(source, limits, known);
   refuseImports(program, code);
   const scopes = new Scopes(program);
   const edits = new Edits(code);
@@ -199,10 +208,15 @@ export function compileCell(written: string, limits: SandboxLimits, known: Reado
     declared: scopes.declared.map((variable) => [variable.name, KINDS[kindOf(variable)!] ?? 'global']),
     retained: retainedNames(program, scopes),
     patches: mayPatch(program, scopes, code, known),
+    source,
+    missingAwaits: checkAwaits(program, scopes).map(([offset, problem]) => ({
+      place: `line ${placeOf(code, offset).line}`,
+      problem,
+    })),
     column(line, column) {
       const lineStart = (head + body).split('\n', line - 1).reduce((offset, text) => offset + text.length + 1, 0);
       const plain = placeOf(code, edits.original(Math.max(0, lineStart + column - 1 - head.length))).column;
-      return typed ? typedColumn(source, line, plain - 1) + 1 : plain;
+      return writtenColumn(line, plain);
     },
   };
 }

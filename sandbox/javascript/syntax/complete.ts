@@ -7,8 +7,8 @@
 //     for (const doc of docs) { notes.push(await llm(doc) /*cut*/ )}
 //
 // The comment tells the transform which closers were supplied. It survives the removal of types, as offsets do not.
-import { tokTypes, tokenizer, type Token, type TokenType } from 'acorn';
-import { ACORN_OPTIONS, CLOSERS, OPENERS } from './parse.js';
+import { tokTypes, type TokenType } from 'acorn';
+import { CLOSERS, OPENERS, readTokens } from './parse.js';
 
 export const CUT = '/*$sptc:cut*/';
 
@@ -56,16 +56,6 @@ function closers(open: Open | undefined): string {
 }
 
 /** The tokens up to the first that is unfinished or wrong. */
-function readTokens(text: string): Token[] {
-  const tokens: Token[] = [];
-  try {
-    for (const token of tokenizer(text, ACORN_OPTIONS)) tokens.push(token);
-  } catch {
-    // An open string, comment or template.
-  }
-  return tokens;
-}
-
 /** The last few places where the tail may be cut, latest first. `undefined` if it closes more than it opens. */
 export function findCuts(text: string): Cut[] | undefined {
   const tokens = readTokens(text);

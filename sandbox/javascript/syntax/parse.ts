@@ -1,10 +1,6 @@
-import { getLineInfo, parse, tokTypes, type Options, type Program, type Token } from 'acorn';
+import { getLineInfo, parse, tokenizer, tokTypes, type Options, type Program, type Token } from 'acorn';
 import { full } from 'acorn-walk';
-import { FailureError, limitFailure } from '../../process/failure.js';
-import type { SandboxLimits } from '../../process/protocol.js';
-import { adviceFor } from './advice.js';
 import { boundNames } from './nodes.js';
-import { stripTypes, typedColumn } from './typescript.js';
 
 export const ACORN_OPTIONS: Options = {
   ecmaVersion: 'latest',
@@ -19,14 +15,6 @@ export const CLOSERS = new Set([tokTypes.parenR, tokTypes.bracketR, tokTypes.bra
 
 const TYPE_NAMES = /^(string|number|boolean|any|unknown|object|bigint|never|Record)$/;
 
-export interface Parsed {
-  program: Program;
-  /** The JavaScript that `program` describes. It has the lines of the source. */
-  code: string;
-  /** The source was TypeScript. */
-  typed: boolean;
-}
-
 /** An offset as the model would count it: line and column from 1. */
 export function placeOf(text: string, offset: number): { line: number; column: number } {
   const { line, column } = getLineInfo(text, offset);
@@ -35,6 +23,17 @@ export function placeOf(text: string, offset: number): { line: number; column: n
 
 export function parseJavaScript(code: string, onToken?: (token: Token) => void): Program {
   return parse(code, { ...ACORN_OPTIONS, onToken });
+}
+
+/** The tokens of a text, as far as it has any. */
+export function readTokens(text: string): Token[] {
+  const tokens: Token[] = [];
+  try {
+    for (const token of tokenizer(text, ACORN_OPTIONS)) tokens.push(token);
+  } catch {
+    // An open string, comment or template.
+  }
+  return tokens;
 }
 
 /** Parses code that was cut from its place, where a class around it may have declared private names. */
@@ -58,63 +57,4 @@ export function hasTypeArguments(program: Program, code: string, known?: Readonl
     if (node.right.type === 'Identifier' && TYPE_NAMES.test(node.right.name)) suspects.push(node.right.name);
   });
   return suspects.some((name) => !declared.has(name) && !known?.has(name));
-}
-
-function nestingGuard(limits: SandboxLimits, code: string): (token: Token) => void {
-  let depth = 0;
-  return ({ type, start }) => {
-    if (CLOSERS.has(type)) depth--;
-    if (OPENERS.has(type) && ++depth > limits.nestingDepth) {
-      throw new FailureError({ ...limitFailure('nestingDepth', limits), ...placeOf(code, start) });
-    }
-  };
-}
-
-interface Rejection {
-  message: string;
-  line: number;
-  column: number;
-  advice?: () => string | undefined;
-}
-
-function rejection(error: unknown, text: string): Rejection {
-  if (error instanceof FailureError) throw error;
-  const { message, pos = 0 } = error as { message: string; pos?: number };
-  if (message.startsWith('Not enough stack space')) throw new RangeError(message);
-  return {
-    message: message.replace(/ \(\d+:\d+\)$/, ''),
-    ...placeOf(text, pos),
-    advice: () => adviceFor(message, text, pos),
-  };
-}
-
-/**
- * Parses a whole cell, as JavaScript if it is valid JavaScript and otherwise as TypeScript. When it is neither, the
- * error is that of the reading which got further. Throws a `FailureError`.
- */
-export function parseCell(source: string, limits: SandboxLimits, known: ReadonlySet<string>): Parsed {
-  let plain: Rejection = { message: '', line: 0, column: 0 };
-  try {
-    const program = parseJavaScript(source, nestingGuard(limits, source));
-    if (!hasTypeArguments(program, source, known)) return { program, code: source, typed: false };
-  } catch (error) {
-    plain = rejection(error, source);
-  }
-  let code: string | undefined;
-  try {
-    code = stripTypes(source);
-    return { program: parseJavaScript(code, nestingGuard(limits, code)), code, typed: true };
-  } catch (error) {
-    const typed = rejection(error, code ?? source);
-    if (code !== undefined) typed.column = typedColumn(source, typed.line, typed.column - 1) + 1;
-    const further = (typed.line - plain.line || typed.column - plain.column) > 0;
-    const { message, line, column, advice } = further ? typed : plain;
-    const remedy = advice?.();
-    throw new FailureError({
-      name: 'SyntaxError',
-      message: remedy ? `${message.replace(/\.?$/, '.')} ${remedy}` : message,
-      line,
-      column,
-    });
-  }
 }

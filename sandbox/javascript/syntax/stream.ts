@@ -2,9 +2,10 @@
 // completed and parsed again as it grows. Without semicolons, only the token after a statement closes it.
 import type { Program } from 'acorn';
 import { CUT, findCuts } from './complete.js';
+import { asLiteral, endsWithLiteral, findFinalBraces, LITERAL_PREFIX } from './literal.js';
 import type { TopLevel } from './nodes.js';
 import { normalize } from './normalize.js';
-import { hasTypeArguments, parseJavaScript } from './parse.js';
+import { hasTypeArguments, parseJavaScript, readTokens } from './parse.js';
 import { stripTypes } from './typescript.js';
 
 /** One top-level statement. Offsets in `node` are in `code`. It starts on line `line` of the cell. */
@@ -22,6 +23,8 @@ interface Reading {
   typed: boolean;
   /** The parser supplied something. */
   completed: boolean;
+  /** The last statement was made an object literal, so it ends later in `code` than in the source. */
+  literal?: boolean;
 }
 
 /** The start of a function that is about to be called: `await (async () => {`, and the like. */
@@ -84,7 +87,7 @@ export class CellStream {
     for (const [attempt, { offset, endings, sealed }] of cuts.entries()) {
       const whole = ended && attempt === 0;
       const texts = endings.map((ending) => tail.slice(0, offset) + (whole ? '' : CUT + ending));
-      const reading = this.#parseAny(texts);
+      const reading = this.#parseAny(texts) ?? this.#parseLiteral(texts[0]!);
       if (!reading) continue;
       if (reading.typed && !this.#typed) {
         this.#typed = true;
@@ -133,7 +136,14 @@ export class CellStream {
     return undefined;
   }
 
-  #accept({ program, code, typed, completed }: Reading, source: string, sealed: boolean): void {
+  /** Braces that are valid as a block make the same calls as the object would, so only the others need this. */
+  #parseLiteral(text: string): Reading | undefined {
+    const offset = findFinalBraces(text, readTokens(text));
+    const reading = offset === undefined ? undefined : this.#parseAny([asLiteral(text, offset)]);
+    return reading && endsWithLiteral(reading.program) ? { ...reading, literal: true } : undefined;
+  }
+
+  #accept({ program, code, typed, completed, literal }: Reading, source: string, sealed: boolean): void {
     const marker = code.lastIndexOf(CUT);
     const cut = marker < 0 ? code.length : marker;
     const nodes = program.body.filter((node) => node.start < cut);
@@ -150,7 +160,8 @@ export class CellStream {
 
     // Offsets in stripped TypeScript are not those of the source, so it advances only when the whole tail is closed.
     const typedAdvance = lastIsClosed && !completed && (sealed || source.endsWith(';'));
-    const advance = typed ? (typedAdvance ? source.length : 0) : (closed.at(-1)?.end ?? 0);
+    const end = (closed.at(-1)?.end ?? 0) - (literal && lastIsClosed ? LITERAL_PREFIX.length : 0);
+    const advance = typed ? (typedAdvance ? source.length : 0) : end;
     this.#closedInTail = advance > 0 ? 0 : Math.max(this.#closedInTail, closed.length);
     this.#advance(source.slice(0, advance));
   }

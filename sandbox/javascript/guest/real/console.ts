@@ -1,3 +1,7 @@
+import { withoutOwnFrames } from '../../../process/own-frames.js';
+import type { SandboxConfig } from '../../../process/protocol.js';
+import { readableInspection } from '../../../process/readable.js';
+import { formatLog } from '../../common/format-log.js';
 import { table, type Globals, type Services } from '../environment.js';
 import type { Post } from './guest-events.js';
 import { isPlainData } from './plain.js';
@@ -9,11 +13,6 @@ const LOGGERS = ['log', 'info', 'debug', 'warn', 'error', 'trace', 'table', 'gro
 const SILENT = ['groupEnd', 'clear'];
 const NativePromise = Promise;
 
-/** Drops the frames of the runtime, which say nothing about the program. */
-export function ownFrames(text: string): string {
-  return text.replace(/\n\s+at [^\n]*?(?:sptc:|<isolated-vm)[^\n]*?\)?(?= \{\n|,?\n|$)/g, '');
-}
-
 function printsAsItself(value: unknown): boolean {
   return typeof value === 'number' ? 1 / value !== -Infinity : typeof value === 'boolean' || value == null;
 }
@@ -24,16 +23,24 @@ export class Output {
   readonly #formatCopy: Services['format'];
   readonly #post: Post;
   readonly #limit: number;
+  readonly #options: object;
   readonly #isMuted: () => boolean;
   #printer: Printer | undefined;
   #chars = 0;
   #tail = '';
 
-  constructor(load: () => Printer, formatCopy: Services['format'], post: Post, limit: number, isMuted: () => boolean) {
+  constructor(
+    load: () => Printer,
+    formatCopy: Services['format'],
+    post: Post,
+    limits: SandboxConfig['limits'],
+    isMuted: () => boolean,
+  ) {
     this.#load = load;
     this.#formatCopy = formatCopy;
     this.#post = post;
-    this.#limit = limit;
+    this.#limit = limits.outputChars;
+    this.#options = { depth: limits.logDepth, maxArrayLength: limits.logItems, maxStringLength: null };
     this.#isMuted = isMuted;
   }
 
@@ -57,7 +64,9 @@ export class Output {
   }
 
   print(value: unknown, options?: object): string {
-    return this.#withPrinter([value], (printer) => printer.inspect(value, options));
+    return this.#withPrinter([value], (printer) =>
+      readableInspection(printer.inspect(value, { ...this.#options, ...options })),
+    );
   }
 
   /** Ends a cell's output. */
@@ -78,10 +87,10 @@ export class Output {
         // An isolate cannot look inside a promise.
         Object.defineProperty(NativePromise.prototype, this.#printer.inspect.custom, { value: () => PROMISE_HINT });
       }
-      return ownFrames(use(this.#printer));
+      return withoutOwnFrames(use(this.#printer));
     } catch {
       // The program has patched a built-in that the printer needs. Outside, data still prints, without its classes.
-      return this.#formatCopy(values);
+      return this.#formatCopy(values, this.#options);
     }
   }
 
@@ -91,8 +100,8 @@ export class Output {
       const part = parts[i];
       if (typeof part === 'string' ? i === 0 && parts.length > 1 && part.includes('%') : !printsAsItself(part)) {
         // Loading the printer takes longer than most cells do.
-        if (isPlainData(parts)) return this.#formatCopy(parts);
-        return this.#withPrinter(parts, (printer) => printer.formatWithOptions({}, ...parts));
+        if (isPlainData(parts)) return this.#formatCopy(parts, this.#options);
+        return this.#withPrinter(parts, (printer) => formatLog(printer, parts, this.#options));
       }
       text += i > 0 ? ` ${part}` : `${part}`;
     }

@@ -25,6 +25,8 @@ export type GuestEvent =
   /** A call's failure has been handled. It is `shown` if the program was given the error. */
   | { type: 'call-handled'; call: number; shown: boolean }
   | { type: 'handled'; message: string | undefined; stack: string | undefined }
+  /** A promise has been used as if it were its result. */
+  | { type: 'unawaited'; stack: string }
   | { type: 'value'; value: unknown }
   | { type: 'overflow'; chars: number; tail: string };
 

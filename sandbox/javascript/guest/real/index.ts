@@ -37,6 +37,7 @@ import {
 } from './tags.js';
 import { Timers } from './timers.js';
 import { Toolbox } from './toolbox.js';
+import { watchPromiseUses } from './unawaited.js';
 import { Variables } from './variables.js';
 
 export { carriesObject, isSimpleCall } from './guest-events.js';
@@ -114,7 +115,7 @@ export function install(
     () => loadScript(services, roots, 'inspect'),
     services.format,
     (event) => (getting && event.type === 'output' ? (unheard += event.text) : post(event)),
-    config.limits.outputChars,
+    config.limits,
     () => (replaying &&= stillReplaying ||= ask({ type: 'replaying' }) === true),
   );
   const clock = new TapedClock({
@@ -140,7 +141,8 @@ export function install(
     },
   );
 
-  const describe = (thrown: unknown): Thrown => describeThrown(thrown, (part) => output.print(part));
+  const describe = (thrown: unknown): Thrown =>
+    describeThrown(thrown, (part) => output.print(part), config.limits.outputChars);
 
   const deliver = (): void => {
     stillReplaying = false;
@@ -150,7 +152,10 @@ export function install(
     try {
       send({ type: 'value', value: urlsAsText(result, subject.web) });
     } catch {
-      send({ type: 'value', value: output.print(result) });
+      send({
+        type: 'value',
+        value: output.print(result, { depth: config.limits.valueDepth, maxArrayLength: config.limits.valueItems }),
+      });
     }
   };
 
@@ -161,6 +166,7 @@ export function install(
   };
 
   watchClock((time) => clock.read(time), noteReading);
+  const resetPromiseUses = watchPromiseUses(post);
   installTagging();
   handlers.install();
   define(Math, 'random', { random: () => random(seed, draws++) }.random);
@@ -199,6 +205,7 @@ export function install(
       clock.start(taping);
       halted = getting = hasReadClock = false;
       handlers.watch(false);
+      resetPromiseUses();
       seed = cellSeed;
       draws = readings = 0;
       output.reset();
