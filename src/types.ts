@@ -497,7 +497,10 @@ export interface Repl<Caller = unknown> extends AsyncDisposable {
   setTools(changes: Readonly<Record<string, Tool<unknown, unknown, Caller> | null>>): Promise<void>;
   /** Says that something outside the REPL changed these resources. Default: everything. */
   invalidate(resources?: readonly string[]): void;
-  /** Instructions for the model, and TypeScript declarations of the tools. The same text every time. */
+  /**
+   * Instructions for the model, declarations of the tools, the names, types and sizes of the `variables`, the helpers of
+   * the `prelude`, and the output limit. Only `setTools` changes the text, so a prompt cache holds.
+   */
   describe(): string;
   /** The state, as bytes for the `snapshot` option. */
   snapshot(): Promise<Uint8Array>;

@@ -4,6 +4,7 @@ import type { SandboxConfig, ToolParameters } from '../../sandbox/process/protoc
 import type { Rule } from '../common/check.js';
 import type { LanguageName, Tool } from '../types.js';
 import type { AgentDialect } from './agent-dialect.js';
+import type { Definition } from './supplied.js';
 
 /** New text is a `call` if its statement names a tool, `inert` if it closes no statement and cannot reach one, and otherwise `code`. */
 export type TextTrigger = 'call' | 'code' | 'inert';
@@ -43,6 +44,8 @@ export interface Language {
   describe(tools: Readonly<Record<string, Tool>>): string;
   /** The declarations alone, in this order, as the result of a search gives them. */
   declare(tools: readonly (readonly [name: string, tool: Tool])[]): string;
+  /** What a prelude defines, for the description. */
+  definitionsIn?(prelude: string): Definition[];
   /** A value as the language prints it, for a person to read. It need not go on past `chars` characters. */
   show(value: unknown, chars: number): string;
   /** For a REPL with these tools, a function that makes each cell's scanner. */

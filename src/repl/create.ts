@@ -7,6 +7,7 @@ import { warnIfRejected } from '../common/awaitable.js';
 import { check, ofType, strings } from '../common/check.js';
 import { languageNamed } from '../languages/index.js';
 import type { Language } from '../languages/language.js';
+import { describeSupplied } from '../languages/supplied.js';
 import type { Cell, CellOptions, Repl, ReplOptions } from '../types.js';
 import type { OpenCell } from './cell.js';
 import { Engine } from './engine.js';
@@ -31,6 +32,7 @@ function packVariables(variables: Record<string, unknown>): Packed {
 
 function expose(engine: Engine, supervisor: Supervisor, language: Language, options: ReplOptions): Repl {
   const budgets = resolveBudgets(options.speculation);
+  const supplied = describeSupplied(language, options, engine.host.limits.outputChars);
   // A resumed cell has the number that it had, which its functions' stack frames keep.
   let lastCell = Math.max(0, (engine.suspension?.recording.cell ?? 0) - 1);
   let disposal: Promise<void> | undefined;
@@ -108,7 +110,7 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
       if (resources !== undefined) check('The resources of repl.invalidate', resources, strings);
       engine.host.scope.announce({ resources, cause: { kind: 'invalidate' } });
     },
-    describe: () => language.describe(engine.toolset.declared),
+    describe: () => `${language.describe(engine.toolset.declared)}\n\n${supplied()}`,
     async snapshot() {
       supervisor.checkOpen();
       return encodeSnapshot(await engine.checkpoint(), language.name);

@@ -113,7 +113,7 @@ describe('errors', () => {
       'try: fail()\nexcept ToolError as error: seen = [str(error), error.name, error.code, error.tool_name]\nseen';
     expect(await valueOf(repl, source)).toEqual(['no such file', 'RangeError', 'ENOENT', 'fail']);
     expect(await repl.run('\nfail()')).toMatchObject({
-      error: { name: 'ToolError', message: 'no such file', toolName: 'fail', line: 2 },
+      error: { name: 'FileNotFoundError', message: 'no such file', toolName: 'fail', line: 2 },
       notes: [],
     });
     expect((await repl.run('search("a", query="b")')).error).toMatchObject({ name: 'TypeError', message: /multiple/ });
@@ -155,7 +155,7 @@ JSONDecodeError: Expecting value: line 1 column 1 (char 0) (line 2)`);
     ['from multiprocessing.dummy import Pool\nPool(2)', 'use concurrent.futures.ThreadPoolExecutor'],
     ['import concurrent.futures as f\nf.ProcessPoolExecutor()', 'use concurrent.futures.ThreadPoolExecutor'],
     ['import datetime\necho(datetime.datetime.now())', 'Use isoformat()'],
-    ['fail()', 'The tool failed with RangeError.\nToolError: no such file'],
+    ['fail()', 'The tool failed with RangeError.\nFileNotFoundError: no such file'],
   ])('%j is told what is wrong', async (source, advice) => {
     const text = formatResult(await repl.run(source));
     expect(text).toContain(advice);

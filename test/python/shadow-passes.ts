@@ -1,5 +1,6 @@
 // Talks to a Python shadow's process as the host would, with no real REPL, tools or clock in between.
 import { afterAll } from 'vitest';
+import { toFailure } from '../../sandbox/process/failure.js';
 import { pack, unpack } from '../../sandbox/process/pack.js';
 import { python } from '../../dist/src/languages/python/index.js';
 import { openChannel } from '../../dist/src/repl/sandbox/channel.js';
@@ -43,9 +44,7 @@ export function useShadow() {
         ['f', 'g'].map((tool) => ({
           call: { tool, args: pack([input]) },
           from: 0,
-          outcomes: [
-            value instanceof Error ? { error: { name: 'Error', message: value.message } } : { value: pack(value) },
-          ],
+          outcomes: [value instanceof Error ? { error: toFailure(value) } : { value: pack(value) }],
         })),
       );
       const cells = [{ id, from: length, text, ended, seed: 1, readings, level, reachesTools: true }];

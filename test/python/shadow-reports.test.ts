@@ -76,6 +76,12 @@ test('a failure is raised where the call is', async () => {
   expect((await openCell()({ text, ended: true, results: { a: new Error('no') } })).calls).toBe('a no');
 });
 
+test("a failure with a file's code is the matching OSError", async () => {
+  const text = 'try:\n f("a")\nexcept PermissionError:\n f("b")\nexcept FileNotFoundError as error:\n f(error.code)';
+  const results = { a: Object.assign(new Error('no'), { code: 'ENOENT' }) };
+  expect((await openCell()({ text, ended: true, results })).calls).toBe('a ENOENT');
+});
+
 test('a write names the fields that are unknown', async () => {
   const { wants } = await once('save(path="p", text=f("a"))');
   expect(wants[1]).toMatchObject({ args: [{ path: 'p' }], unknownFields: ['text'] });

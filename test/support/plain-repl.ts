@@ -3,7 +3,7 @@
 // and the benchmarks time it.
 import { format } from 'node:util';
 import { compileFunction } from 'node:vm';
-import { parse, type Node, type Pattern } from 'acorn';
+import { parse, type Node, type Options, type Pattern } from 'acorn';
 
 export interface PlainResult {
   output: string;
@@ -56,12 +56,21 @@ function namesIn(pattern: Pattern | null): string[] {
   }
 }
 
+function isObjectLiteral(source: string, options: Options): boolean {
+  try {
+    return /^\s*{/.test(source) && parse(`(${source}\n)`, options).body.length === 1;
+  } catch {
+    return false;
+  }
+}
+
 /**
  * Makes a cell the body of a function that returns its last expression, or calls it if it is an arrow function.
  * With `persist`, top-level declarations become assignments to `names`: `const a = 1; a` gives `(a = 1); return (a)`.
  */
 function asFunctionBody(source: string, persist: boolean): { body: string; names: string[] } {
   const options = { ecmaVersion: 'latest', allowAwaitOutsideFunction: true, allowReturnOutsideFunction: true } as const;
+  if (isObjectLiteral(source, options)) return { body: `return (${source}\n)`, names: [] };
   const nodes = parse(source, options).body;
   const text = ({ start, end }: Node): string => source.slice(start, end);
   const names: string[] = [];

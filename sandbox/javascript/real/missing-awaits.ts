@@ -3,10 +3,12 @@
 //     if (exists(path)) …        read(path) === ''        { ...load() }        paths.filter(async (path) => …)
 //
 // Only what is certainly a promise counts: a call of a tool or of an async function, or a constant that holds one.
-import type { AnyNode, CallExpression, Identifier, Program } from 'acorn';
+import type { AnyNode, CallExpression, Identifier } from 'acorn';
 import { fullAncestor } from 'acorn-walk';
 import type { ToolShape } from '../../process/protocol.js';
+import type { Parsed } from '../syntax/cell.js';
 import { isFunction } from '../syntax/nodes.js';
+import { placeOf } from '../syntax/parse.js';
 import { kindOf, type Scopes, type Variable } from '../syntax/scopes.js';
 
 const MAX_NOTES = 3;
@@ -83,11 +85,11 @@ export class AwaitCheck {
 
   /** `known` are the variables of earlier cells, which hide tools. */
   check(
-    program: Program,
+    { program, code }: Pick<Parsed, 'program' | 'code'>,
     scopes: Scopes,
     tools: readonly ToolShape[],
     known: ReadonlySet<string>,
-  ): [offset: number, problem?: string][] {
+  ): MissingAwait[] {
     const declared = new Map(scopes.declared.map((variable) => [variable.name, variable]));
     for (const [name, variable] of declared)
       this.#helpers[isAsyncFunction(fixedValue(variable)) ? 'add' : 'delete'](name);
@@ -122,6 +124,8 @@ export class AwaitCheck {
       const problem = node.type === 'CallExpression' && callbackProblem(node, ancestors, isAsync);
       if (problem) found.push([node.start, problem]);
     });
-    return found.slice(0, MAX_NOTES);
+    return found
+      .slice(0, MAX_NOTES)
+      .map(([offset, problem]) => ({ place: `line ${placeOf(code, offset).line}`, problem }));
   }
 }

@@ -163,9 +163,7 @@ export class RealRepl extends RealPeer {
 
   async #compile(source: string): Promise<CompiledCell> {
     const { limits, tools } = this.#config;
-    const compiled = compileCell(source, limits, this.#known, (program, scopes) =>
-      this.#awaits.check(program, scopes, tools, this.#known),
-    );
+    const compiled = compileCell(source, limits, this.#known, tools, this.#awaits);
     await this.#isolate.declare(lexicalNames(compiled.declared));
     this.#holdsTools ||= ['tools', 'globalThis', ...tools.map(({ name }) => name)].some((name) =>
       compiled.retained.has(name),

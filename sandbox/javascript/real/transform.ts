@@ -10,7 +10,7 @@ import type { AnyNode, Program, VariableDeclaration } from 'acorn';
 import { ancestor, full } from 'acorn-walk';
 import { FailureError } from '../../process/failure.js';
 import { CAPTURED, FIELD_KEYS, HOISTED, HOME, PARENT, RUNTIME, STRICT, mark } from '../common/marks.js';
-import type { SandboxLimits } from '../../process/protocol.js';
+import type { SandboxLimits, ToolShape } from '../../process/protocol.js';
 import type { VariableKind } from '../../process/state.js';
 import { parseCell } from '../syntax/cell.js';
 import { Edits } from '../syntax/edits.js';
@@ -20,7 +20,7 @@ import { placeOf } from '../syntax/parse.js';
 import { Scopes, identifierOf, kindOf, within } from '../syntax/scopes.js';
 import { readStored } from '../syntax/stored.js';
 import { watchCatches } from './catches.js';
-import type { MissingAwait } from './missing-awaits.js';
+import { AwaitCheck, type MissingAwait } from './missing-awaits.js';
 import { mayPatch } from './patches.js';
 import { tagClosures } from './tag.js';
 
@@ -178,7 +178,8 @@ export function compileCell(
   written: string,
   limits: SandboxLimits,
   known: ReadonlySet<string>,
-  checkAwaits: (program: Program, scopes: Scopes) => [offset: number, problem?: string][],
+  tools: readonly ToolShape[] = [],
+  awaits = new AwaitCheck(),
 ): CompiledCell {
   const source = normalize(written);
   const { program, code, column: writtenColumn } = parseCell(source, limits, known);
@@ -209,10 +210,7 @@ export function compileCell(
     retained: retainedNames(program, scopes),
     patches: mayPatch(program, scopes, code, known),
     source,
-    missingAwaits: checkAwaits(program, scopes).map(([offset, problem]) => ({
-      place: `line ${placeOf(code, offset).line}`,
-      problem,
-    })),
+    missingAwaits: awaits.check({ program, code }, scopes, tools, known),
     column(line, column) {
       const lineStart = (head + body).split('\n', line - 1).reduce((offset, text) => offset + text.length + 1, 0);
       const plain = placeOf(code, edits.original(Math.max(0, lineStart + column - 1 - head.length))).column;

@@ -84,30 +84,43 @@ function attempt(source: string, limits: SandboxLimits, known: ReadonlySet<strin
   }
 }
 
-/** Reads the braces at `offset` as an object literal. Columns stay those of the source. */
-function attemptLiteral(
-  source: string,
-  offset: number,
-  limits: SandboxLimits,
-  known: ReadonlySet<string>,
-): Parsed | Failure {
-  const start = placeOf(source, offset);
-  const unshift = (line: number, column: number): number =>
+/** Gives the columns of a text for those of its `asLiteral`. */
+function unshifter(text: string, offset: number): Parsed['column'] {
+  const start = placeOf(text, offset);
+  return (line, column) =>
     line === start.line && column > start.column ? Math.max(start.column, column - LITERAL_PREFIX.length) : column;
-  const reading = attempt(asLiteral(source, offset), limits, known);
-  if (!('program' in reading)) return { ...reading, column: unshift(reading.line!, reading.column!) };
-  return { ...reading, column: (line, column) => unshift(line, reading.column(line, column)) };
+}
+
+/** A final block is read again, but not as TypeScript, which would take the call in `{ save(x) }` for a signature. */
+function preferLiteral(written: Parsed): Parsed {
+  const last = lastStatement(written.program);
+  if (last?.type !== 'BlockStatement') return written;
+  const code = asLiteral(written.code, last.start);
+  const unshift = unshifter(written.code, last.start);
+  try {
+    const program = parseJavaScript(code);
+    if (endsWithLiteral(program))
+      return { program, code, column: (line, column) => written.column(line, unshift(line, column)) };
+  } catch {
+    // It is only a block.
+  }
+  return written;
 }
 
 /** Parses a whole cell, whose last statement may be an object literal (see literal.ts). Throws a `FailureError`. */
 export function parseCell(source: string, limits: SandboxLimits, known: ReadonlySet<string>): Parsed {
   const written = attempt(source, limits, known);
-  if ('program' in written && lastStatement(written.program)?.type !== 'BlockStatement') return written;
+  if ('program' in written) return preferLiteral(written);
   const offset = findFinalBraces(source, readTokens(source));
-  const literal = offset === undefined ? undefined : attemptLiteral(source, offset, limits, known);
-  if (literal && 'program' in literal && endsWithLiteral(literal.program)) return literal;
-  if ('program' in written) return written;
-  const further =
-    literal && 'message' in literal && (literal.line! - written.line! || literal.column! - written.column!) > 0;
-  throw new FailureError(further ? literal : written);
+  if (offset === undefined) throw new FailureError(written);
+
+  const unshift = unshifter(source, offset);
+  const literal = attempt(asLiteral(source, offset), limits, known);
+  if ('program' in literal) {
+    if (!endsWithLiteral(literal.program)) throw new FailureError(written);
+    return { ...literal, column: (line, column) => unshift(line, literal.column(line, column)) };
+  }
+  const column = unshift(literal.line!, literal.column!);
+  const further = (literal.line! - written.line! || column - written.column!) > 0;
+  throw new FailureError(further ? { ...literal, column } : written);
 }

@@ -3,7 +3,7 @@
 import type { Failure } from '../../process/protocol.js';
 import type { CopyProgress } from '../../process/state.js';
 
-const MAX_TEXT_CHARS = 1_000_000;
+export const MAX_TEXT_CHARS = 1_000_000;
 const MAX_NOTES = 20;
 
 export const asText = (value: unknown): string | undefined =>

@@ -1,12 +1,19 @@
 // Works out what the host is told from how a cell's entry ended.
+import { clip, clipMessage } from '../../process/clip.js';
 import { limitFailure, toFailure } from '../../process/failure.js';
 import { pack } from '../../process/pack.js';
 import type { Failure, Reply, SandboxLimits } from '../../process/protocol.js';
+import { readableRepr } from '../../process/readable.js';
 import { TooLargeError } from '../common/values.js';
 import type { Entry } from '../isolate/interpreter.js';
-import { asFailure, asNotes, asText } from './checks.js';
+import { asFailure, asNotes, asText, MAX_TEXT_CHARS } from './checks.js';
 import type { RunReport } from './messages.js';
 import { packEncoded } from './python-run.js';
+
+function asPrinted(printed: unknown, outputChars: number): string | undefined {
+  if (typeof printed !== 'string') return undefined;
+  return clip(readableRepr(printed), Math.max(outputChars, MAX_TEXT_CHARS), outputChars);
+}
 
 /** For a cell that Python saw to its end. `stopped` is why the process stopped it, if it did. */
 export function replyTo(
@@ -15,14 +22,17 @@ export function replyTo(
   stopped: Failure | undefined,
   limits: SandboxLimits,
 ): Reply {
-  const reply: Reply = { type: 'reply', notes: asNotes(report.notes) };
+  const reply: Reply = { type: 'reply', notes: asNotes(report.notes), missedAwait: Boolean(report.missedAwait) };
   if (stopped) return { ...reply, error: asFailure(stopped, { line: stopped.line ?? report.line }) };
   const limit =
     report.outOfMemory && exhausted ? 'memoryMb' : report.stopped ? 'cpuMs' : report.limit && 'nestingDepth';
   if (limit) return { ...reply, error: asFailure(limitFailure(limit, limits), report.error ?? report) };
-  if (report.error) return { ...reply, error: asFailure(report.error) };
+  if (report.error) {
+    const message = clipMessage(String(report.error.message), limits.outputChars);
+    return { ...reply, error: { ...asFailure(report.error), message } };
+  }
   if (!report.value) return reply;
-  const printed = asText(report.printed);
+  const printed = asPrinted(report.printed, limits.outputChars);
   try {
     return { ...reply, value: packEncoded(report.value, limits.resultBytes), printed };
   } catch (cause) {

@@ -44,6 +44,7 @@ export interface RunReport {
   printed?: string;
   error?: Failure;
   notes: string[];
+  missedAwait?: boolean;
   holdsTools?: boolean;
   /** It was interrupted, or passed this limit, at this line. */
   stopped: boolean;

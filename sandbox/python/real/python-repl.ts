@@ -2,6 +2,7 @@ import { Copies } from '../../process/copies.js';
 import { FailureError, limitFailure, toFailure } from '../../process/failure.js';
 import { pack, unpack, type Packed } from '../../process/pack.js';
 import type { Failure, FromReal, RealRequest, Reply, RunRequest, SandboxConfig } from '../../process/protocol.js';
+import { withoutLongBytes } from '../../process/readable.js';
 import { RealPeer } from '../../process/real-peer.js';
 import type { SavedState } from '../../process/state.js';
 import { encodeValue, TooLargeError } from '../common/values.js';
@@ -84,7 +85,7 @@ export class PythonRepl extends RealPeer {
     const interpreter = await this.#interpreters.open(config, {
       post: (notice) => this.#run?.notice(notice as CellNotice),
       ask: (wait) => this.#run!.wait(wait as Wait),
-      output: (text) => this.#run?.tape?.muted || this.#run?.printing.write(text),
+      output: (text) => this.#run?.tape?.muted || this.#run?.printing.write(withoutLongBytes(text)),
       tape: () => this.#run?.tape,
       reading: (time) => this.#run?.noteReading(time),
       stuck: () =>

@@ -20,6 +20,12 @@ function llm_query_batched(prompts) {
   childSignature: 'rlm_query(question: string, context?: unknown)',
   describeValue(value) {
     if (typeof value === 'string') return `a string of ${value.length} characters`;
-    return Array.isArray(value) ? `an array of ${value.length} items` : `of type ${typeof value}`;
+    if (Array.isArray(value)) return `an array of ${value.length} items`;
+    if (typeof value !== 'object' || value === null) return `of type ${value === null ? 'null' : typeof value}`;
+    const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
+    if (type === 'Object') return `an object of ${Object.keys(value).length} keys`;
+    if (value instanceof Map || value instanceof Set) return `a ${type} of ${value.size} items`;
+    if (value instanceof URL) return `a string of ${value.href.length} characters`;
+    return `of type ${type}${'byteLength' in value ? `, with ${String(value.byteLength)} bytes` : ''}`;
   },
 };

@@ -4,6 +4,7 @@ import { builtFile } from '../../common/manifest.js';
 import type { Language } from '../language.js';
 import { agent } from './agent.js';
 import { declare, describe } from './describe.js';
+import { definitionsIn } from './prelude.js';
 import { createScanners } from './scanner.js';
 
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
@@ -24,6 +25,7 @@ export const javascript: Language = {
   main: (process) => builtFile(`sandbox/javascript/${process}/main.js`),
   describe,
   declare,
+  definitionsIn,
   show: (value, chars) =>
     inspect(value, { depth: 4, maxArrayLength: 50, maxStringLength: chars, customInspect: false }),
   scanners: createScanners,

@@ -35,7 +35,11 @@ def llm_query_batched(prompts):
     if (Array.isArray(value)) return `a list of ${value.length} items`;
     if (value instanceof Uint8Array) return `${value.length} bytes`;
     if (value instanceof Set) return `a set of ${value.size} items`;
-    if (typeof value !== 'object' || value === null) return 'a single value';
+    if (value === null || value === undefined) return 'None';
+    if (typeof value === 'boolean') return 'a bool';
+    if (typeof value === 'bigint' || Number.isSafeInteger(value)) return 'an int';
+    if (typeof value !== 'object' || value instanceof Number) return 'a float';
+    if (value instanceof Date) return 'a datetime';
     return `a dict of ${value instanceof Map ? value.size : Object.keys(value).length} keys`;
   },
 };

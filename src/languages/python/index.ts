@@ -5,6 +5,7 @@ import { agent } from './agent.js';
 import { declare, describe } from './describe.js';
 import { isIdentifier } from './names.js';
 import { readPackages } from './packages.js';
+import { definitionsIn } from './prelude.js';
 import { createScanners } from './scanner.js';
 import { show } from './show.js';
 
@@ -25,6 +26,7 @@ export const python: Language = {
   parametersOf,
   describe,
   declare,
+  definitionsIn,
   show,
   scanners: createScanners,
 };

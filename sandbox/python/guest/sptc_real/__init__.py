@@ -6,7 +6,7 @@ from typing import Any
 
 from sptc_common import stopping
 
-from . import cell, loop, pools, reads, threads, variables
+from . import cell, failures, loop, pools, reads, threads, unawaited, variables
 
 _HANDLERS: dict[str, Callable[..., object]] = {
     "start": variables.start,
@@ -33,4 +33,6 @@ warnings.filterwarnings("ignore", module="sptc_")
 threads.install()
 pools.install()
 loop.install()
+unawaited.install()
+failures.install()
 variables.install()

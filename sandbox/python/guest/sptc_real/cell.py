@@ -4,7 +4,6 @@ import asyncio
 import gc
 import inspect
 import io
-import reprlib
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,15 +11,13 @@ from typing import Any
 
 from sptc_common import chance, host, source, stopping, values
 
-from . import failures, loop, numbering, threads, tools, variables
+from . import failures, loop, numbering, printing, threads, tools, unawaited, variables
 from .compiling import Compiled, TooDeep, compile_cell, may_keep_tools
 from .link import link
 from .waiting import Reason, forget_running_task, scheduler
 
 # Until its first call, a cell reads the clock in the same order as the shadow does. So many readings are passed on.
 _MAX_READINGS = 8
-_MAX_PRINTED_BYTES = 100_000
-_BRIEF = reprlib.Repr(maxlevel=3, maxlist=30, maxtuple=30, maxdict=30, maxset=30, maxstring=300, maxother=300)
 _MAX_WRITES_NAMED = 20
 # A task that is left over goes on while it has calls to make. One that only spins is cancelled after so many turns.
 _TURNS_WITHOUT_A_CALL = 100
@@ -89,21 +86,25 @@ def _finish_leftovers(report: Report) -> None:
         _event_loop.run_until_complete(asyncio.wait(tasks))
 
 
-def _keep_value(value: object, report: Report) -> None:
+def _keep_value(value: object, limits: Mapping[str, Any], report: Report) -> None:
     if value is None:
         return
-    if inspect.iscoroutine(value) and inspect.getcoroutinestate(value) == inspect.CORO_CREATED:
-        report["notes"].append("The last expression is a coroutine, which has not run. Put `await` before it.")
     try:
         report["value"] = encoded = values.encode(value)
     except TypeError:
-        report["value"] = values.encode(repr(value))
+        report["printed"] = repr(value)
+        report["value"] = values.encode(report["printed"])
         return
     if type(value) is not str:
-        # Nobody reads the whole of a large value.
         with suppress(MemoryError, ValueError):
-            printed = repr(value) if len(encoded) <= _MAX_PRINTED_BYTES else _BRIEF.repr(value)
-            report["printed"] = printed if len(printed) <= 10 * _MAX_PRINTED_BYTES else _BRIEF.repr(value)
+            report["printed"] = printing.printed(value, len(encoded), limits)
+
+
+def _note_unawaited(compiled: Compiled, report: Report) -> None:
+    names = [name for code in (compiled.body, compiled.value) if code for name in code.co_names]
+    notes = unawaited.notes(map(variables.namespace.get, names), variables.tools)
+    report["notes"].extend(notes)
+    report["missedAwait"] = bool(notes)
 
 
 def _note_failed_writes(ending: BaseException | None, report: Report) -> None:
@@ -136,10 +137,12 @@ def _keep_failure(error: BaseException, filename: str, raw: str, report: Report)
         report["notes"].append(note)
 
 
-def _execute(compiled: Compiled, filename: str, raw: str, report: Report) -> BaseException | None:
+def _execute(
+    compiled: Compiled, filename: str, raw: str, limits: Mapping[str, Any], report: Report
+) -> BaseException | None:
     ending: BaseException | None = None
     try:
-        _keep_value(_evaluate(compiled), report)
+        _keep_value(_evaluate(compiled), limits, report)
     except BaseException as error:
         if stopping.halted():
             raise
@@ -149,6 +152,7 @@ def _execute(compiled: Compiled, filename: str, raw: str, report: Report) -> Bas
     _finish_leftovers(report)
     # What only an unfinished copy was keeping alive is freed now, so that its finalizers run within the cell.
     variables.abandon_copy()
+    _note_unawaited(compiled, report)
     return ending
 
 
@@ -209,9 +213,10 @@ def run(number: int, raw: str, seed: int, limits: Mapping[str, Any]) -> Report:
         tools.set_running_file(filename)
         chance.begin_cell(seed)
         numbering.begin_cell()
+        unawaited.begin_cell()
         host.script_clock([], _MAX_READINGS)
         link.open()
-        ending = _execute(compiled, filename, raw, report)
+        ending = _execute(compiled, filename, raw, limits, report)
         stopping.calm()
     except BaseException as error:
         stopping.calm()

@@ -14,7 +14,6 @@ from sptc_common.errors import ToolError
 from sptc_common.imports import SITE_PACKAGES
 from sptc_common.stopping import Interrupt
 
-_MAX_MESSAGE_CHARS = 20_000
 _MAX_FRAMES = 12
 _MAX_CAUSES = 3
 _MAX_LINE_CHARS = 200
@@ -29,10 +28,9 @@ Failure = dict[str, Any]
 
 def _text_of(error: BaseException) -> str:
     try:
-        text = str(error.msg if isinstance(error, SyntaxError) and error.msg else error)
+        return str(error.msg if isinstance(error, SyntaxError) and error.msg else error)
     except Exception:
         return "Something was raised that cannot be printed."
-    return text[:_MAX_MESSAGE_CHARS]
 
 
 def _places(error: BaseException) -> list[tuple[str, int, str]]:
@@ -111,6 +109,8 @@ def hint(error: BaseException, raw: str, tools: Collection[str]) -> str | None:
         return f"A cell is Python, not a shell command or another language. {_available(tools)}"
     if type(error).__name__ == "ZoneInfoNotFoundError":
         return "Named zones need the package tzdata from the host. `datetime.timezone` works without it."
+    if isinstance(error, ToolError):
+        return None
     unsupported = isinstance(error, OSError | NotImplementedError) and _UNSUPPORTED.search(_text_of(error))
     if unsupported and _passed_through(error, ("multiprocessing", "concurrent.futures.process")):
         return "This sandbox has no processes. To make calls together, use concurrent.futures.ThreadPoolExecutor."
@@ -125,8 +125,20 @@ def _passed_through(error: BaseException, modules: tuple[str, ...]) -> bool:
 
 def note_on(error: BaseException) -> str | None:
     """Advice on an error that is right as it stands, but that a model is likely to misread."""
+    if isinstance(error, ToolError):
+        return None
     if isinstance(error, FileNotFoundError):
         return "Python's files are only those that cells have written. The host's can be reached only through tools."
     if isinstance(error, AttributeError | TypeError) and re.search(r"'coroutine'|\bcoroutine found", _text_of(error)):
         return "A coroutine was used as if it were its result. Put `await` before the call that made it."
     return None
+
+
+def install() -> None:
+    """Leaves the runtime's frames out of the tracebacks that a program prints for itself."""
+    format_frame = traceback.StackSummary.format_frame_summary
+
+    def format_unless_own(stack: traceback.StackSummary, frame: traceback.FrameSummary, **options: Any) -> str | None:
+        return None if "/sptc_" in frame.filename else format_frame(stack, frame, **options)
+
+    traceback.StackSummary.format_frame_summary = format_unless_own  # type: ignore[method-assign, assignment]
