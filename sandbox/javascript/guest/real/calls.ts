@@ -139,6 +139,6 @@ function currentStack(): string {
 
 function uncopyable({ tool }: CallEvent, cause: unknown): Failure {
   const reason = `${(cause as Error | undefined)?.message}`;
-  const hint = reason.includes('#<Promise>') ? ' Did you forget `await`?' : '';
+  const hint = /#<Promise>|\[object Promise]/.test(reason) ? ' Did you forget `await`?' : '';
   return { name: 'TypeError', message: `The arguments of ${tool} cannot be copied: ${reason}${hint}`, toolName: tool };
 }
