@@ -205,7 +205,7 @@ test('random differs from cell to cell until the program seeds it', async () => 
 
 test("no tool takes a built-in's name, and the model is told how to call one that has it", async () => {
   const names = await valueOf(repl, 'import builtins\n[name for name in vars(builtins) if name[0] != "_"]');
-  const taken = names.filter((name) => !(name in tools) || name === 'filter');
+  const taken = names.filter((name) => (!(name in tools) && name !== 'display') || name === 'filter');
   const other = await python({ tools: Object.fromEntries(taken.map((name) => [name, echo()])) });
   expect(other.describe().match(/^def [^_]\w*/gm)).toBeNull();
   expect(other.describe()).toContain('# Call this one as tools["list"](...)');

@@ -38,6 +38,10 @@ test.each([
   expect(shown({ value: { name: "it's", nested: [{ text }] } })).toContain(`text: \`${text}\``);
 });
 
+test('a string of millions of escapes is shown too', () => {
+  expect(shown({ value: [`${'\\'.repeat(5_000_000)}\nend`] })).toMatch(/\\\nend`\s*]$/);
+});
+
 test('a single line keeps its escapes', () => {
   expect(shown({ value: ['a\n', 'a\\nb'] })).toBe(String.raw`[ 'a\n', 'a\\nb' ]`);
 });

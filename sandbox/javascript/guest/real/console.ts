@@ -11,6 +11,8 @@ export type Printer = typeof import('../inspect/index.js');
 const PROMISE_HINT = 'Promise { <pending> } (did you forget `await`?)';
 const LOGGERS = ['log', 'info', 'debug', 'warn', 'error', 'trace', 'table', 'group', 'groupCollapsed'];
 const SILENT = ['groupEnd', 'clear'];
+/** Node cuts a string inside an object here. It is cut later where more than that can be shown. */
+const NODE_STRING_CHARS = 10_000;
 const NativePromise = Promise;
 
 function printsAsItself(value: unknown): boolean {
@@ -40,7 +42,8 @@ export class Output {
     this.#formatCopy = formatCopy;
     this.#post = post;
     this.#limit = limits.outputChars;
-    this.#options = { depth: limits.logDepth, maxArrayLength: limits.logItems, maxStringLength: null };
+    const maxStringLength = Math.max(limits.outputChars, NODE_STRING_CHARS);
+    this.#options = { depth: limits.logDepth, maxArrayLength: limits.logItems, maxStringLength };
     this.#isMuted = isMuted;
   }
 
