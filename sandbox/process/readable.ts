@@ -57,7 +57,7 @@ function rewrite(text: string, { string, bytes, rest = (part) => part }: Rewrite
 }
 
 /** Control characters other than line feeds and tabs keep their escapes, so that they can be seen. */
-function unfolder(delimiter: string): Rewrites['string'] {
+function unfolder(delimiter: string): NonNullable<Rewrites['string']> {
   return (printed, bodies) => {
     if (!printed.includes('\\n')) return printed;
     const text = bodies.join('').replace(/\\([nt\\'"`])/g, (_, letter: string) => UNESCAPED[letter] ?? letter);
@@ -90,6 +90,13 @@ function shortenPythonBytes(literal: string): string {
 /** For what Node's `inspect` gave. */
 export function readableInspection(printed: string): string {
   return rewrite(printed, { string: unfolder('`'), rest: shortenByteArrays });
+}
+
+/** The same for `console.log`, where a string that Node would keep on one line stays as in Node. */
+export function readableLog(printed: string): string {
+  const unfold = unfolder('`');
+  const string: Rewrites['string'] = (whole, bodies) => (bodies.length > 1 ? unfold(whole, bodies) : whole);
+  return rewrite(printed, { string, rest: shortenByteArrays });
 }
 
 /** For what Python's `repr` gave. */

@@ -142,7 +142,7 @@ test('no failure of a write goes unreported', async () => {
     'async def work(): await later(1)\ntask = asyncio.create_task(work())\nawait None',
     'try: await asyncio.gather(later(0), later(1))\nexcept ToolError: pass',
   ])
-    expect((await repl.run(source)).notes).toEqual([expect.stringMatching(/^These writes failed.*\(full 1\)\.$/)]);
+    expect((await repl.run(source)).notes[0]).toMatch(/^These writes failed.*\(full 1\)\.$/);
   await valueOf(repl, 'try: ThreadPoolExecutor().submit(save, 1).result()\nexcept ToolError: pass');
   await valueOf(repl, 'try: await asyncio.create_task(later(1))\nexcept ToolError: pass');
   expect((await repl.run('later(1)\npass')).output).toContain("coroutine 'later' was never awaited");

@@ -95,6 +95,17 @@ function asFunctionBody(source: string, persist: boolean): { body: string; names
   return { body: [...hoisted, ...statements].join(';\n'), names };
 }
 
+/** Where Node prints a string as `'line\n' +` on every line, the sandbox shows it as text. */
+function unfold(printed: string): string {
+  return printed.replace(/(?:'[^'\n]*\\n' \+\n *)+'[^'\n]*'/g, (folded) => {
+    const text = folded
+      .slice(1, -1)
+      .replace(/' \+\n *'/g, '')
+      .replaceAll('\\n', '\n');
+    return text.trim().includes('\n') ? `\`${text}\`` : folded;
+  });
+}
+
 export function createPlainRepl({ tools = {}, globals = {} }: PlainReplOptions): PlainRepl {
   let lines: string[] = [];
   let calls: Promise<unknown>[] = [];
@@ -107,7 +118,7 @@ export function createPlainRepl({ tools = {}, globals = {} }: PlainReplOptions):
   const tracked = Object.entries(tools).map(
     ([name, call]) => [name, (...args: never[]) => track(call(...args))] as const,
   );
-  const print = (...parts: unknown[]): void => void lines.push(format(...parts));
+  const print = (...parts: unknown[]): void => void lines.push(unfold(format(...parts)));
   const given = {
     ...Object.fromEntries(tracked.filter(([name]) => /^[a-z_$][\w$]*$/i.test(name))),
     tools: Object.fromEntries(tracked),

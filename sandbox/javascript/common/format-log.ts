@@ -1,5 +1,5 @@
 import type * as Util from 'node:util';
-import { readableInspection } from '../../process/readable.js';
+import { readableLog } from '../../process/readable.js';
 
 type Printer = Pick<typeof Util, 'formatWithOptions'> & {
   inspect(value: unknown, options: Util.InspectOptions): string;
@@ -8,7 +8,7 @@ type Printer = Pick<typeof Util, 'formatWithOptions'> & {
 /** What `console.log` prints: Node's text, with the objects made readable. A string that is given by itself is left alone. */
 export function formatLog(printer: Printer, parts: unknown[], options: Util.InspectOptions): string {
   const show = (part: unknown): string =>
-    typeof part === 'string' ? part : readableInspection(printer.inspect(part, options));
+    typeof part === 'string' ? part : readableLog(printer.inspect(part, options));
   const [first] = parts;
   if (typeof first !== 'string' || !first.includes('%')) return parts.map(show).join(' ');
   const used = 1 + (first.replaceAll('%%', '').match(/%[sdifjoOc]/g)?.length ?? 0);

@@ -154,7 +154,11 @@ export function install(
     } catch {
       send({
         type: 'value',
-        value: output.print(result, { depth: config.limits.valueDepth, maxArrayLength: config.limits.valueItems }),
+        value: output.print(result, {
+          depth: config.limits.valueDepth,
+          maxArrayLength: config.limits.valueItems,
+          maxStringLength: null,
+        }),
       });
     }
   };
