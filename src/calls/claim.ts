@@ -13,6 +13,7 @@ import type { Launch } from './launch.js';
 import { MISSES, miss, overBudget, type Miss } from './miss.js';
 import { runSafe, runWrite, type RealCall } from './normal-run.js';
 import { Waits, type WaitListener } from './waits.js';
+import { WriteLine } from './write-line.js';
 import { logWrite } from './write-log.js';
 
 interface Pending extends RealCall {
@@ -40,6 +41,7 @@ export class Claims {
   readonly #foresight: Foresight | undefined;
   readonly #waits: Waits;
   readonly #pending = new Set<Pending>();
+  readonly #line = new WriteLine();
   /** Set while a launch's stamps are being checked. The reads and writes that follow it in the program wait behind it. */
   #gate: Promise<void> | undefined;
   /** The id of the latest call to each tool on each line. Of writes that ran together, none is the latest. */
@@ -116,7 +118,10 @@ export class Claims {
 
   async #make(pending: Pending, slot: Slot | undefined): Promise<Ending> {
     const requestedAt = performance.now();
+    const turn = this.#line.join(pending.execution);
     const refusal = await admit(pending.execution, pending.order, this.#waits);
+    if (turn?.wait) await turn.wait;
+    turn?.leave();
     if (refusal) {
       pending.miss = refusal.miss;
       return this.#end(pending, { error: refusal.error });
