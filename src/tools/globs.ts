@@ -51,7 +51,7 @@ function matcherOf(text: string): Part['matches'] {
 }
 
 export function namesIn(glob: string): string[] {
-  return glob.split('/').filter((name) => name !== '' && name !== '.');
+  return glob.split(/\\?\//).filter((name) => name !== '' && name !== '.');
 }
 
 function chain(glob: string): Part | undefined {

@@ -65,7 +65,7 @@ export function searchTools(root: Root, gitignore: boolean, limits: ResolvedLimi
       ...searching,
       description: `Finds files by name, and returns their paths, sorted. ${notes}`,
       inputSchema: object(
-        { pattern: text('A glob, relative to path. *.ts looks in path alone, and **/*.ts at any depth.') },
+        { pattern: text('A glob, relative to path. *.ts looks in path alone, and ** matches any folders.') },
         { path: FOLDER },
       ),
       outputSchema: arrayOf(text()),
