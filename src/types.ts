@@ -463,6 +463,8 @@ export interface ReplEvents {
   progress: CallEvent;
   cell: CellEvent;
   report: ReportEvent;
+  /** `setTools` has taken effect. */
+  tools: { time: number };
   /** The last event. */
   disposed: { time: number };
 }

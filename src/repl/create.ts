@@ -105,6 +105,7 @@ function expose(engine: Engine, supervisor: Supervisor, language: Language, opti
       supervisor.checkOpen();
       checkToolChanges(changes);
       await engine.setTools({ ...changes });
+      engine.events.emit('tools', { time: performance.now() });
     },
     invalidate(resources) {
       if (resources !== undefined) check('The resources of repl.invalidate', resources, strings);

@@ -13,6 +13,7 @@ export class Events {
     progress: new Set(),
     cell: new Set(),
     report: new Set(),
+    tools: new Set(),
     disposed: new Set(),
   };
 

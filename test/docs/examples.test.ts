@@ -1,7 +1,8 @@
 // Runs the manual's self-contained examples exactly as they are printed, against the built package.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { createRequire } from 'node:module';
+import { delimiter, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { examplesIn } from '../../scripts/doc-examples.js';
 import { fromRoot, scratchFolder } from '../support/embedding.js';
@@ -12,6 +13,11 @@ function run(code, env = {}) {
   const folder = scratchFolder({ 'example.mjs': code, 'package.json': '{}' });
   mkdirSync(join(folder, 'node_modules'));
   symlinkSync(fromRoot(''), join(folder, 'node_modules/sptc'), 'junction');
+  symlinkSync(
+    fromRoot('node_modules/@modelcontextprotocol'),
+    join(folder, 'node_modules/@modelcontextprotocol'),
+    'junction',
+  );
   const options = { cwd: folder, encoding: 'utf8', timeout: 50_000, env: { ...process.env, ...env } };
   const { status, stdout, stderr } = spawnSync(process.execPath, ['example.mjs'], options);
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
@@ -32,6 +38,15 @@ test('approvals', () => {
 
 test('coding tools', () => {
   expect(run(examplesIn('docs/coding-tools.md')[0]).stdout).toContain("[ 'package.json' ]");
+});
+
+test('MCP', () => {
+  const modules = join(
+    createRequire(import.meta.url).resolve('@modelcontextprotocol/server-memory/package.json'),
+    '../../..',
+  );
+  const env = { PATH: join(modules, '.bin') + delimiter + process.env.PATH };
+  expect(run(examplesIn('docs/mcp.md')[0], env).stdout).toContain('[FILE] package.json');
 });
 
 test.runIf(needsRedis("the Redis page's example"))('Redis', async () => {

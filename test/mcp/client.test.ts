@@ -77,7 +77,7 @@ test('one odd tool does not stop the rest', async () => {
   const twice = { $id: 'urn:example:same', type: 'string' };
   const odd = [
     { name: 'bare', description: null },
-    named('untyped', { inputSchema: { properties: { any: true } } }),
+    named('untyped', { inputSchema: { properties: { any: true }, required: null } }),
     named('dangling', { outputSchema: { type: 'object', properties: { a: { $ref: '#/none' } } } }),
     named('listing', { outputSchema: { type: 'array' }, annotations: { readOnlyHint: 'yes' } }),
     named('doubled', { inputSchema: { type: 'object', properties: { a: twice, b: { ...twice, type: 'number' } } } }),
@@ -122,4 +122,38 @@ test("a tool's own resources go below its server's", async () => {
   expect([get.resources({ key: 'a' }), clear.resources({})]).toEqual([['store/a'], ['store/']]);
   const limited = { effects: { clear: { concurrency: 2 } }, serialWrites: true };
   await expect(mcpTools(client, limited)).rejects.toThrow('effects.clear cannot have its own');
+});
+
+test("serial writes keep the program's order, in whatever order they are approved", async () => {
+  const sent = [];
+  const server = serverOf([named('put')], ({ arguments: { n } }) => (sent.push(n), text('')));
+  const answers = [];
+  const authorize = () => new Promise((resolve) => answers.push(resolve));
+  const repl = await open(await mcpTools(await connect(server), { serialWrites: true }), { authorize });
+  const running = repl.run('await Promise.allSettled([0, 1, 2, 3].map((n) => put({ n })))');
+  await until(() => answers.length === 4);
+  for (const n of [3, 1, 2, 0]) await new Promise(setImmediate).then(() => answers[n](n !== 1));
+  await running;
+  expect(sent).toEqual([0, 2, 3]);
+});
+
+test('a new list or a new connection changes the tools, and the state stays', async () => {
+  const listed = [named('kept'), named('gone')];
+  const servers = [];
+  const repl = await open({}, { variables: { state: 1 } });
+  const options = { prefix: 'r_', effects: { gone: 'read' }, onChange: repl.setTools };
+  await repl.setTools(await mcpTools(() => (servers.unshift(serverOf(listed)), connect(servers[0])), options));
+  const { r_kept } = repl.tools;
+
+  listed[1] = named('added');
+  await servers[0].sendToolListChanged();
+  await until(() => repl.tools.r_added);
+  expect(Object.keys(repl.tools)).toEqual(['r_kept', 'r_added']);
+
+  listed.push(named('later'));
+  await servers[0].close();
+  expect((await repl.run('await Promise.all([r_kept(), r_added()])')).value).toEqual(['kept', 'added']);
+  await until(() => repl.tools.r_later);
+  expect((await repl.run('[state, await r_later()]')).value).toEqual([1, 'later']);
+  expect([servers.length, repl.tools.r_kept === r_kept]).toEqual([2, true]);
 });

@@ -29,7 +29,7 @@ export const text = (text) => ({ content: [{ type: 'text', text }] });
 export const named = (name, more = {}) => ({ name, inputSchema: { type: 'object' }, ...more });
 
 /** A server that lists whatever `tools` holds at the time. */
-export function serverOf(tools, call = ({ name }, _extra) => text(name)) {
+export function serverOf(tools, call = ({ name }) => text(name)) {
   const server = new Server({ name: 'remote', version: '1' }, { capabilities: { tools: { listChanged: true } } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) => call(params, extra));

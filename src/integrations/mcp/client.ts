@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { warnIfRejected } from '../../common/awaitable.js';
 import { atLeast, checkOptions, ofType, record } from '../../common/check.js';
@@ -34,12 +35,6 @@ export interface McpToolsOptions {
   onChange?(changes: Record<string, Tool | null>): unknown;
 }
 
-type Listing = ReadonlyMap<string, ListedTool>;
-
-async function readListing(connection: Connection): Promise<Listing> {
-  return new Map((await connection.use(listTools)).map((listed) => [listed.name, listed]));
-}
-
 /**
  * A server's tools, as REPL tools. Each is a write unless the options say otherwise. A call gives the result's structured
  * content, or else its text, or its content blocks where some are not text.
@@ -58,20 +53,25 @@ export async function mcpTools(source: McpSource, options: McpToolsOptions = {})
   });
   const { trustReadOnlyHint, effects = {}, prefix = '', timeoutMs, serialWrites, resource, onChange } = options;
 
-  // Each new reading of the list waits for the one before, so that an old list never replaces a newer one.
+  // Each reading of the list waits for the one before, so that an old list never replaces a newer one. A server may
+  // announce each of many new tools, so only the latest that waits is made.
   let lastReading: Promise<unknown>;
-  const refresh = (): void => {
-    lastReading = lastReading.then(reportChanges, reportChanges);
+  let announced = 0;
+  const refresh = (client: Client): void => {
+    const own = ++announced;
+    const read = (): unknown => own === announced && reportChanges(client);
+    lastReading = lastReading.then(read, read);
     warnIfRejected(lastReading, "Following an MCP server's list of tools");
   };
   const connection = new Connection(source, (client, again) => {
     if (!onChange) return;
-    client.setNotificationHandler(ToolListChangedNotificationSchema, refresh);
-    if (again) refresh();
+    client.setNotificationHandler(ToolListChangedNotificationSchema, () => refresh(client));
+    if (again) refresh(client);
   });
 
-  async function reportChanges(): Promise<void> {
-    const listing = await readListing(connection);
+  /** It never connects again itself, or a server that dies of listing its tools would be started for ever. */
+  async function reportChanges(client: Client): Promise<void> {
+    const listing = await listTools(client);
     const gone = [...known.keys()].filter((name) => !listing.has(name));
     const fresh = [...listing.values()].filter((listed) => !isDeepStrictEqual(listed, known.get(listed.name)));
     const changes = { ...Object.fromEntries(gone.map((name) => [prefix + name, null])), ...toolsOf(fresh) };
@@ -83,7 +83,7 @@ export async function mcpTools(source: McpSource, options: McpToolsOptions = {})
     return Object.fromEntries(listed.map((one) => [prefix + one.name, remoteTool(one, server)]));
   }
 
-  let known = await (lastReading = readListing(connection));
+  let known = await (lastReading = connection.use(listTools));
   const server: RemoteServer = {
     connection,
     traits: traitsByName(effects, [...known.keys()]),

@@ -31,8 +31,8 @@ function readTool(listed: unknown): ListedTool[] {
   ];
 }
 
-/** All the pages of a server's list. */
-export async function listTools(client: Client): Promise<ListedTool[]> {
+/** All the pages of a server's list, by name. */
+export async function listTools(client: Client): Promise<Map<string, ListedTool>> {
   const pages: ListedTool[][] = [];
   const seen = new Set<unknown>();
   let cursor: string | undefined;
@@ -44,5 +44,5 @@ export async function listTools(client: Client): Promise<ListedTool[]> {
     pages.push(tools.flatMap(readTool));
     cursor = typeof nextCursor === 'string' ? nextCursor : undefined;
   } while (cursor);
-  return pages.flat();
+  return new Map(pages.flat().map((listed) => [listed.name, listed]));
 }

@@ -1,6 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { timerMs } from '../../common/timers.js';
 import { tool, type Call, type Limiter, type Tool, type ToolDefinition } from '../../index.js';
+import { valueOfBlocks } from '../blocks.js';
 import { textOf } from '../content.js';
 import type { ToolTraits } from '../effects.js';
 import type { Connection } from './connection.js';
@@ -19,7 +20,7 @@ export interface RemoteServer {
 
 function valueOf({ content, structuredContent, isError }: CallToolResult): unknown {
   if (isError) throw new Error(textOf(content) || 'The MCP server reported an error');
-  if (!structuredContent) return content.every(({ type }) => type === 'text') ? textOf(content) : content;
+  if (!structuredContent) return valueOfBlocks(content);
   // Structured content stands for the text blocks. It seldom repeats an image, which must not be lost.
   const images = content.filter((block) => block.type === 'image');
   const repeated = images.every(({ data }) => JSON.stringify(structuredContent).includes(data));
