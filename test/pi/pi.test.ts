@@ -161,6 +161,16 @@ describe.runIf(PI_RUNS_HERE)('the pi CLI', () => {
     ]);
   });
 
+  test("with toolSearch, a bash cell finds pi's tools, and the model is told of the host's variables", async () => {
+    const source = `import { replExtension } from ${JSON.stringify(EXTENSION)};
+      export default replExtension({ language: 'bash', toolSearch: true, variables: { favourite: 'a.txt' } });`;
+    const { run } = setUp({ main: join(scratchFolder({ 'main.js': source }), 'main.js') });
+    const { results, requests } = await run([[cellCall('searchTools edit; llm "$favourite"')]]);
+    expect(results[0]).toMatch(/oldText.*A\.TXT/s);
+    expect(descriptionOf(requests[0])).toContain('`favourite`');
+    expect(descriptionOf(requests[0])).not.toContain('oldText');
+  });
+
   test("variables survive a change of pi's tools", async () => {
     const { run } = setUp({ extension: `pi.on('turn_end', () => pi.setActiveTools(['repl', 'ls']));` });
     const { results, requests } = await run([

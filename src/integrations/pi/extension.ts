@@ -1,17 +1,11 @@
-import type {
-  AgentToolResult,
-  ExtensionAPI,
-  ExtensionContext,
-  ExtensionToolContext,
-} from '@earendil-works/pi-coding-agent';
+import type { ExtensionAPI, ExtensionContext, ExtensionToolContext } from '@earendil-works/pi-coding-agent';
 import { languageNamed } from '../../languages/index.js';
-import { WEB_IMAGES } from '../../providers/images.js';
 import { replInput, REPL_TOOL } from '../../streaming/repl-tool.js';
-import { Toolset } from '../../repl/toolset.js';
-import type { Call, CellResult, ReplOptions, SpeculationLevel, Tool } from '../../index.js';
-import { presentToModel, progressLine } from '../blocks.js';
+import type { Call, ReplOptions, SpeculationLevel, Tool } from '../../index.js';
+import { progressLine } from '../blocks.js';
 import { createBridge, READ_TOOLS } from './bridge.js';
 import { addUsage, llmTool, type PiUsage } from './llm.js';
+import { contentOf, describer } from './present.js';
 import type { PiTool } from './schema.js';
 import { ReplSession, type Opened } from './session.js';
 
@@ -31,15 +25,9 @@ function registerFlags(pi: ExtensionAPI): void {
   pi.registerFlag('repl-speculation', { type: 'string', description: 'off, cautious, balanced or aggressive' });
 }
 
-/** pi itself resizes the images, and leaves them out for a model or a setting that takes none. */
-function contentOf(result: CellResult): AgentToolResult<unknown>['content'] {
-  const { text, images } = presentToModel(result, { types: WEB_IMAGES });
-  const blocks = images.map(({ mimeType, base64 }) => ({ type: 'image' as const, mimeType, data: base64 }));
-  return [{ type: 'text', text }, ...blocks];
-}
-
 function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtensionOptions): void {
   const language = languageNamed(options.language);
+  const describe = describer(language, options);
   const session = new ReplSession();
   /** pi's callable tools. */
   let offered: readonly PiTool[] = [];
@@ -79,13 +67,10 @@ function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtens
     return session.withTools(toolsFor(offered), { ...options, speculation, authorize });
   }
 
-  const describe = (listed: readonly PiTool[]): string =>
-    language.describe(new Toolset(language, toolsFor(listed), options.toolSearch).declared);
-
   pi.registerTool({
     name: REPL_TOOL,
     label: 'REPL',
-    description: describe([]),
+    description: describe(ownTools),
     promptSnippet: `Run ${language.title} that calls the other tools and a sub-model, to do many steps in one turn`,
     parameters: replInput(language) as never,
     exposure: 'model-only',
@@ -96,7 +81,7 @@ function install(pi: ExtensionAPI, { earlyReads, model, ...options }: ReplExtens
     prepareLoadout(loadout) {
       offered = loadout.callable;
       const listed = offered.filter(({ name }) => loadout.getExposure(name) !== 'deferred');
-      return { descriptions: { [REPL_TOOL]: describe(listed) } };
+      return { descriptions: { [REPL_TOOL]: describe(toolsFor(listed)) } };
     },
     async execute(id, { code }: { code: string }, signal, onUpdate, context) {
       const { repl, cells } = await ready();
