@@ -87,14 +87,15 @@ describe.each(MAJORS)('settings of AI SDK $major', (version) => {
     expect([repair.mock.calls.length, execute.mock.calls.length]).toEqual([2, 1]);
   });
 
-  test('a cell gets what toModelOutput shows, and can display its images', async () => {
+  test('with modelOutput, a cell gets what toModelOutput shows, and can display its images', async () => {
     const shown = (output) => ({ inputSchema, execute: () => 'secret', toModelOutput: () => output });
     const tools = {
       brief: shown({ type: 'json', value: { rows: 3 } }),
       failed: shown({ type: 'error-text', value: 'No such row' }),
       shot: shown({ type: 'content', value: [{ type: 'image-data', mediaType: 'image/png', data: PIXEL }] }),
     };
-    const { ask } = await setUp({ tools });
+    expect((await (await setUp({ tools })).ask([`await brief({ to: 'a' })`])).results).toEqual(['secret']);
+    const { ask } = await setUp({ tools, modelOutput: true });
     const source = `const input = { to: 'a' }; display((await shot(input))[0]);
       [(await brief(input)).rows, await failed(input).catch((error) => error.message)].join()`;
     const { results, requests, said, parts } = await ask([source, '1']);

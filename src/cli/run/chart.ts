@@ -32,6 +32,8 @@ const PIPED_COLUMNS = 110;
 export interface Row {
   span: Span;
   depth: number;
+  /** A call above it was wasted, and all that it did with it. */
+  thrownAway: boolean;
 }
 
 /** The time at the chart's right edge, and the time up to which open phases are drawn. */
@@ -40,8 +42,11 @@ export interface Clock {
   now: number;
 }
 
-export function rowsOf(spans: readonly Span[], depth = 0): Row[] {
-  return spans.flatMap((span) => [{ span, depth }, ...rowsOf(span.children, depth + 1)]);
+export function rowsOf(spans: readonly Span[], depth = 0, thrownAway = false): Row[] {
+  return spans.flatMap((span) => [
+    { span, depth, thrownAway },
+    ...rowsOf(span.children, depth + 1, thrownAway || (span.kind === 'call' && span.outcome === 'wasted')),
+  ]);
 }
 
 export function paint(style: Style, text: string): string {
@@ -53,7 +58,7 @@ export function chartLines(rows: readonly Row[], clock: Clock): string[] {
   const columns = process.stdout.columns || PIPED_COLUMNS;
   const width = Math.max(10, Math.round((columns - LABEL_COLUMNS - STATUS_COLUMNS) * 0.8));
   const noteColumns = columns - LABEL_COLUMNS - width - 2;
-  const lines = rows.map((row) => `${label(row)}${bar(row.span, width, clock)} ${note(row.span, noteColumns)}`);
+  const lines = rows.map((row) => `${label(row)}${bar(row.span, width, clock)} ${note(row, noteColumns)}`);
   return [' '.repeat(LABEL_COLUMNS) + paint('dim', axis(width, clock.scale)), ...lines.map((line) => line.trimEnd())];
 }
 
@@ -98,12 +103,14 @@ function bar(span: Span, width: number, { scale, now }: Clock): string {
   return text + ' '.repeat(width - filled);
 }
 
-function note(span: Span, columns: number): string {
+function note({ span, thrownAway }: Row, columns: number): string {
   if (span.kind === 'cell') return span.error ? paint('red', fit(oneLine(span.error.name), columns)) : '';
-  const status = span.outcome === 'unfinished' ? '' : `${span.outcome}${span.reason ? ` (${span.reason})` : ''}`;
+  const outcome = thrownAway ? 'wasted' : span.outcome;
+  const reason = thrownAway ? 'with its parent' : span.reason;
+  const status = outcome === 'unfinished' ? '' : `${outcome}${reason ? ` (${reason})` : ''}`;
   const room = columns - Math.max(status.length, 7) - 1;
   const args = room >= 8 && span.args ? paint('dim', fit(oneLine(span.args.slice(0, 4 * room)), room)) : '';
-  return `${paint(OUTCOME_STYLES[span.outcome], status.padEnd(7))} ${args}`;
+  return `${paint(OUTCOME_STYLES[outcome], status.padEnd(7))} ${args}`;
 }
 
 export function oneLine(text: string): string {

@@ -35,6 +35,11 @@ export interface CodeModeOptions extends Omit<ReplOptions, 'tools'> {
   /** Whether the model is sent the images that cells display. Default: true. */
   images?: boolean;
   /**
+   * Whether a cell gets only what a tool's `toModelOutput` would show the model. Set it if that hides something, since a
+   * cell can print whatever it gets. Default: false, so that code has the whole result to work on.
+   */
+  modelOutput?: boolean;
+  /**
    * Whether the progress of a cell's calls becomes preliminary results of `repl`. The SDK then gives each final result
    * as a preliminary one too. Default: true if one of `tools` is an async generator.
    */
@@ -83,12 +88,14 @@ export async function createCodeMode(options: CodeModeOptions = {}): Promise<Cod
     suspensions,
     needsApproval,
     images = true,
+    modelOutput = false,
     progress,
     authorize,
     ...replOptions
   } = options;
   if (suspensions !== undefined) check('createCodeMode.suspensions', suspensions, STORE);
   check('createCodeMode.images', images, ofType('boolean'));
+  check('createCodeMode.modelOutput', modelOutput, ofType('boolean'));
   check('createCodeMode.progress', progress ?? false, ofType('boolean'));
   const outputs = new Outputs(images);
   const suspending = suspensions && new Suspending(suspensions, outputs);
@@ -98,7 +105,7 @@ export async function createCodeMode(options: CodeModeOptions = {}): Promise<Cod
   // The step whose cell is streaming or running. The prelude runs before there is one.
   let active = bareStep(tools);
   let isPrelude = true;
-  const toolbox = new Toolbox(() => active);
+  const toolbox = new Toolbox(() => active, modelOutput);
 
   async function mayRun(call: Call): Promise<Verdict> {
     // A cell that was approved in an earlier request runs before any step has been prepared.

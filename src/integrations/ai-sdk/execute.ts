@@ -1,5 +1,5 @@
 // Runs an SDK tool for a cell as the SDK runs it for the model, with the request's limits and callbacks.
-import type { Tool as SdkTool, ToolResultPart } from 'ai';
+import type { Tool as SdkTool } from 'ai';
 import type { Call } from '../../index.js';
 import { valueOfBlocks } from '../blocks.js';
 import { blockOf } from './images.js';
@@ -36,8 +36,9 @@ async function notify(callback: ((event: never) => unknown) | undefined, event: 
   await (async () => callback?.(event as never))().catch(() => {});
 }
 
-/** A cell can print whatever it gets, so it gets only what `toModelOutput` would show the model. */
-function valueOf(shown: ToolResultPart['output']): unknown {
+/** What a tool's `toModelOutput` would show the model of its result, as a value for a cell. */
+export async function shownBy(source: SdkTool, { id: toolCallId, input }: Call, output: unknown): Promise<unknown> {
+  const shown = await source.toModelOutput!({ toolCallId, input, output } as never);
   if (shown.type === 'text' || shown.type === 'json') return shown.value;
   if (shown.type === 'content') return valueOfBlocks(shown.value.map(blockOf));
   if (shown.type === 'execution-denied') throw new Error(shown.reason ?? 'The call was denied.');
@@ -70,8 +71,7 @@ async function execute(step: Step, source: SdkTool, call: Call): Promise<unknown
   await notify(step.onToolExecutionEnd ?? step.experimental_onToolCallFinish, ended);
 
   if (!ending.success) throw ending.error;
-  if (!source.toModelOutput) return ending.output;
-  return valueOf(await source.toModelOutput({ toolCallId, input, output: ending.output } as never));
+  return ending.output;
 }
 
 /** `toolCallConcurrency` holds across all the tools. Calls keep their order in its queue, so that no write passes a read. */

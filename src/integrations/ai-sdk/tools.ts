@@ -2,7 +2,7 @@ import type { Tool as SdkTool, ToolSet } from 'ai';
 import { traitsByName, type Effects, type ToolTraits } from '../effects.js';
 import { tool, type Repl, type Tool, type ToolDefinition } from '../../index.js';
 import { REPL_TOOL } from '../../streaming/repl-tool.js';
-import { executeInStep } from './execute.js';
+import { executeInStep, shownBy } from './execute.js';
 import { inputSchemaOf, jsonFormOf } from './input.js';
 import { own, type Step } from './step.js';
 
@@ -45,14 +45,16 @@ export function sourceOf(made: Tool | undefined): SdkTool | undefined {
  */
 export class Toolbox {
   readonly #step: () => Step;
+  readonly #modelOutput: boolean;
   readonly #imported = new Map<string, Imported>();
   /** The tools that are out of the REPL for as long as they are inactive. */
   readonly #shelved = new Map<string, Tool>();
   /** Whether any `activeTools` has named a tool inside the REPL. Until one does, they are about the model's own tools. */
   #listsApply = false;
 
-  constructor(step: () => Step) {
+  constructor(step: () => Step, modelOutput: boolean) {
     this.#step = step;
+    this.#modelOutput = modelOutput;
   }
 
   get sources(): ToolSet {
@@ -112,12 +114,16 @@ export class Toolbox {
 
   async #import(name: string, source: SdkTool, traits: ToolTraits | undefined): Promise<Imported> {
     if (!source?.execute) throw new TypeError(`The tool ${name} has no execute function, so a cell cannot call it`);
+    const shown = this.#modelOutput && source.toModelOutput !== undefined;
     const definition: ToolDefinition = {
       // What `toModelOutput` gives need not fit the tool's own schema.
-      outputSchema: source.toModelOutput ? undefined : await jsonFormOf(source.outputSchema),
+      outputSchema: shown ? undefined : await jsonFormOf(source.outputSchema),
       ...traits,
       inputSchema: await inputSchemaOf(name, source.inputSchema, this.#step),
-      execute: (_input, call) => executeInStep(this.#step(), source, call),
+      execute: async (_input, call) => {
+        const output = await executeInStep(this.#step(), source, call);
+        return shown ? shownBy(source, call, output) : output;
+      },
     };
     return { source, definition, description: describe(name, source, this.#step()) };
   }
