@@ -19,6 +19,7 @@ export class BashRepl extends RealPeer {
   #isolate: ShellIsolate<RealGuest> | undefined;
   #run: BashRun | undefined;
   #holdsTools = false;
+  #isWarm = false;
   /** A shell's state is flat, and its long strings are sent only once. So it is copied whole, after every cell. */
   readonly #copier: Copier = {
     slice: () => this.#copyWhole(),
@@ -42,6 +43,14 @@ export class BashRepl extends RealPeer {
 
   protected dispose(): void {
     this.#isolate?.dispose();
+  }
+
+  protected override async spare(idle: boolean): Promise<boolean> {
+    if (!idle || this.#isWarm) return false;
+    this.#isWarm = true;
+    await this.#isolate!.enter('warmUp', []);
+    await this.#isolate!.enter('goBack', []);
+    return true;
   }
 
   async #answer(request: RealRequest): Promise<Reply> {
@@ -113,6 +122,7 @@ export class BashRepl extends RealPeer {
 
   async #runCell(request: RunRequest): Promise<Reply> {
     const isolate = this.#isolate!;
+    this.#isWarm = true;
     this.send({ type: 'started' });
     const run = (this.#run = new BashRun(isolate, this.#config, request, this.send));
     const ending = await this.attend(run, () => run.execute());

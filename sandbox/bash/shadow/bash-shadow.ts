@@ -27,7 +27,8 @@ export class BashShadow implements Shadow {
     this.#isolate = new ShellIsolate(script, config.limits.memoryMb, () => listener.lost(true));
     this.#started = this.#isolate
       .start<ShadowServices>({ stopping: () => this.#cancelled, report: (report) => this.#report(report) })
-      .then(() => this.#isolate.enter('start', [config]));
+      .then(() => this.#isolate.enter('start', [config]))
+      .then(() => this.#isolate.enter('warmUp', []));
     // The first pass will find out.
     this.#started.catch(() => {});
   }

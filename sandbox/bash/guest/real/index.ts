@@ -4,6 +4,7 @@ import type { Failure, SandboxConfig, ToolShape } from '../../../process/protoco
 import type { CopyProgress, SavedState } from '../../../process/state.js';
 import { TapedClock, type Taping } from '../../../process/taped-clock.js';
 import type { CellEnding, Printed, RealServices, Variable } from '../../common/messages.js';
+import { SAMPLE_CELL } from '../../common/sample.js';
 import { runCell } from '../shell/cell.js';
 import { enterWorld } from '../shell/globals.js';
 import { copyState, type FileEntry, type State } from '../shell/just-bash.js';
@@ -53,6 +54,16 @@ class RealGuest {
       if (!(error instanceof FailureError)) throw error;
       this.#end({ ran: false, status: 2, error: error.failure });
     }
+  }
+
+  /** Runs a sample in a new shell, whose output goes nowhere. `goBack` then puts the files back. */
+  warmUp(): void {
+    const machine = this.#machine;
+    const { script, lines } = parseCell(SAMPLE_CELL, { ...machine.limits, nestingDepth: Infinity });
+    this.#before = { state: this.#state, files: machine.fs.data };
+    this.#clock.start('off');
+    const state = restore(machine, [], new Map());
+    void runCell(new Shell(new RealRun(machine, lines, 0, this.#clock), state), script);
   }
 
   settle(call: number, outcome: Printed): void {

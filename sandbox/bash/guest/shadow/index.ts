@@ -2,6 +2,7 @@
 import type { PassReport, SandboxConfig, Stop } from '../../../process/protocol.js';
 import type { Segment } from '../../../process/state.js';
 import type { GuestPass, ShadowServices } from '../../common/messages.js';
+import { SAMPLE_CELL } from '../../common/sample.js';
 import { runCell } from '../shell/cell.js';
 import { enterWorld, realNow } from '../shell/globals.js';
 import { copyState, printed, type FileEntry, type State } from '../shell/just-bash.js';
@@ -38,6 +39,14 @@ class ShadowGuest {
   start(config: SandboxConfig): void {
     this.#machine = new Machine(config, new ShadowFiles());
     watchVariables();
+  }
+
+  warmUp(): void {
+    const cell = { id: -1, from: 0, text: SAMPLE_CELL, ended: false, seed: 0, readings: [], reachesTools: true };
+    const request = { type: 'pass', variables: [], segments: [], texts: [], outcomes: [], maxAhead: 1, maxGuesses: 1 };
+    const sample = { ...request, cells: [{ ...cell, level: 'balanced' }] } as GuestPass;
+    this.#take(sample);
+    void this.#run(sample);
   }
 
   /** It ends with a final report, within this entry, since nothing in it waits for the process. */
