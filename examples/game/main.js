@@ -42,5 +42,7 @@ for (const [level, { seconds, outcome, moves, reads }] of Object.entries(games))
 }
 const { balanced, off } = games;
 const same = balanced.moves.join() === off.moves.join();
-console.log(same ? `The same moves, ${(off.seconds / balanced.seconds).toFixed(1)} times as soon.` : 'The moves differ.');
+console.log(
+  same ? `The same moves, ${(off.seconds / balanced.seconds).toFixed(1)} times as soon.` : 'The moves differ.',
+);
 process.exitCode = same && balanced.reads.stale === 0 ? 0 : 1;

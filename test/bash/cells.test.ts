@@ -163,6 +163,16 @@ test('a streamed cell has its calls launched, on the state of earlier ones', asy
   });
 });
 
+test.for([
+  ['run() { "$@"; }; run printf "<%s>" "a b" c; words="echo d"; $words e', '<a b><c>d e'],
+  ['set -- "a b" c; for word; do echo "$word"; done', 'a b\nc'],
+  ['set -e; echo "$(false; echo a)"', 'a'],
+  ['x=$(f() { :; }; set -f); echo | cd /tmp; type -t f; echo /tm* $PWD', '/tmp /home/user'],
+  ['echo a | if read -r x; then echo $x; fi; seq 3 | paste -sd+', 'a\n1+2+3'],
+])('%s does what bash does, though just-bash alone does not', async ([source, expected]) => {
+  expect(await outputOf(await bash(), source)).toBe(expected);
+});
+
 test('a cell has nothing of the host', async () => {
   process.env.SPTC_TEST_MARK = 'host';
   const source = `echo "<$SPTC_TEST_MARK>"; ls ${process.cwd()}; for name in curl node python3; do command -v $name; done`;

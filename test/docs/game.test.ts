@@ -10,7 +10,9 @@ const game = async (...flags: string[]) =>
 test('the game agent wins with the same moves at both levels, and no stale look', { timeout: 180_000 }, async () => {
   const printed = await game('--latency', '5');
   expect(printed).toMatch(/^The model is scripted.*\n# @ /s);
-  expect(printed).toMatch(/balanced: won .*\n.* [1-9]\d* started early, and 0 were stale\noff: won .*\n.*\nThe same moves/);
+  expect(printed).toMatch(
+    /balanced: won .*\n.* [1-9]\d* started early, and 0 were stale\noff: won .*\n.*\nThe same moves/,
+  );
 });
 
 test('with --base-url it asks that model, for one of the two games', { timeout: 180_000 }, async () => {

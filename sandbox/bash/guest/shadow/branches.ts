@@ -127,7 +127,7 @@ async function moreRounds(shell: ShadowShell, node: LoopNode, unknown: Unknown):
   // A condition that fails is no error.
   const { inCondition } = shell.state;
   shell.state.inCondition = true;
-  for (let changed = true; changed;) changed = await maybe(shell, block, unknown);
+  while (await maybe(shell, block, unknown)) frames.current!.repeats = true;
   shell.state.inCondition = inCondition;
 }
 

@@ -14,6 +14,7 @@ import {
   type WordNode,
   type WordPart,
 } from '../shell/nodes.js';
+import { wordsOf } from '../shell/rewrites.js';
 import { UNFINISHED } from './unknown.js';
 
 export const DECLARATION = /^(local|declare|typeset|export|readonly)$/;
@@ -74,7 +75,8 @@ export class Facts {
     return this.carried.has(name) || (isPositional && this.carried.has('@'));
   }
 
-  #readSimple({ assignments, name, args }: SimpleCommandNode): (string[] | undefined)[] {
+  #readSimple(node: SimpleCommandNode): (string[] | undefined)[] {
+    const { assignments, name } = node;
     for (const { name: target, value, array, append } of assignments) {
       const [, variable = target, subscript] = PARAMETER.exec(target) ?? [];
       this.assigned.set(variable, Boolean(array) || subscript !== undefined);
@@ -84,7 +86,7 @@ export class Facts {
       for (const word of array ?? []) this.#read(word, false);
     }
     const declares = DECLARATION.test(literalOf(name) ?? '');
-    return (name ? [name, ...args] : []).map((word) => {
+    return wordsOf(node).map((word) => {
       const declared = declares ? declaredBy(word) : undefined;
       return this.#read(word, declared !== undefined && !declared.isArray);
     });

@@ -51,6 +51,8 @@ export interface Frame {
   /** For a loop: the rounds that were guesses, and for one that is still open, the variables as it found them. */
   guessedRounds?: number;
   before?: Map<string, string>;
+  /** A round is being run again only to see what it changes, so its calls have been wanted already. */
+  repeats?: boolean;
 }
 
 export const frames: { current: Frame | undefined } = { current: undefined };

@@ -3,6 +3,7 @@ import type { ToolShape } from '../../../process/protocol.js';
 import { DISPLAY, toolArguments } from '../shell/arguments.js';
 import { printed, type ExecResult, type Invocation } from '../shell/just-bash.js';
 import { isOutput, type SimpleCommandNode } from '../shell/nodes.js';
+import { wordsOf } from '../shell/rewrites.js';
 import { foresee } from './commands.js';
 import { DECLARATION } from './facts.js';
 import { frames, type Frame } from './frames.js';
@@ -13,13 +14,14 @@ import { UNFINISHED, UNKNOWN_PARAMETERS, unknownAmong, unknownIn, type Unknown }
 
 /** Puts one mark in place of all the words from the first that is not sound. Gives how many words that was. */
 function dropSpoiled(shell: ShadowShell, frame: Frame, unknown: Unknown, invocation: Invocation): number {
-  const { args, redirections } = frame.node as SimpleCommandNode;
+  const node = frame.node as SimpleCommandNode;
+  const args = wordsOf(node).slice(1);
   const sound = frame.facts!.soundWords - 1;
   forgetAssigned(frame, unknown);
   if (sound < 0) shell.run.giveUp(unknown);
   if (sound < args.length && !DECLARATION.test(invocation[0]))
     invocation[1] = [...invocation[1].slice(0, sound), unknown];
-  if (!redirections.every(isOutput)) invocation[3] = unknown;
+  if (!node.redirections.every(isOutput)) invocation[3] = unknown;
   return args.length - sound;
 }
 

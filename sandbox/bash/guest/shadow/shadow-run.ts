@@ -6,7 +6,7 @@ import { realNow } from '../shell/globals.js';
 import { printed, type ExecResult } from '../shell/just-bash.js';
 import type { Machine } from '../shell/machine.js';
 import type { ShadowFiles } from './files.js';
-import { currentDoubt, frames, spoil } from './frames.js';
+import { currentDoubt, enclosing, frames, spoil } from './frames.js';
 import { inOpenLoop } from './open-loops.js';
 import { unknownFrom, type Unknown } from './unknown.js';
 import type { CallTable, Findings, KnownCall } from './wants.js';
@@ -90,6 +90,7 @@ export class ShadowRun extends CellRun<Machine<ShadowFiles>> {
     const { findings } = this.pass;
     const doubt = currentDoubt();
     if (doubt) findings.block(this.cell, line, tool.name, doubt);
+    if ([...enclosing()].some(({ repeats }) => repeats)) return this.#pending(tool, line);
     const outcome = findings.want(tool, known, this.cell, line, Boolean(doubt), inOpenLoop());
     if (findings.farEnough) this.#halt('ahead');
     return outcome ? resultOfCall(tool.name, outcome) : this.#pending(tool, line);

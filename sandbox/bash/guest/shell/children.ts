@@ -26,6 +26,13 @@ export function childState(parent: State, initial: State, exported: object, opti
   return { ...state, cwd, groupStdin, signal, extraArgs: args, startTime: parent.startTime };
 }
 
+/** After a substitution or a stage of a pipeline, just-bash puts back only the variables. This gives what does the rest. */
+export function enterSubshell(state: State): () => void {
+  const { cwd, options, shoptOptions, functions } = state;
+  Object.assign(state, { options: { ...options }, shoptOptions: { ...shoptOptions }, functions: new Map(functions) });
+  return () => void Object.assign(state, { cwd, options, shoptOptions, functions });
+}
+
 /** What `exit`, a fatal error or `timeout` leaves of a shell. A limit ends the whole cell, so it is thrown on. */
 export function resultOfThrow(thrown: unknown): ExecResult {
   if (thrown instanceof LimitError) throw thrown;

@@ -18,6 +18,7 @@ export interface State {
   functions: Map<string, FunctionNode>;
   cwd: string;
   options: Record<string, boolean>;
+  shoptOptions: Record<string, boolean>;
   exportedVars: Set<string>;
   associativeArrays?: Set<string>;
   integerVars?: Set<string>;

@@ -1,6 +1,6 @@
 // What a node's place in the script means for it. just-bash hands the shell one node at a time, without its parent, so
 // the shell notes a node's role as it passes the parent.
-import { isOutput, statementOf, type CommandNode, type PipelineNode, type StatementNode } from './nodes.js';
+import type { CommandNode, PipelineNode, StatementNode } from './nodes.js';
 
 /** Which of a command's streams have a destination of their own, and whether it is a stage of a pipeline. */
 export interface Role {
@@ -10,7 +10,6 @@ export interface Role {
 }
 
 const roles = new WeakMap<CommandNode, Role>();
-const regrouped = new WeakMap<CommandNode, CommandNode>();
 const foreground = new WeakMap<StatementNode, StatementNode>();
 
 /** The pipelines that have `&&` or `||` after them, with their statements. */
@@ -18,6 +17,10 @@ export const tested = new WeakMap<PipelineNode, StatementNode>();
 
 export function roleOf(command: CommandNode): Role | undefined {
   return roles.get(command);
+}
+
+export function noteRedirected(command: CommandNode): void {
+  roles.set(command, { out: true, err: true, stage: false });
 }
 
 export function noteList(statement: StatementNode): void {
@@ -33,24 +36,4 @@ export function noteStages({ commands, pipeStderr }: PipelineNode): void {
 export function inForeground(statement: StatementNode): StatementNode {
   if (!foreground.has(statement)) foreground.set(statement, { ...statement, background: false });
   return foreground.get(statement)!;
-}
-
-/**
- * Moves a compound command's input and redirections to a group around it:
- *
- *     for …; done > out      ->      { for …; done; } > out
- *
- * The jobs that it starts can then be waited for before the file is written. And just-bash gives a pipe's text to a
- * group, but not to `for`, `if` or `case`.
- */
-export function regroup(command: CommandNode, hasInput: boolean): CommandNode {
-  const { type, redirections } = command;
-  if (/^(SimpleCommand|FunctionDef|ArithmeticCommand|ConditionalCommand)$/.test(type)) return command;
-  if (redirections.length === 0 && (!hasInput || type === 'Group')) return command;
-  if (!regrouped.has(command)) {
-    const inner = { ...command, redirections: [] };
-    if (redirections.some(isOutput)) roles.set(inner, { out: true, err: true, stage: false });
-    regrouped.set(command, { type: 'Group', body: [statementOf(inner)], redirections });
-  }
-  return regrouped.get(command)!;
 }

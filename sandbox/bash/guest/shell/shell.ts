@@ -5,7 +5,7 @@ import { BUILTINS } from '../../common/names.js';
 import { DISPLAY, readsInput, toolArguments } from './arguments.js';
 import { runBuiltin } from './builtins.js';
 import type { CellRun } from './cell-run.js';
-import { childState, resultOfThrow } from './children.js';
+import { childState, enterSubshell, resultOfThrow } from './children.js';
 import { collect, joinResults, subshellRoute, type Job, type Route } from './jobs.js';
 import {
   copyState,
@@ -20,7 +20,8 @@ import {
 } from './just-bash.js';
 import { isOutput, type CommandNode, type PipelineNode, type ScriptNode, type StatementNode } from './nodes.js';
 import { parseChild } from './parse.js';
-import { inForeground, noteList, noteStages, regroup, roleOf, tested } from './roles.js';
+import { rewrite } from './rewrites.js';
+import { inForeground, noteList, noteStages, roleOf, tested } from './roles.js';
 
 export class Shell<Run extends CellRun = CellRun> extends Interpreter {
   readonly run: Run;
@@ -77,12 +78,14 @@ export class Shell<Run extends CellRun = CellRun> extends Interpreter {
 
   override async executeCommand(node: CommandNode, stdin: string, ownsStdin = false): Promise<ExecResult> {
     const [line, outer, role] = [this.line, this.#command, roleOf(node)];
-    const command = (this.#command = regroup(node, ownsStdin || stdin !== ''));
+    const command = (this.#command = rewrite(node, ownsStdin || stdin !== ''));
     this.run.line = this.line = this.run.lines.get(node) ?? line;
     const perform = (): Promise<ExecResult> => this.perform(command, stdin, ownsStdin, role?.stage ?? false);
+    const leave = role?.stage && !this.state.shoptOptions.lastpipe ? enterSubshell(this.state) : undefined;
     try {
       return await (role?.out ? this.#routed({ ...this.route, err: role.err || this.route.err }, perform) : perform());
     } finally {
+      leave?.();
       this.line = line;
       this.#command = outer;
     }
@@ -109,7 +112,11 @@ export class Shell<Run extends CellRun = CellRun> extends Interpreter {
 
   /** Runs a `$(…)` or a `<(…)`. */
   protected substitute(script: ScriptNode): Promise<ExecResult> {
-    return this.#routed(subshellRoute(true, this.route.err, this.route), () => super.executeScript(script));
+    const leave = enterSubshell(this.state);
+    this.state.options.errexit = false;
+    return this.#routed(subshellRoute(true, this.route.err, this.route), () => super.executeScript(script)).finally(
+      leave,
+    );
   }
 
   /** Runs a script in a new shell, for a command such as `xargs` or `bash`, or for a `$(…)` inside arithmetic. */

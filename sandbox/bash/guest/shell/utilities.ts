@@ -57,8 +57,16 @@ function yes(original: Command): Command['execute'] {
     original.execute(args, { ...context, limits: { ...context.limits, maxLoopIterations: YES_LINES } });
 }
 
+/** `paste -sd,` reads its standard input, where just-bash's wants a `-`. */
+function paste(original: Command): Command['execute'] {
+  return (args, context) => {
+    const hasFile = args.some((arg, index) => !/^-./.test(arg) && !/^-s?d$/.test(args[index - 1] ?? ''));
+    return original.execute(hasFile ? args : [...args, '-'], context);
+  };
+}
+
 export function mendUtilities(commands: Map<string, Command>): void {
-  for (const [name, mend] of Object.entries({ xargs, yes })) {
+  for (const [name, mend] of Object.entries({ xargs, yes, paste })) {
     const original = commands.get(name)!;
     commands.set(name, { ...original, execute: mend(original) });
   }
