@@ -97,7 +97,10 @@ function checkHosts(project, [add], bun) {
     return [process.execPath, outfile];
   });
   for (const host of [[process.execPath, 'tour.js'], [bun, 'tour.js'], ...bundles])
-    assert.equal(run(project, [...host, 'javascript', 'python']).stdout, 'javascript and python work\n');
+    assert.equal(
+      run(project, [...host, 'javascript', 'python', 'bash']).stdout,
+      'javascript and python and bash work\n',
+    );
 }
 
 /** Packs a clone, since packing builds, and a build would replace the checkout's dist/ under whoever is using it. */

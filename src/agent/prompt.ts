@@ -4,7 +4,8 @@ import type { AgentDialect } from '../languages/agent-dialect.js';
 export const RESERVED_NAMES = ['context', 'llm_query', 'llm_query_batched', 'rlm_query', 'final_answer'];
 
 /** The same for every question, so that a server's prefix cache holds. */
-export function systemPrompt({ fenceTag, example, batchedCall }: AgentDialect, description: string): string {
+export function systemPrompt(dialect: AgentDialect, description: string): string {
+  const { fenceTag, example, batchedCall, answerCall = 'final_answer(value)' } = dialect;
   return `\
 You answer a question by writing code, over several turns. The material for it is in the variable \`context\`, which may be far too long to print.
 
@@ -18,7 +19,7 @@ ${description}
 
 There are two more functions:
 - \`${batchedCall}\` runs \`llm_query\` on every prompt at once, and returns the replies in order.
-- \`final_answer(value)\` gives your answer, if the reply's cells all succeed. A reply with no cell is taken as your answer too.
+- \`${answerCall}\` gives your answer, if the reply's cells all succeed. A reply with no cell is taken as your answer too.
 
 Look at the context first. Use code for what is exact, such as searching and counting. Use \`llm_query\` for what takes understanding, on pieces of a few thousand words.`;
 }

@@ -15,6 +15,8 @@ export interface AgentDialect {
   readonly example: string;
   /** How a call to `llm_query_batched` is written. */
   readonly batchedCall: string;
+  /** The same for `final_answer`, where that is not as `final_answer(value)`. */
+  readonly answerCall?: string;
   /** How `rlm_query` is declared: a signature for its description, and a schema where arguments can have names. */
   readonly childSignature: string;
   readonly childInput?: JsonSchema;

@@ -179,6 +179,23 @@ test('a cell has nothing of the host', async () => {
   expect(await outputOf(await bash(), source)).toMatch(/^<>\nls: .*No such file or directory$/);
 });
 
+test('the description names what the host has supplied', async () => {
+  const prelude = `# Asks twice.\ntwice() {\n  inner=1\n}\nstyle=brief\nfunction _own { :; }`;
+  const description = (await bash({ prelude, variables: { docs: ['a'] } })).describe();
+  expect(description).toContain('- `docs`: an array of 1 items');
+  expect(description).toContain('defined:\n- `twice`: Asks twice.\n- `$style`\n\n');
+});
+
+test('a tool of a large catalogue is found by a search, and called by its effect', async () => {
+  const sql = logged(undefined, { effect: 'write', effectOf: (query) => (/^select/.test(query) ? 'read' : undefined) });
+  const repl = await bash({ tools: { sql: sql.tool }, toolSearch: true, speculation: 'balanced' });
+  expect(await outputOf(repl, 'searchTools sql')).toBe('sql INPUT');
+  const cell = stream(repl, 'sql "select 1"; sql "drop"; sql "select 2"\n');
+  await until(() => sql.calls.length > 0);
+  await cell.run();
+  expect(sql.calls.slice(0, 2).map(({ early }) => early)).toEqual([true, false]);
+});
+
 test('the description gives the usage of each tool', async () => {
   const search = tool({
     description: 'Finds pages.',

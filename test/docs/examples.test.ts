@@ -65,6 +65,10 @@ test('Python cells', () => {
   expect(run(examplesIn('docs/python.md')[0]).stdout).toBe("{'a': 'A', 'b': 'B'}\n");
 });
 
+test('bash cells', () => {
+  expect(run(examplesIn('docs/bash.md')[0]).stdout).toBe('A\nB\n\n');
+});
+
 test('approvals', () => {
   expect(run(examplesIn('docs/approvals.md')[0]).stdout).toBe('paid 42\n');
 });

@@ -5,13 +5,14 @@ import { delimiter, dirname, join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { version } from '../../src/common/manifest.js';
+import { findJustBash } from '../../sandbox/bash/common/just-bash.js';
 import { fromRoot, scratchFolder } from '../support/embedding.js';
 import { needsRedis, startRedis } from '../support/redis-server.js';
 
 const MANIFEST = readFileSync(fromRoot('package.json'), 'utf8');
 const BUN = spawnSync('bun', ['-p', 'process.execPath'], { encoding: 'utf8' }).stdout?.trim();
-const TOUR = ['javascript', 'python'];
-const TOURED = { status: 0, stdout: 'javascript and python work\n', stderr: '' };
+const TOUR = ['javascript', 'python', 'bash'];
+const TOURED = { status: 0, stdout: 'javascript and python and bash work\n', stderr: '' };
 
 /** A project with a copy of the package, whose dependencies are this checkout's, apart from those that are `missing`. */
 function project(missing = []) {
@@ -38,6 +39,7 @@ function project(missing = []) {
     mkdirSync(dirname(join(folder, 'node_modules', name)), { recursive: true });
     symlinkSync(fromRoot(`node_modules/${name}`), join(folder, 'node_modules', name), 'junction');
   }
+  symlinkSync(findJustBash(), join(folder, 'node_modules/just-bash'), 'junction');
   return folder;
 }
 

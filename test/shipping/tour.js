@@ -50,6 +50,14 @@ async function approve(language) {
   await Promise.all([first.dispose(), second.dispose()]);
 }
 
+/** A shell has only text, so it has a tour of its own. */
+async function runBash() {
+  const tools = { shout: tool({ effect: 'pure', execute: ({ text }) => ({ text: text.toUpperCase() }) }) };
+  const repl = await createRepl({ language: 'bash', tools, variables: { text: given.text } });
+  assert.equal((await repl.run('shout --text "$text" | jq -r .text')).output, `${given.text.toUpperCase()}\n`);
+  await repl.dispose();
+}
+
 async function search(root) {
   writeFileSync(join(root, 'notes.txt'), 'a needle');
   const repl = await createRepl({ tools: codingTools({ root }) });
@@ -62,8 +70,10 @@ async function tour(folder, languages) {
   const file = join(folder, 'run.jsonl');
   writeFileSync(join(folder, 'marks.py'), 'MARK = "!"');
   const trace = recordTrace(file);
-  for (const language of languages) await runCells(language, trace, folder);
-  for (const language of languages) await approve(language);
+  const typed = languages.filter((language) => language !== 'bash');
+  for (const language of typed) await runCells(language, trace, folder);
+  for (const language of typed) await approve(language);
+  if (languages.includes('bash')) await runBash();
   trace.close();
   assert.match(renderTracePage([await readTrace(file)]), /"tool":"echo"/);
   await search(folder);

@@ -20,10 +20,12 @@ llm_query_batched() {
   fenceTag: 'repl',
   example: 'echo "${context:0:500}"',
   batchedCall: 'llm_query_batched "${prompts[@]}"',
+  answerCall: 'final_answer "$value"',
   childSignature: 'rlm_query QUESTION [CONTEXT]',
   childInput: { ...object({ question: text() }, { context: {} }), 'x-positional': ['question', 'context'] },
   describeValue(value) {
-    if (typeof value === 'string') return `a variable of ${value.length} characters`;
-    return Array.isArray(value) ? `an array of ${value.length} items` : 'a variable that holds JSON';
+    if (typeof value === 'string') return `a string of ${value.length} characters`;
+    if (value instanceof Uint8Array) return `${value.length} bytes, in base64`;
+    return Array.isArray(value) ? `an array of ${value.length} items` : 'a string of JSON';
   },
 };

@@ -3,6 +3,7 @@ import { builtFile } from '../../common/manifest.js';
 import type { Language } from '../language.js';
 import { agent } from './agent.js';
 import { declare, describe } from './describe.js';
+import { definitionsIn } from './prelude.js';
 import { createScanners } from './scanner.js';
 import { wordsOf } from './words.js';
 
@@ -22,6 +23,7 @@ export const bash: Language = {
   parametersOf: wordsOf,
   describe,
   declare,
+  definitionsIn,
   show(value) {
     try {
       return toText(value);

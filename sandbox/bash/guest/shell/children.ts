@@ -28,9 +28,10 @@ export function childState(parent: State, initial: State, exported: object, opti
 
 /** After a substitution or a stage of a pipeline, just-bash puts back only the variables. This gives what does the rest. */
 export function enterSubshell(state: State): () => void {
-  const { cwd, options, shoptOptions, functions } = state;
+  const { cwd, bashPid, options, shoptOptions, functions } = state;
+  state.bashPid = state.nextVirtualPid++;
   Object.assign(state, { options: { ...options }, shoptOptions: { ...shoptOptions }, functions: new Map(functions) });
-  return () => void Object.assign(state, { cwd, options, shoptOptions, functions });
+  return () => void Object.assign(state, { cwd, bashPid, options, shoptOptions, functions });
 }
 
 /** What `exit`, a fatal error or `timeout` leaves of a shell. A limit ends the whole cell, so it is thrown on. */
