@@ -78,10 +78,8 @@ export class Sources {
   traceback(frames: readonly Frame[], runningFile: string): string | undefined {
     if (frames.every(({ file }) => file === runningFile)) return undefined;
     const lines = frames.map((frame) => {
-      const text = this.#texts
-        .get(frame.file)
-        ?.split(/\r\n?|\n/, frame.line)
-        [frame.line - 1]?.trim();
+      const source = this.#texts.get(frame.file) ?? '';
+      const text = source.split(/\r\n?|\n/, frame.line)[frame.line - 1]?.trim();
       return `  ${placeOfFrame(frame, runningFile)}${text ? `: ${text.slice(0, MAX_LINE_CHARS)}` : ''}`;
     });
     return ['Traceback (most recent call last):', ...new Set(lines.reverse())].join('\n');
