@@ -129,7 +129,8 @@ test.each([
   repl.on('output', () => cell.abort());
   repl.on('call', ({ type }) => type === 'started' && setImmediate(() => cell.abort()));
   expect((await cell.run({ source: `n = 1\n${source}` })).error.name).toBe('AbortError');
-  expect(await valueOf(repl, 'n')).toBe(1);
+  const notes = wait.inputs().map(() => expect.stringMatching(/^An earlier cell was aborted.*wait\(1\)/));
+  expect(await repl.run('n')).toMatchObject({ value: 1, notes });
   expect(wait.inputs()).not.toContain(2);
 });
 
