@@ -48,6 +48,19 @@ const CASES = {
   missing: [object({ a: { $ref: '#/$defs/Gone' }, b: { $ref: 'other.json' } }), { a: 1, b: 1 }, 1],
   tree: [{ type: 'array', items: { anyOf: [string, { $ref: '#' }] } }, [['a', []]], [[1]]],
   json: [object({ a: { $ref: '#/definitions/json' } }, { definitions: { json: anyJson } }), { a: { b: '' } }, { a: 1 }],
+  inheritance: [
+    object(
+      { pet: { $ref: '#/$defs/Pet' } },
+      {
+        $defs: {
+          Pet: object({ name: string }, { oneOf: [{ $ref: '#/$defs/Cat' }] }),
+          Cat: { allOf: [{ $ref: '#/$defs/Pet' }] },
+        },
+      },
+    ),
+    { pet: { name: 'Tom' } },
+    { pet: { name: 1 } },
+  ],
   either: [object({ a: string, b: string }, { anyOf: [{ required: ['a'] }, { required: ['b'] }] }), { b: '' }, {}],
   both: [
     { type: 'object', allOf: [object({ a: string }), { required: ['b'] }], not: { required: ['c'] } },
@@ -104,6 +117,13 @@ describe.each(Object.entries(CASES))('%s', (name, [schema, good, bad]) => {
       if (name !== 'odata') await createValidator(got)(schema.type === 'object' ? good : { input: good });
     }
   });
+});
+
+test('a key that an outside schema may name is not refused as unevaluated', async () => {
+  const closed = { unevaluatedProperties: false };
+  const validate = createValidator(object({ a: { $ref: 'other.json', ...closed } }, closed));
+  await validate({ a: { b: 1 } });
+  await expect(validate({ b: 1 })).rejects.toThrow('b: This property is not allowed');
 });
 
 test('what a provider would refuse is respelled, or told in words', () => {

@@ -9,7 +9,7 @@ import type { JsonSchema } from '../../types.js';
 import { isRecord, strings } from '../check.js';
 import { strictPattern } from './patterns.js';
 import { pointerSteps, References } from './references.js';
-import { mapSubschemas, mapValues, type Subschema, without } from './subschemas.js';
+import { mapSubschemas, mapValues, only, type Subschema, without } from './subschemas.js';
 
 export const DEFS = '#/$defs/';
 export const ANNOTATIONS = ['title', 'description', 'default', 'examples', 'deprecated'];
@@ -77,8 +77,7 @@ function withPatterns(schema: JsonSchema, pattern: unknown): JsonSchema {
 
 function orNull(schema: JsonSchema): JsonSchema {
   if (['$ref', 'const', 'allOf', 'anyOf', 'oneOf', 'not', 'if'].some((keyword) => keyword in schema)) {
-    const rules = without(schema, ...ANNOTATIONS);
-    return { ...without(schema, ...Object.keys(rules)), anyOf: [rules, { type: 'null' }] };
+    return { ...only(schema, ...ANNOTATIONS), anyOf: [without(schema, ...ANNOTATIONS), { type: 'null' }] };
   }
   return {
     ...schema,
@@ -112,7 +111,7 @@ export function toDraft2020(given: JsonSchema): JsonSchema {
   function convert(old: JsonSchema): JsonSchema {
     const reference = old.$ref ?? old.$dynamicRef ?? old.$recursiveRef;
     const refers = typeof reference === 'string';
-    const own = refers && refHidesSiblings ? without(old, ...Object.keys(without(old, ...ANNOTATIONS))) : renamed(old);
+    const own = refers && refHidesSiblings ? only(old, ...ANNOTATIONS) : renamed(old);
     const schema = { ...plainKeywords(own), ...mapSubschemas(own, convert), ...(refers && refer(reference, old)) };
     const whole = withPatterns(schema, own.pattern);
     return old.nullable === true || old['x-nullable'] === true ? orNull(whole) : whole;

@@ -20,6 +20,10 @@ export function without(schema: JsonSchema, ...keywords: string[]): JsonSchema {
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));
 }
 
+export function only(schema: JsonSchema, ...keywords: string[]): JsonSchema {
+  return Object.fromEntries(Object.entries(schema).filter(([keyword]) => keywords.includes(keyword)));
+}
+
 /** The keywords of `schema` that hold schemas, each of those changed. A keyword of the wrong shape is left out. */
 export function mapSubschemas(schema: JsonSchema, change: (subschema: JsonSchema) => Subschema): JsonSchema {
   const each = (value: unknown): Subschema =>

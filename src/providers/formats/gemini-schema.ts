@@ -2,13 +2,12 @@
 // references must pass through an optional property or an array that may be empty, which that of "any JSON value" does not.
 import { isRecord } from '../../common/check.js';
 import { DEFS } from '../../common/schema/dialects.js';
-import { mapSubschemas, rewrite, without } from '../../common/schema/subschemas.js';
+import { mapSubschemas, only, rewrite, without } from '../../common/schema/subschemas.js';
 import type { JsonSchema } from '../../types.js';
 import type { ObjectSchema } from '../wire-types.js';
 
 function bareReference(schema: JsonSchema): JsonSchema {
-  if (!schema.$ref) return schema;
-  return without(schema, ...Object.keys(without(schema, '$ref', 'description', 'default')));
+  return schema.$ref ? only(schema, '$ref', 'description', 'default') : schema;
 }
 
 function optionalParts({ properties = {}, required = [], items, minItems }: JsonSchema): Set<unknown> {
