@@ -23,6 +23,9 @@ interface KeptRound extends Round {
 /** No text is cut to less than this, which is enough to show what it was. */
 const LEAST_CHARS = 200;
 
+/** An even number, since a text is cut to two equal ends. */
+const half = (chars: number): number => Math.max(LEAST_CHARS, 2 * Math.floor(chars / 4));
+
 /** Keeps both ends, since an error comes last. */
 function cut(text: string, chars: number): string {
   const note = cutNote(text.length - chars);
@@ -101,15 +104,20 @@ export class Transcript {
     return saved > 0;
   }
 
-  /** Halves the longest texts of the latest round. Its images go when the texts can get no shorter. */
+  /** Halves the longest texts of the latest round. When they can get no shorter, its images go, and then its middle outputs. */
   #halveLatest(): boolean {
     const round = this.#rounds.at(-1);
     if (!round) return false;
     const before = sizeOfRounds([round]);
     const shown = round.outputs.map(({ length }) => Math.min(length, round.outputChars));
     const longest = Math.max(Math.min(round.reply.length, round.replyChars), ...shown);
-    round.replyChars = round.outputChars = Math.max(LEAST_CHARS, 2 * Math.floor(longest / 4));
+    round.outputChars = half(longest);
+    round.replyChars = Math.min(round.replyChars, round.outputChars);
     if (sizeOfRounds([round]) >= before) dropImages(round, IMAGES_CUT);
+    if (sizeOfRounds([round]) >= before && round.outputs.length > 1) {
+      const joined = round.outputs.map((output) => cut(output, LEAST_CHARS)).join('\n\n');
+      Object.assign(round, { outputs: [joined], outputChars: half(joined.length) });
+    }
     return sizeOfRounds([round]) < before;
   }
 }

@@ -90,7 +90,7 @@ test('a transcript shrinks to little in few steps, and is always one that server
   const image = fc.constant({ mimeType: 'image/png', data: new Uint8Array(3) });
   const round = fc.record({
     reply: text,
-    outputs: fc.array(text, { maxLength: 3 }),
+    outputs: fc.oneof(fc.array(text, { maxLength: 3 }), fc.constant(Array(40).fill('x'.repeat(900)))),
     images: fc.array(image, { maxLength: 1 }),
   });
   fc.assert(
