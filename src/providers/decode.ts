@@ -27,7 +27,7 @@ async function* decode<F extends Format>(
     if (event.type === 'text' && splitter) return splitter.write(event.text);
     if (event.type === 'text-cancelled') splitter &&= split(false);
     if (event.type === 'reasoning') splitter?.settle();
-    if (event.type === 'call-start') splitter?.flush();
+    if (event.type === 'call-start') splitter?.interrupt(() => calls.get(event.id).cancel('thinking'));
     ready.push(event);
   };
   const calls = new ToolCalls(emit);
@@ -53,6 +53,7 @@ async function* decode<F extends Format>(
   const ending = decoder.finish();
   splitter?.flush();
   const reason = finishReason(format, ending.rawReason, calls);
+  if (reason !== 'stop' && reason !== 'tool-calls') splitter?.cutShort();
   const discarded = reason === 'other' && providerFor(format).reasons.discard.test(ending.rawReason!);
   if (discarded) for (const call of calls.all) call.discard();
   for (const call of calls.open) call.cancel(reason === 'dropped' ? 'dropped' : 'cut-off');

@@ -15,6 +15,7 @@ const CANCELLED: Record<CancelReason, string> = {
   'cut-off': 'the input was cut off before its end. Send it again, shorter or in parts.',
   'invalid-json': 'the arguments are not a valid JSON object. Send the call again.',
   dropped: 'the connection dropped.',
+  thinking: 'it was part of your thinking. If you meant it, send it again.',
   discarded: 'the provider took it back.',
 };
 

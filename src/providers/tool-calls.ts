@@ -130,6 +130,10 @@ export class ToolCalls {
     return call;
   }
 
+  get(id: string): ToolCall {
+    return this.#byId.get(id)!;
+  }
+
   get all(): ToolCall[] {
     return [...this.#byId.values()].filter(({ discarded }) => !discarded);
   }

@@ -3,8 +3,11 @@ import type { TextEvent } from '../streaming/thinking.js';
 import type { Attachment, CellResult } from '../types.js';
 import type { Format, Message } from './wire-types.js';
 
-/** A `discarded` call is one that the provider took back. It is no part of the message, and gets no result. */
-export type CancelReason = 'cut-off' | 'invalid-json' | 'dropped' | 'discarded';
+/**
+ * `thinking` means that the model only drafted the call, between `<think>` tags. A `discarded` call is one that the
+ * provider took back. It is no part of the message, and gets no result.
+ */
+export type CancelReason = 'cut-off' | 'invalid-json' | 'dropped' | 'thinking' | 'discarded';
 
 /** `dropped` means that the stream ended before the provider said why. */
 export type FinishReason = 'stop' | 'tool-calls' | 'length' | 'other' | 'dropped';

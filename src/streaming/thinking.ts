@@ -18,6 +18,8 @@ const PAIRS = new Map([
 ]);
 const TAGS = [...PAIRS].flat();
 const TAG_START = /[<[◁]/g;
+/** The end of a line of code that has begun a string or a pattern, as in `re.sub(r'`. */
+const OPENS_LITERAL = /[(=,[]\s*[rf]?['"`/]\^?$/;
 /** How much of a line is enough to tell a tag from a mention of one. */
 const LINE_CHARS = 200;
 
@@ -47,6 +49,8 @@ export class ThinkingSplitter {
   #inCodeSpan = false;
   /** The text has an opening tag that was not meant as one, so the next closing tag is likely to be its pair. */
   #mentioned = false;
+  /** What takes back each call that was made in what may be thinking. */
+  #drafts: (() => void)[] = [];
 
   /** `opened` says that the prompt is known to end in an opening tag. */
   constructor(
@@ -60,15 +64,35 @@ export class ThinkingSplitter {
     this.#split(this.#held + text, false);
   }
 
-  /** Passes on what is held back. Call it when the text ends, or gives way to a call. */
+  /** Passes on what is held back. Call it when the text ends. */
   flush(): void {
     this.#split(this.#held, true);
     if (this.#padding && !this.#thought) this.#show('');
   }
 
-  /** The thinking is known to be over, as when the server has sent it apart. No later tag cancels the text. */
+  /**
+   * The text gives way to a call. A server's parser also finds the calls that a model only drafts in its thinking, and
+   * `takeBack` is called if this turns out to be one. Models often end their thinking with a call that they mean, and
+   * leave out the closing tag, so it takes that tag to tell.
+   */
+  interrupt(takeBack: () => void): void {
+    this.flush();
+    if (this.#thinking || this.#doubtful) this.#drafts.push(takeBack);
+  }
+
+  /** The model was stopped. If it was thinking, the closing tag might yet have come. */
+  cutShort(): void {
+    if (this.#thinking) this.#takeBackDrafts();
+  }
+
+  /** The server sends the thinking apart. So the text does not start in it, and no later tag cancels the text. */
   settle(): void {
     this.#doubtful = undefined;
+    this.#thinking &&= this.#thought;
+  }
+
+  #takeBackDrafts(): void {
+    for (const takeBack of this.#drafts.splice(0)) takeBack();
   }
 
   #split(text: string, last: boolean): void {
@@ -94,7 +118,7 @@ export class ThinkingSplitter {
     const line = this.#line;
     if (this.#thinking) return PAIRS.has(tag) ? !line.trim() : !isQuoted(line, next);
     const inCode = this.#fences.inBlock;
-    const mention = isMention(line, next, this.#inCodeSpan);
+    const mention = isMention(line, next, this.#inCodeSpan) || (PAIRS.has(tag) && OPENS_LITERAL.test(line));
     const paired = this.#mentioned;
     this.#mentioned = PAIRS.has(tag) && (inCode || mention);
     if (PAIRS.has(tag)) return !this.#mentioned;
@@ -111,11 +135,13 @@ export class ThinkingSplitter {
       this.#fences.reset();
       this.#padding = '';
     }
+    if (!PAIRS.has(tag)) this.#takeBackDrafts();
+    else if (!this.#thinking) this.#drafts = [];
     this.#thinking = PAIRS.has(tag);
     this.#thought = true;
     this.#line = '';
     this.#inCodeSpan = false;
-    this.settle();
+    this.#doubtful = undefined;
   }
 
   #track(text: string): void {

@@ -79,6 +79,35 @@ test('thinking that is cut short runs nothing, if the prompt is known to open it
   expect([sent, turn.text, turn.reason]).toEqual([[], '', 'length']);
 });
 
+test('a prompt that opens the thinking hides no text of a server that sends the thinking apart', async () => {
+  const events = [chat({ reasoning_content: 'Hm.' }), chat({ content: 'Yes' }, 'stop')];
+  expect((await runTurn(decodeStream(events, { format: 'openai-chat', thinkTags: 'opened' }), repl)).text).toBe('Yes');
+});
+
+test.each([
+  ['<think>Perhaps', 'No.</think>', 'tool_calls', ['ann']],
+  ['Perhaps', '\n</think>\n', 'tool_calls', ['ann']],
+  ['<think>Perhaps', 'Or', 'length', []],
+  ['<think>I will send both.', '', 'tool_calls', ['first', 'ann']],
+  ['One.\n', '<think>And?</think>', 'tool_calls', ['first', 'ann']],
+])('a call between %j and %j runs only if it is no draft', async (before, after, reason, expected) => {
+  const call = (to, index) => ({ index, id: to, function: { name: 'send', arguments: JSON.stringify({ to }) } });
+  const { results } = await run('openai-chat', [
+    chat({ content: before, tool_calls: [call('first', 0)] }),
+    chat({ content: after, tool_calls: [call('ann', 1)] }, reason),
+  ]);
+  expect(sent).toEqual(expected);
+  expect(results[0].text.includes('part of your thinking')).toBe(!expected.includes('first'));
+});
+
+test('a call in the older form of Chat Completions is not lost', async () => {
+  const { messages } = await run('openai-chat', [
+    chat({ function_call: { name: 'send', arguments: '{"to":' } }),
+    chat({ function_call: { arguments: '"ann"}' } }, 'function_call'),
+  ]);
+  expect([sent, messages[1].tool_call_id]).toEqual([['ann'], messages[0].tool_calls[0].id]);
+});
+
 test.each([
   ['openai-chat', '"tool_calls"}', '"content_filter"}'],
   ['openai-chat', '"tool_calls"}', '"abort"}'],

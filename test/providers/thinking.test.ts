@@ -46,6 +46,8 @@ describe('thinking in the text', () => {
     'Strip `</think>` first.',
     'The </think> tag ends it.',
     'Qwen writes <think>this</think> first.',
+    "re.sub(r'<think>.*?</think>', '', reply)",
+    'reply.replace(/<think>.*<\\/think>/s, "")',
     "```js\nreply.split('</think>')\n```",
     '```py\nprompt = """\n<think>\nHm.\n</think>\n"""\n```',
   ])('%j is all text', (text) => {

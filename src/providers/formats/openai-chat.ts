@@ -24,6 +24,8 @@ interface Delta {
   reasoning_content?: string | null;
   reasoning_details?: ReasoningDetail[] | null;
   tool_calls?: Fragment[] | null;
+  /** The older form of a single call, which has no id. It goes back in the newer form. */
+  function_call?: Fragment['function'];
 }
 
 interface Choice {
@@ -86,7 +88,7 @@ function decoder(calls: ToolCalls, emit: Emit): Decoder<'openai-chat'> {
       content += part.text ?? '';
       emit({ type: 'text', text: part.text ?? '' });
     }
-    toolCalls.push(delta.tool_calls ?? []);
+    toolCalls.push(delta.tool_calls?.length ? delta.tool_calls : [{ function: delta.function_call }]);
   }
 
   return {
