@@ -3,6 +3,7 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { mcpTools } from '../../src/integrations/mcp/index.js';
+import { toolDefinitions } from '../../src/providers/index.js';
 import { until } from '../support/embedding.js';
 import { connect, named, open, serverOf, text } from './support.js';
 
@@ -75,11 +76,16 @@ test('one odd tool does not stop the rest', async () => {
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
   onTestFinished(() => warn.mockRestore());
   const twice = { $id: 'urn:example:same', type: 'string' };
+  const bottomless = Array(2000)
+    .fill(0)
+    .reduce((a) => ({ type: 'object', properties: { a } }), {});
   const odd = [
     { name: 'bare', description: null },
     named('untyped', { inputSchema: { properties: { any: true }, required: null } }),
     named('dangling', { outputSchema: { type: 'object', properties: { a: { $ref: '#/none' } } } }),
     named('listing', { outputSchema: { type: 'array' }, annotations: { readOnlyHint: 'yes' } }),
+    named('marked', { inputSchema: { '~standard': {} } }),
+    named('bottomless', { inputSchema: bottomless, outputSchema: bottomless }),
     named('doubled', { inputSchema: { type: 'object', properties: { a: twice, b: { ...twice, type: 'number' } } } }),
   ];
   const tools = await mcpTools(await connect(serverOf([null, {}, ...odd])), { trustReadOnlyHint: true });
@@ -89,6 +95,7 @@ test('one odd tool does not stop the rest', async () => {
   expect(warn).toHaveBeenCalledWith(expect.stringContaining('no name'));
   const repl = await open(tools);
   expect(repl.describe()).toContain('dangling');
+  expect(toolDefinitions(repl, { format: 'anthropic' }).tools).toHaveLength(names.length + 1);
   expect(await Promise.all(names.map((name) => repl.call(name, {}).run()))).toEqual(names);
 });
 

@@ -3,6 +3,7 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { isRecord } from '../../common/check.js';
+import { without } from '../../common/schema/subschemas.js';
 import type { JsonSchema } from '../../index.js';
 
 export interface ListedTool {
@@ -11,6 +12,22 @@ export interface ListedTool {
   inputSchema: JsonSchema;
   outputSchema: JsonSchema | undefined;
   readOnly: boolean;
+}
+
+/** In levels of JSON. A schema far deeper would overflow the stack while all the tools were being described. */
+const MAX_DEPTH = 100;
+
+function isDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((part) => isDeeper(part, levels - 1));
+}
+
+function readSchema(schema: unknown, name: string): JsonSchema | undefined {
+  if (!isRecord(schema)) return undefined;
+  // That key would make it pass for a library's schema, which checks input with a function of its own.
+  if (!isDeeper(schema, MAX_DEPTH)) return without(schema, '~standard');
+  process.emitWarning(`The MCP tool ${name} has a schema over ${MAX_DEPTH} levels deep, which is not used.`);
+  return undefined;
 }
 
 function readTool(listed: unknown): ListedTool[] {
@@ -24,8 +41,8 @@ function readTool(listed: unknown): ListedTool[] {
       name,
       description: typeof description === 'string' ? description : undefined,
       // A call's arguments are an object, whatever the schema says.
-      inputSchema: { ...(isRecord(inputSchema) && inputSchema), type: 'object' },
-      outputSchema: isRecord(outputSchema) ? outputSchema : undefined,
+      inputSchema: { ...readSchema(inputSchema, name), type: 'object' },
+      outputSchema: readSchema(outputSchema, name),
       readOnly: isRecord(annotations) && annotations.readOnlyHint === true,
     },
   ];
