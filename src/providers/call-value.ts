@@ -2,7 +2,7 @@
 import { isRecord } from '../common/check.js';
 import { checkExpansion } from '../common/expansion.js';
 import { toJson, toJsonOrText } from '../common/json.js';
-import { mapValues } from '../common/schema/subschemas.js';
+import { mapValues } from '../common/maps.js';
 import type { Attachment } from '../types.js';
 
 /** Bytes with a type, or an MCP server's image block. */

@@ -16,6 +16,9 @@ export interface ImageLimits {
 
 export const WEB_IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
+/** The strictest of any provider. The limit in bytes is 5 MiB of base64. */
+export const ANTHROPIC_IMAGES: ImageLimits = { types: WEB_IMAGES, bytes: 3_932_160, pixels: 8000 };
+
 /** In one turn. As base64, that is the 20 MB of the smallest request limit. */
 const MAX_BYTES = 15_000_000;
 const MAX_IMAGES = 100;

@@ -2,8 +2,9 @@
 // else, such as a prompt, is declared with that input under one key. Each also refuses some valid JSON Schema, and with
 // it the whole request. So what is declared may allow more than the tool's own schema, which every call must still pass.
 import { isRecord } from '../common/check.js';
+import { mapValues } from '../common/maps.js';
 import { toDraft2020 } from '../common/schema/dialects.js';
-import { mapValues, rewrite, type Subschema, without } from '../common/schema/subschemas.js';
+import { rewrite, type Subschema, without } from '../common/schema/subschemas.js';
 import { toJsonSchema } from '../common/validation.js';
 import type { JsonSchema, Tool } from '../types.js';
 import { flatten } from './flatten.js';

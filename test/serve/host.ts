@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { onTestFinished } from 'vitest';
-import { readLines } from '../../src/integrations/serve/lines.js';
+import { readLines } from '../../src/integrations/lines.js';
 import { CLI, until } from '../support/embedding.js';
 
 /** A host that speaks the protocol itself, with no client. */

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { readLines } from '../../src/integrations/serve/lines.js';
+import { readLines } from '../../src/integrations/lines.js';
 import { CLI, fromRoot } from '../support/embedding.js';
 import { start } from './host.js';
 

@@ -4,8 +4,8 @@ import { Writable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Skimmer } from '../../src/integrations/serve/envelopes.js';
-import { readLines } from '../../src/integrations/serve/lines.js';
+import { Skimmer } from '../../src/integrations/envelopes.js';
+import { readLines } from '../../src/integrations/lines.js';
 import { forwardEvents } from '../../src/integrations/serve/listening.js';
 import { codecFor } from '../../src/integrations/serve/codecs.js';
 import { Outbox } from '../../src/integrations/serve/outbox.js';
@@ -22,6 +22,8 @@ test.each([1, 2])('a call ends however it is answered, in version %i', async (ve
     ['{"id":"ID","result":1}', /^1$/],
     ['{"id":ID,"method":null,"result":2,"error":null}', /^2$/],
     ['{"id":ID,"result":null,"error":{"message":"Gone","data":{"name":"OSError","code":"ENOENT"}}}', /Gone,ENOENT$/],
+    ['{"jsonrpc":"2.0","id":ID,"method":"","result":3}', /^3$/],
+    ['{"jsonrpc":"2.0","id":ID,"method":"tool/execute","params":{},"result":4}', /^4$/],
     ['{"id":ID,"error":"Plain text"}', /^Error,Plain text,$/],
     ['{"id":ID,"error":{"message":{"toString":1}}}', /no message/],
     ['{"result":{"id":0,"mean":NaN},"id":ID}', /could not be read/],

@@ -3,9 +3,10 @@
 import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
 import type { JsonSchema } from '../../types.js';
 import { isRecord } from '../check.js';
+import { mapValues } from '../maps.js';
 import { DEFS, targetOf, toDraft2020 } from './dialects.js';
 import { pointerSteps } from './references.js';
-import { mapValues, only, rewrite, type Subschema, subschemasOf, without } from './subschemas.js';
+import { only, rewrite, type Subschema, subschemasOf, without } from './subschemas.js';
 
 export interface Problem {
   path: readonly string[];

@@ -7,9 +7,10 @@
 // Every reference in the result is `#/$defs/NAME`. A rule that could not be kept leaves a `$comment` in its place.
 import type { JsonSchema } from '../../types.js';
 import { isRecord, strings } from '../check.js';
+import { mapValues } from '../maps.js';
 import { strictPattern } from './patterns.js';
 import { pointerSteps, References } from './references.js';
-import { mapSubschemas, mapValues, only, type Subschema, without } from './subschemas.js';
+import { mapSubschemas, only, type Subschema, without } from './subschemas.js';
 
 export const DEFS = '#/$defs/';
 export const ANNOTATIONS = ['title', 'description', 'default', 'examples', 'deprecated'];

@@ -2,6 +2,7 @@
 // example or a default may look like a schema.
 import type { JsonSchema } from '../../types.js';
 import { isRecord } from '../check.js';
+import { mapValues } from '../maps.js';
 
 export type Subschema = JsonSchema | boolean;
 
@@ -11,10 +12,6 @@ const SINGLE = [
 ];
 const LISTS = ['prefixItems', 'allOf', 'anyOf', 'oneOf'];
 const MAPS = ['properties', 'patternProperties', 'dependentSchemas', '$defs'];
-
-export function mapValues<From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
-}
 
 export function without(schema: JsonSchema, ...keywords: string[]): JsonSchema {
   return Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)));

@@ -1,14 +1,11 @@
 import type { JSONValue, ToolResultPart } from 'ai';
 import type { CellResult } from '../../index.js';
-import { WEB_IMAGES, type Image } from '../../providers/images.js';
+import { ANTHROPIC_IMAGES, type Image } from '../../providers/images.js';
 import { presentToModel } from '../blocks.js';
 import { withImages } from './images.js';
 import type { SuspendedOutput } from './transcript.js';
 
 export type ReplOutput = string | SuspendedOutput;
-
-/** The provider may change from one step to the next, so these are the strictest limits, which are Anthropic's. */
-const ANY_PROVIDER = { types: WEB_IMAGES, bytes: 3_932_160, pixels: 8000 };
 
 /** The outputs of one request's cells, and the images that go with them. */
 export class Outputs {
@@ -21,7 +18,8 @@ export class Outputs {
 
   /** Gives the text, and keeps the images for `toModelOutput`. */
   present(toolCallId: string, result: CellResult): string {
-    const { text, images } = presentToModel(result, this.#seesImages ? ANY_PROVIDER : undefined);
+    // The provider may change from one step to the next, so the strictest limits hold.
+    const { text, images } = presentToModel(result, this.#seesImages ? ANTHROPIC_IMAGES : undefined);
     this.#images.set(toolCallId, images);
     return text;
   }

@@ -1,6 +1,6 @@
 // The methods that open, feed and run cells.
 import type { Cell, Speculation } from '../../index.js';
-import { lookUp } from './maps.js';
+import { lookUp } from '../../common/maps.js';
 import type { Handle, Method, Methods, Params } from './params.js';
 import { fromBase64, presentResult } from './present.js';
 import type { Served } from './served.js';

@@ -3,7 +3,7 @@ import { Validator, type Schema } from '@cfworker/json-schema';
 import { checkExpansion } from '../../common/expansion.js';
 import { tool, type Call, type Effect, type JsonSchema, type Tool } from '../../index.js';
 import type { Callbacks } from './callbacks.js';
-import { lookUp, mapValues } from './maps.js';
+import { lookUp, mapValues } from '../../common/maps.js';
 import type { CreateParams, EffectRules, ToolDeclaration } from './params.js';
 
 /** A tool's input gets the benefit of any doubt about its schema. Here that would let a write run early. */

@@ -7,7 +7,7 @@ import { cellMethods } from './cell-methods.js';
 import { codecFor } from './codecs.js';
 import { DeclaredTools } from './declared-tools.js';
 import { forwardEvents } from './listening.js';
-import { lookUp, mapValues } from './maps.js';
+import { lookUp, mapValues } from '../../common/maps.js';
 import type { Outbox } from './outbox.js';
 import type { CreateParams, Handle, Methods, Params } from './params.js';
 import { fromBase64, toBase64 } from './present.js';

@@ -10,10 +10,10 @@ import {
   type JSONRPCResponse,
 } from 'json-rpc-2.0';
 import type { Tracer } from '../../index.js';
-import { readAnswer, SERVER_ERROR } from './answers.js';
+import { namesMethod, readAnswer, SERVER_ERROR } from './answers.js';
 import { createDispatcher } from './dispatcher.js';
-import { Skimmer, type Envelope } from './envelopes.js';
-import { readLines } from './lines.js';
+import { skimLines, Skimmer, type Envelope } from '../envelopes.js';
+import { readLines } from '../lines.js';
 import { Outbox } from './outbox.js';
 import { MAX_MESSAGE_BYTES } from './params.js';
 import { createConnection } from './methods.js';
@@ -47,7 +47,7 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
     if (isJSONRPCRequest(fields) && typeof fields.method === 'string' && id === (fields.id ?? null)) {
       return dispatcher.receive(fields);
     }
-    if (fields.method != null || (id === null && !isJSONRPCResponse(fields))) {
+    if (namesMethod(fields) || (id === null && !isJSONRPCResponse(fields))) {
       return createJSONRPCErrorResponse(id, InvalidRequest, 'Not a JSON-RPC 2.0 message');
     }
     // It is an answer, however it is written, and its call must end. An error sent back would go under the server's
@@ -76,14 +76,6 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
     return envelopes.some(({ isRequest }) => isRequest);
   }
 
-  let overlong = new Skimmer();
-  function skimOverlong(part: Buffer, isLast: boolean): void {
-    overlong.write(part);
-    if (!isLast) return;
-    refuse(overlong.end(), InvalidRequest, TOO_LONG);
-    overlong = new Skimmer();
-  }
-
   async function receive(line: string): Promise<Reply | null> {
     let message: unknown;
     try {
@@ -99,6 +91,7 @@ export async function serve({ input, output, warn, trace, onBusy }: ServeOptions
     return answers.length > 0 ? answers : null;
   }
 
+  const skimOverlong = skimLines((envelopes) => refuse(envelopes, InvalidRequest, TOO_LONG));
   let unanswered = 0;
   try {
     for await (const line of readLines(input, MAX_MESSAGE_BYTES, skimOverlong)) {

@@ -1,5 +1,5 @@
 // Anthropic's Messages. Content comes in numbered blocks, each of which starts, streams and stops.
-import { WEB_IMAGES } from '../images.js';
+import { ANTHROPIC_IMAGES } from '../images.js';
 import { TOOL_NAME } from '../names.js';
 import { withAliases } from '../parameters.js';
 import { type Decoder, type Provider, streamError } from '../provider.js';
@@ -127,8 +127,7 @@ export const anthropic: Provider<'anthropic'> = {
     tools: tools.map(({ schema, ...named }) => ({ ...named, input_schema: schema, eager_input_streaming: true })),
     tool_choice: { type: 'auto', disable_parallel_tool_use: !parallel },
   }),
-  // The limit is 5 MiB of base64.
-  images: { types: WEB_IMAGES, bytes: 3_932_160, pixels: 8000 },
+  images: ANTHROPIC_IMAGES,
   awaitsProgram,
   reply,
 };

@@ -66,3 +66,14 @@ export class Skimmer {
     this.#found.push({ id: id.startsWith('"') ? id.slice(1, -1) : Number(id), isRequest: REQUEST.test(outline) });
   }
 }
+
+/** For `readLines`. It tells `onLine` whose messages each line that was too long held. */
+export function skimLines(onLine: (envelopes: Envelope[]) => void): (part: Uint8Array, isLast: boolean) => void {
+  let skimmer = new Skimmer();
+  return (part, isLast) => {
+    skimmer.write(part);
+    if (!isLast) return;
+    onLine(skimmer.end());
+    skimmer = new Skimmer();
+  };
+}
