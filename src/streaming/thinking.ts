@@ -107,7 +107,7 @@ export class ThinkingSplitter {
       if (!tag) continue;
       this.#pass(text.slice(start, index));
       start = index + tag.length;
-      if (this.#isMeant(tag, text.charAt(start))) this.#obey(tag);
+      if (this.#isMeant(tag, text.charAt(start))) this.#obey(tag, text.charAt(start));
       else this.#pass(tag);
     }
     this.#pass(text.slice(start, end));
@@ -128,7 +128,9 @@ export class ThinkingSplitter {
     return !line.trim() || !(paired || mention);
   }
 
-  #obey(tag: string): void {
+  #obey(tag: string, next: string): void {
+    // The thinking may only have talked about its closing tag, and go on. Then another one will come.
+    const mayGoOn = this.#thinking && this.#padding !== undefined && isMention(this.#line, next, this.#inCodeSpan);
     if (!this.#thinking && !PAIRS.has(tag) && this.#doubtful) {
       this.emit({ type: 'text-cancelled' });
       this.emit({ type: 'reasoning', text: this.#doubtful });
@@ -141,7 +143,7 @@ export class ThinkingSplitter {
     this.#thought = true;
     this.#line = '';
     this.#inCodeSpan = false;
-    this.#doubtful = undefined;
+    this.#doubtful = mayGoOn ? '' : undefined;
   }
 
   #track(text: string): void {

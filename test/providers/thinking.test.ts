@@ -29,6 +29,8 @@ describe('thinking in the text', () => {
     ['<think>Cut sho', '', 'Cut sho'],
     ['<think>a</think>One\n<think>b</think>Two', 'One\nTwo', 'ab'],
     ['<think>End with `</think>`.</think>Yes', 'Yes', 'End with `</think>`.'],
+    ['<think>I end with </think> and a draft.\n</think>Yes', 'Yes', 'I end with and a draft.\n'],
+    ['<think>It is so </think> Yes', 'Yes', 'It is so '],
     ['```js\ndraft(\n</think>\nYes', 'Yes', '```js\ndraft(\n'],
     ['```js\ndraft()\n```</think>Yes', 'Yes', '```js\ndraft()\n```'],
     ['I use <think> tags.\n</think>\nYes', 'Yes', 'I use <think> tags.\n'],
