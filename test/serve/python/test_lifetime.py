@@ -1,5 +1,6 @@
 """Servers that die, hosts that die, and what is left running."""
 
+import asyncio
 import gc
 import os
 import subprocess
@@ -44,6 +45,22 @@ class LifetimeTest(ReplTest):
         for thread in set(threading.enumerate()) - before:
             thread.join(PATIENCE)
             self.assertFalse(thread.is_alive(), thread.name)
+
+    def test_an_async_tool_cannot_end_the_loop_that_repls_share(self):
+        async def leave():
+            sys.exit(3)
+
+        async def leave_in_a_task():
+            await asyncio.gather(leave())
+
+        async def stop():
+            asyncio.get_running_loop().stop()
+            await asyncio.sleep(0)
+            return 42
+
+        repl = self.javascript(tools=[leave_in_a_task, stop])
+        self.assertIn("SystemExit: 3", repl.run("await leave_in_a_task()")["text"])
+        self.assertEqual(self.value(repl, "await stop() + await stop()"), 84)
 
     def test_a_repl_that_is_dropped_is_disposed(self):
         repl = sptc.create_repl(language="javascript")

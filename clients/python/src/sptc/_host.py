@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import contextvars
 import functools
 import itertools
@@ -57,7 +58,8 @@ class Host:
         self._ids = itertools.count(1)
         # A signal handler may abort a cell while its thread holds this.
         self._lock = threading.RLock()
-        self._loop: asyncio.AbstractEventLoop | None = None
+        #: Belongs to this host's own event loop, which runs until it is done.
+        self._exited: asyncio.Future[None] | None = None
         self._channel = Channel(command, self._receive, self._on_exit)
         self._initialized = self._channel.request("initialize", protocolVersion=self._version, **self._terms())
 
@@ -103,10 +105,10 @@ class Host:
         with self._lock:
             if self._channel.ended:
                 raise RuntimeError(self._channel.ended)
-            if not self._loop:
-                self._loop = asyncio.new_event_loop()
-                threading.Thread(target=_run_loop, args=(self._loop,), name="sptc loop", daemon=True).start()
-            return self._loop
+            if not self._exited:
+                self._exited = asyncio.new_event_loop().create_future()
+                threading.Thread(target=_run_loop, args=(self._exited,), name="sptc loop", daemon=True).start()
+            return self._exited.get_loop()
 
     def _route(self, params: Message) -> Route:
         gone = Route({}, None, None, Origin(contextvars.Context(), self._own_loop))
@@ -162,8 +164,8 @@ class Host:
         for callback in list(self._callbacks.values()):
             callback.cancel()
         with self._lock:
-            if self._loop:
-                self._loop.call_soon_threadsafe(self._loop.stop)
+            if self._exited:
+                self._exited.get_loop().call_soon_threadsafe(self._exited.set_result, None)
 
 
 def declaration_of(tool: Tool) -> Message:
@@ -175,8 +177,12 @@ def _forget(channel: weakref.ref[Channel], key: str) -> None:
         living.tell("tool/forget", key=key)
 
 
-def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
-    loop.run_forever()
+def _run_loop(exited: asyncio.Future[None]) -> None:
+    loop = exited.get_loop()
+    while not exited.done():
+        # A task that exits, or a tool that stops the loop, must not end it for the tools of every other REPL.
+        with contextlib.suppress(SystemExit, KeyboardInterrupt, RuntimeError):
+            loop.run_until_complete(exited)
     if cancelled := asyncio.all_tasks(loop):
         loop.run_until_complete(asyncio.wait(cancelled))
     loop.close()
