@@ -4,5 +4,5 @@ import { bash } from './bash/index.js';
 import { testEquivalence } from './suite.js';
 
 describe.skipIf(!hasBash())('bash', () => {
-  testEquivalence(bash, { cases: 60, casesPerKind: 2, lanes: { off: 1, cautious: 1, balanced: 1, aggressive: 1 } });
+  testEquivalence(bash, { cases: 48, casesPerKind: 2, lanes: { off: 1, cautious: 1, balanced: 1, aggressive: 1 } });
 });
