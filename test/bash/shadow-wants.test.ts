@@ -55,6 +55,8 @@ describe('nothing is wanted with an argument that came from a pending result, an
     'declare -A m; m[$r]=1; x=${m[yes]}',
     'a=(one two); x=${a[r]}',
     'f() { x=$#; }; f $r',
+    'x=0; f() { [[ $r ]] && local x; x=1; }; f',
+    'x=0; f() { [[ $r ]] && { x=1; return; }; local x=2; }; f',
     'f() { x=$2; }; g=f; "$g" $r',
     'f() { x=$("$@"); }; f echo "$r"',
     'f() { x=$2; }; f $r last',

@@ -62,6 +62,10 @@ export class ShellIsolate<Guest extends Methods<Guest>> {
     return this.#isolate.isDisposed;
   }
 
+  get cpuMs(): number {
+    return Number(this.#isolate.cpuTime) / 1e6;
+  }
+
   async start<Own>(own: Own & Pick<Services, 'stopping'>): Promise<void> {
     const { Callback, ExternalCopy } = this.#script.ivm;
     const services = Object.entries({ ...COMMON_SERVICES, ...own }).map(([name, service]) => [

@@ -134,8 +134,9 @@ export class BashRun implements RunningCell {
   ): Promise<void> {
     this.#enteredAt = performance.now();
     const limitMs = Math.max(0, Math.min(this.#cpuLeftMs, this.#wall.leftMs)) + UNWIND_MS;
+    const before = this.#isolate.cpuMs;
     await this.#isolate.enter(method, args, limitMs);
-    this.#cpuLeftMs -= performance.now() - this.#enteredAt;
+    this.#cpuLeftMs -= this.#isolate.cpuMs - before;
     if (this.#cpuLeftMs < 0 && !this.#ending) this.stop(limitFailure('cpuMs', this.#config.limits));
   }
 

@@ -11,10 +11,23 @@ function sameArray(ours: ShellArray | undefined, theirs: ShellArray | undefined)
   return [...ours.elements].every(([key, value]) => theirs.elements.get(key) === value);
 }
 
+/** The options that change what a word expands to. */
+function settingsOf({ options, shoptOptions }: State): string {
+  return JSON.stringify([options.noglob, shoptOptions]);
+}
+
+/** A variable that is local on only one path may or may not be put back when its function returns. */
+function joinLocals({ localScopes }: State, theirs: State, unknown: Unknown): void {
+  const [own, other] = [localScopes.at(-1), theirs.localScopes[localScopes.length - 1]];
+  if (!own || !other) return;
+  for (const name of [...own.keys(), ...other.keys()]) if (own.has(name) !== other.has(name)) own.set(name, unknown);
+}
+
 function joinState(run: ShadowRun, ours: State, theirs: State, unknown: Unknown): boolean {
   const sameFunctions = [...theirs.functions].every(([name, { body }]) => ours.functions.get(name)?.body === body);
   // Nothing that follows could be known.
-  if (ours.cwd !== theirs.cwd || !sameFunctions) run.giveUp(unknown);
+  if (ours.cwd !== theirs.cwd || !sameFunctions || settingsOf(ours) !== settingsOf(theirs)) run.giveUp(unknown);
+  joinLocals(ours, theirs, unknown);
   const scalars = [...new Set([...ours.env.keys(), ...theirs.env.keys()])].filter(
     (name) => name !== '?' && ours.env.get(name) !== theirs.env.get(name) && !unknownIn(ours.env.get(name)),
   );

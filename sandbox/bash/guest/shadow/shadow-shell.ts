@@ -1,16 +1,9 @@
 // The shell of a pass. It runs the cell as the real one does, and steps in wherever an unknown would matter.
 import type { Job } from '../shell/jobs.js';
 import { printed, type ExecOptions, type ExecResult, type Invocation, type State } from '../shell/just-bash.js';
-import {
-  isLoop,
-  isOutput,
-  type CommandNode,
-  type PipelineNode,
-  type ScriptNode,
-  type StatementNode,
-} from '../shell/nodes.js';
+import { isLoop, isOutput, type PipelineNode, type ScriptNode, type StatementNode } from '../shell/nodes.js';
 import { tested } from '../shell/roles.js';
-import { Shell } from '../shell/shell.js';
+import { Shell, type Performance } from '../shell/shell.js';
 import { Detour, followCondition, restOfList, resume } from './branches.js';
 import { factsOf } from './facts.js';
 import { frames, spoil, unwatched } from './frames.js';
@@ -86,10 +79,11 @@ export class ShadowShell extends Shell<ShadowRun> {
     return unwatched(() => super.buildExportedEnv());
   }
 
-  protected override perform(node: CommandNode, stdin: string, owns: boolean, isStage: boolean): Promise<ExecResult> {
+  protected override perform(performance: Performance): Promise<ExecResult> {
+    const { command: node, isStage } = performance;
     const isSubshell = isStage || node.type === 'Subshell';
     const own = { node, facts: factsOf(node), isSubshell, returns: Boolean(frames.current!.calls) };
-    const perform = (): Promise<ExecResult> => super.perform(node, stdin, owns, isStage);
+    const perform = (): Promise<ExecResult> => super.perform(performance);
     this.status = undefined;
     const running = within(this, own, (frame) => watchCommand(this, frame, perform));
     return isStage ? running.finally(() => this.#stages.push(this.status)) : running;

@@ -16,6 +16,8 @@ export interface State {
   env: Map<string, string>;
   arrays: Map<string, ShellArray>;
   functions: Map<string, FunctionNode>;
+  /** For each function that is running: what its local variables hide. */
+  localScopes: Map<string, string | undefined>[];
   cwd: string;
   options: Record<string, boolean>;
   shoptOptions: Record<string, boolean>;
@@ -102,7 +104,7 @@ export type Invocation = [
 ];
 
 /** Every step of a script goes through these methods. Each returns all that the step printed. */
-declare class InterpreterBase {
+export declare class InterpreterBase {
   constructor(options: InterpreterOptions, state: State);
   readonly ctx: { state: State; substitutionDepth?: number };
   /** Runs a substitution, `eval`, `source` or a script's file. */

@@ -23,6 +23,14 @@ import { parseChild } from './parse.js';
 import { rewrite } from './rewrites.js';
 import { inForeground, noteList, noteStages, roleOf, tested } from './roles.js';
 
+/** A command as it is to be run, which may be a rewriting of the one that was written. */
+export interface Performance {
+  command: CommandNode;
+  stdin: string;
+  ownsStdin: boolean;
+  isStage?: boolean;
+}
+
 export class Shell<Run extends CellRun = CellRun> extends Interpreter {
   readonly run: Run;
   /** The line of the cell that is running. In a function from an earlier cell, that is the line which called it. */
@@ -80,7 +88,7 @@ export class Shell<Run extends CellRun = CellRun> extends Interpreter {
     const [line, outer, role] = [this.line, this.#command, roleOf(node)];
     const command = (this.#command = rewrite(node, ownsStdin || stdin !== ''));
     this.run.line = this.line = this.run.lines.get(node) ?? line;
-    const perform = (): Promise<ExecResult> => this.perform(command, stdin, ownsStdin, role?.stage ?? false);
+    const perform = (): Promise<ExecResult> => this.perform({ command, stdin, ownsStdin, isStage: role?.stage });
     const leave = role?.stage && !this.state.shoptOptions.lastpipe ? enterSubshell(this.state) : undefined;
     try {
       return await (role?.out ? this.#routed({ ...this.route, err: role.err || this.route.err }, perform) : perform());
@@ -106,7 +114,7 @@ export class Shell<Run extends CellRun = CellRun> extends Interpreter {
     return { ...result, stdout: out ? result.stdout : '', stderr: err ? result.stderr : '' };
   }
 
-  protected perform(command: CommandNode, stdin: string, ownsStdin: boolean, _isStage: boolean): Promise<ExecResult> {
+  protected perform({ command, stdin, ownsStdin }: Performance): Promise<ExecResult> {
     return super.executeCommand(command, stdin, ownsStdin);
   }
 
