@@ -17,7 +17,7 @@ You have a persistent Bash shell. Each piece of code that you send is a cell.
 - Files are in memory. There is no network, and no program or file of the host's: only tools reach the world.`;
 
 const TOOL_INSTRUCTIONS = `\
-- The tools below are commands. One that is given no arguments reads its standard input. A tool replaces a utility of the same name, which is then /bin/NAME.
+- The tools below are commands. A tool's input is its first argument, or an object made of \`--name value\` pairs, or else its standard input. A tool replaces a utility of the same name, which is then /bin/NAME.
 - A tool prints a string result as it is, and any other as JSON, whose type is given below as in TypeScript. A failed call prints to standard error, and has status 1.
 - \`&\` with \`wait\`, and \`xargs -P\`, make calls at once.
 - Do as much as you can in one cell: loop, branch and pass one tool's result to the next.`;
