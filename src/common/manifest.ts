@@ -42,7 +42,7 @@ export function builtFile(path: string): string {
   return join(findPackage().folder, 'dist', path);
 }
 
-/** Loads a dependency from where it is installed. This is for one that would break the bundle that it was put in. */
+/** Loads a dependency from where it is installed. This is for one that is seldom needed, or would break a bundle. */
 export function loadUnbundled<Module>(name: string): Module {
   const load = createRequire(join(findPackage().folder, 'package.json'));
   try {

@@ -1,11 +1,9 @@
 // Reads what a prelude defines from its text, since it does not run again in a REPL that comes from a snapshot.
-import { createRequire } from 'node:module';
+// Most hosts never need a parser of their own, so the two here are loaded on first use.
 import type * as Acorn from 'acorn';
 import type * as Sucrase from 'sucrase';
+import { loadUnbundled } from '../../common/manifest.js';
 import type { Definition } from '../supplied.js';
-
-// Most hosts never need a parser of their own, so these are loaded on first use.
-const require = createRequire(import.meta.url);
 
 interface Reading {
   code: string;
@@ -20,7 +18,7 @@ function parse(code: string): Reading {
     allowReturnOutsideFunction: true,
     allowImportExportEverywhere: true,
   };
-  const program = (require('acorn') as typeof Acorn).parse(code, {
+  const program = loadUnbundled<typeof Acorn>('acorn').parse(code, {
     ecmaVersion: 'latest',
     onComment: comments,
     ...lenient,
@@ -29,7 +27,7 @@ function parse(code: string): Reading {
 }
 
 function stripTypes(source: string): string {
-  const { transform } = require('sucrase') as typeof Sucrase;
+  const { transform } = loadUnbundled<typeof Sucrase>('sucrase');
   return transform(source, { transforms: ['typescript'], disableESTransforms: true }).code;
 }
 
