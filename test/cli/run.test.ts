@@ -65,7 +65,8 @@ describe('sptc run', () => {
     expect(await run(LOOP, ...TOOLS, '--compare')).toEqual({
       code: 1,
       stdout: '',
-      stderr: 'error: --compare runs the cell twice, and these tools write: save. Add --allow-writes to go ahead.\n',
+      stderr:
+        'error: --compare runs the cell twice, and these tools write: build, save. Add --allow-writes to go ahead.\n',
     });
   });
 
