@@ -3,7 +3,9 @@
 // The system closes that pipe however the host dies.
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { openOutputPipes } from './pipes.js';
 
 /** Programs such as `timeout` leave the command's process group, but not its session. */
 const WARDEN = 'read -r session || exit; read -r _; kill -s KILL -- "-$session"; pkill -KILL -s "$session"';
@@ -31,19 +33,22 @@ async function startWarden(): Promise<ChildProcess> {
 export async function startCommand(command: string, options: SpawnOptions): Promise<Command> {
   const warden = HAS_SESSIONS ? await startWarden() : undefined;
   const dismissed = warden && once(warden, 'exit');
+  // Node's own pipes will do on other systems, and have to where there is no temporary folder to write in.
+  const pipes = process.platform === 'linux' ? await openOutputPipes().catch(() => []) : [];
+  const [out, err] = pipes;
   try {
     options.signal?.throwIfAborted();
     const child = spawn(command, {
       ...options,
       signal: undefined,
       detached: HAS_SESSIONS,
-      stdio: ['ignore', 'pipe', 'pipe'],
+      stdio: ['ignore', out?.writer ?? 'pipe', err?.writer ?? 'pipe'],
     });
     if (child.pid) warden?.stdin!.write(`${child.pid}\n`);
     await once(child, 'spawn');
-    const [stdout, stderr] = [child.stdout as Socket, child.stderr as Socket];
-    // These pipes go both ways, and an editor such as Vim waits for keys on standard error when it has no input.
-    if (HAS_SESSIONS) for (const output of [stdout, stderr]) output.end();
+    const [stdout, stderr] = [out?.reader ?? (child.stdout as Socket), err?.reader ?? (child.stderr as Socket)];
+    // Node's pipes go both ways, and a program that reads one would wait for ever.
+    if (HAS_SESSIONS && !out) for (const output of [stdout, stderr]) output.end();
     const kill = async (): Promise<unknown> => {
       warden?.stdin!.end();
       await dismissed;
@@ -52,6 +57,9 @@ export async function startCommand(command: string, options: SpawnOptions): Prom
     return { child, stdout, stderr, kill };
   } catch (error) {
     warden?.stdin!.end();
+    for (const { reader } of pipes) reader.destroy();
     throw error;
+  } finally {
+    for (const { writer } of pipes) closeSync(writer);
   }
 }

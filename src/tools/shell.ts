@@ -44,6 +44,8 @@ const UNATTENDED = {
   GIT_PAGER: 'cat',
   MANPAGER: 'cat',
   GIT_TERMINAL_PROMPT: '0',
+  // With no input, Vim waits for keys on standard error. This ends it once it has run its arguments' commands.
+  VIMINIT: 'set noswapfile nomore | autocmd VimEnter * cquit',
 };
 
 /** A daemon in a session of its own outlives the command, and may hold its outputs open. */
@@ -61,7 +63,7 @@ async function run(
   const { child, stdout, stderr, kill } = await startCommand(command, { shell: shell.program, cwd, env, signal });
   const [printed, complained] = [collect(stdout, maxChars), collect(stderr, maxChars)];
   const stopFollowing = follow([stdout, stderr], progress);
-  const closed = new Promise((resolve) => child.once('close', resolve));
+  const closed = Promise.allSettled([once(stdout, 'close'), once(stderr, 'close')]);
   let late = false;
   const timer = setTimeout(() => ((late = true), void kill()), timerMs(timeoutMs));
   try {

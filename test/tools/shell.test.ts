@@ -94,3 +94,16 @@ test("the death of the host's whole process group kills them too", async () => {
   process.kill(-host.pid, 'SIGKILL');
   await until(() => !pids.some(isAlive));
 });
+
+test('a command can open its outputs by name', async () => {
+  const { call } = workspace({}, { shell: true });
+  const command = 'echo a; echo b > /dev/stderr; echo c | tee /dev/stdout; echo d >&2';
+  expect(await call('shell', { command })).toEqual({ exitCode: 0, stdout: 'a\nc\nc\n', stderr: 'b\nd\n' });
+});
+
+test('a command runs where there is no temporary folder', async () => {
+  const { call, root } = workspace({}, { shell: true });
+  vi.stubEnv('TMPDIR', `${root}/missing`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await call('shell', { command: 'echo a; cat <&2' })).stdout).toBe('a\n');
+});
