@@ -22,7 +22,7 @@ import { StateStore } from './sandbox/store.js';
 import { forgetReplaced } from './suspension/catch-up.js';
 import { History } from './suspension/history.js';
 import type { Origin, Suspension } from './suspension/recording.js';
-import { replayWhole } from './suspension/replayer.js';
+import { Resumptions } from './suspension/resumptions.js';
 import { Toolset, type ToolChanges } from './toolset.js';
 import { unheardWrites } from './write-report.js';
 
@@ -46,13 +46,8 @@ export class Engine {
   /** Cells, and the host's own requests, take turns here. */
   readonly #turns = new PQueue({ concurrency: 1 });
   readonly #lineup = new Lineup();
+  readonly #resumptions: Resumptions;
   #run: CellRun | undefined;
-  /** The suspension that the REPL was opened with, whose origin is its state. */
-  #opened: Suspension | undefined;
-  /** That of its own last cell. It is given up when anything else changes the state, which going back would lose. */
-  #own: Suspension | undefined;
-  /** The latest cell, or request of the host's, to change the state, which may still be waiting for its turn. */
-  #latestChange: object | undefined;
 
   constructor(options: ReplOptions, language: Language, packages: SandboxConfig['packages']) {
     const { durable, dedicated = false, warmMs = DEFAULT_WARM_MS } = options;
@@ -85,6 +80,7 @@ export class Engine {
     this.#language = language;
     this.#real = real;
     this.#context = { language: language.name, host, real, cache, launcher, events: this.events, history };
+    this.#resumptions = new Resumptions(this.#context);
     this.#shadowContext = {
       process: { main: language.main('shadow'), dedicated, warmMs },
       store,
@@ -110,15 +106,13 @@ export class Engine {
   }
 
   async start(from: SavedState | Suspension | undefined, speculates: boolean): Promise<void> {
-    this.#opened = from && 'recording' in from ? from : undefined;
-    const opening = this.#opened ? this.#goBack(this.#opened) : this.#real.open(from as SavedState | undefined);
-    await Promise.all([opening, speculates && this.#shadow?.connect()]);
+    await Promise.all([this.#resumptions.open(from), speculates && this.#shadow?.connect()]);
     this.#speculates = speculates;
   }
 
   /** The suspension that `resume()` goes on from, until a cell does. */
   get suspension(): Suspension | undefined {
-    return this.#own ?? this.#opened;
+    return this.#resumptions.current;
   }
 
   createCell(id: number, budgets: Budgets, onEnd: () => void, resumes?: Suspension): OpenCell {
@@ -129,7 +123,7 @@ export class Engine {
 
   /** A request of the host's own, after the cells that are already waiting. Throws if it fails. */
   request(request: RealRequest): Promise<Reply> {
-    if (request.type === 'set') this.#noteChange(request);
+    if (request.type === 'set') this.#resumptions.noteChange(request);
     return this.#turns.add(() => this.#real.demand(request));
   }
 
@@ -181,36 +175,13 @@ export class Engine {
   #enqueue(cell: OpenCell): void {
     for (const { account } of this.#lineup.submit(cell)) this.#context.launcher.setAside(account);
     this.#shadow?.request('urgent');
-    const origin = cell.resumes === this.#opened ? undefined : cell.resumes;
-    if (cell.resumes) this.#opened = undefined;
-    this.#noteChange(cell);
+    const origin = this.#resumptions.noteCell(cell);
     void this.#turns.add(() => cell.finished || this.#execute(cell, origin));
-  }
-
-  #noteChange(change: object): void {
-    this.#latestChange = change;
-    this.#own = undefined;
-  }
-
-  /** Makes the state what it was before a suspended cell. */
-  async #goBack({ state, earlier }: Origin): Promise<void> {
-    await this.#real.open(state);
-    this.#context.history.update();
-    for (const recording of earlier) await replayWhole(this.#real, recording);
-    if (earlier.length > 0) await this.#real.demand({ type: 'checkpoint' });
-  }
-
-  /** What a cell has to wait for, if anything: the state that it resumes from, or one from which it could be suspended. */
-  #prepare(cell: OpenCell, origin: Origin | undefined): Promise<unknown> | undefined {
-    const { launcher, history } = this.#context;
-    if (cell.resumes) launcher.abort();
-    if (origin) return this.#goBack(origin);
-    return this.host.authorize && history.repair(() => this.#real.request({ type: 'checkpoint' }));
   }
 
   async #execute(cell: OpenCell, origin: Origin | undefined): Promise<void> {
     const { cache, launcher } = this.#context;
-    const preparing = this.#prepare(cell, origin);
+    const preparing = this.#resumptions.prepare(cell, origin);
     const failure = preparing && (await preparing.then(() => undefined, sandboxFailure));
     if (failure) cell.finish(() => (this.#lineup.remove(cell), launcher.abort(cell.account), failure));
     if (cell.finished) return;
@@ -220,7 +191,7 @@ export class Engine {
     cache.followed = this.#shadow !== undefined && expected.some(({ account }) => account.budgets.level !== 'off');
     if (!expected.some(({ worthAPass }) => worthAPass)) this.#shadow?.cancel();
     const conclusion = await run.execute().catch(sandboxFailure);
-    if (!cell.finished && this.#latestChange === cell) this.#own = run.suspension;
+    this.#resumptions.keep(cell, run.suspension);
     this.#run = undefined;
     this.#turnPage();
     cell.finish(() => {
