@@ -16,6 +16,8 @@ const BUFFER_CONTENTS = /(\[Uint8Contents\]: <)([\da-f ]+)(?:\.\.\. \d+ more byt
 /** Node prints a long string as a literal for each line, joined like this. */
 const JOINT = / \+\n *(?=['"`])/y;
 const PYTHON_BYTE = /\\x..|\\.|./g;
+/** How a PNG, JPEG, GIF or WebP file starts in base64, which is the form in which MCP tools give images. */
+const BASE64_IMAGE = /^'(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)[\w+/]{500}/;
 const UNESCAPED: Record<string, string> = { n: '\n', t: '\t' };
 
 /** Where the literal ends whose quote is at `start`, if it ends on its line. A pattern for this would overflow on a long one. */
@@ -35,6 +37,12 @@ interface Rewrites {
   rest?(text: string): string;
 }
 
+function shortenImage(literal: string): string | undefined {
+  if (!BASE64_IMAGE.test(literal)) return undefined;
+  const kept = 2 * BYTES_KEPT;
+  return `'${literal.slice(1, 1 + kept)}'... ${literal.length - 2 - kept} more characters of base64`;
+}
+
 function rewrite(text: string, { string, bytes, rest = (part) => part }: Rewrites): string {
   const opening = new RegExp(OPENING, 'g');
   let result = '';
@@ -49,7 +57,8 @@ function rewrite(text: string, { string, bytes, rest = (part) => part }: Rewrite
     }
     if (bodies.length === 0) continue;
     const printed = text.slice(found.index, end);
-    const rewritten = printed[0] === 'b' ? bytes?.(printed) : string?.(printed, bodies);
+    const rewritten =
+      printed[0] === 'b' ? bytes?.(printed) : string && (shortenImage(printed) ?? string(printed, bodies));
     result += rest(text.slice(done, found.index)) + (rewritten ?? printed);
     opening.lastIndex = done = end;
   }

@@ -52,3 +52,10 @@ test('bytes are counted, not listed', () => {
   expect(shown({ value: { data, buffer: data.buffer } }).length).toBeLessThan(250);
   expect(shown({ value: Uint8Array.of(1, 2) })).toBe('Uint8Array(2) [ 1, 2 ]');
 });
+
+test('an image in base64 is counted inside an object, and other long strings are not', () => {
+  const data = `iVBORw0KGgo${'A'.repeat(5005)}`;
+  expect(shown({ value: [data] })).toContain("'iVBORw0KGgoAAAAA'... 5000 more characters of base64");
+  expect(shown({ value: data })).toBe(data);
+  expect(shown({ value: [data.slice(1)] })).toContain(data.slice(1));
+});
