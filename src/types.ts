@@ -267,7 +267,7 @@ export interface CellWrite {
   tool: string;
   /** Once a cell's writes have passed `limits.journalBytes`, long arguments are abridged. */
   args: readonly unknown[];
-  /** It had started and not returned, so it may or may not have taken effect. Absent if it had completed. */
+  /** It had started and not returned, or had timed out or lost its connection, so it may or may not have taken effect. Absent if it had completed. */
   inFlight?: true;
   /** For a write of a child REPL: the tool of this cell whose call the child served. */
   via?: string;

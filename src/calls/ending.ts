@@ -15,6 +15,13 @@ export type Ending = Outcome & {
 
 export const ABORTED_CALL: Failure = { name: 'AbortError', message: 'The call was aborted.' };
 
+const UNANSWERED: readonly unknown[] = ['TimeoutError', 'NetworkError', 'ETIMEDOUT', 'ECONNRESET'];
+
+/** The tool gave up waiting, or lost its connection. What it had asked for may have been done, or may be yet. */
+export function wentUnanswered(error: Failure | undefined): boolean {
+  return UNANSWERED.includes(error?.name) || UNANSWERED.includes(error?.details?.code);
+}
+
 export function removedTool(name: string): Failure {
   return { name: 'Error', message: `The tool ${name} has been removed from this REPL.`, toolName: name };
 }

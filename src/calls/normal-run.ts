@@ -2,7 +2,7 @@
 import type { Fence } from '../changes/scope.js';
 import { andThen, isThenable } from '../common/awaitable.js';
 import { EarlyRead } from './early-read.js';
-import type { Ending } from './ending.js';
+import { wentUnanswered, type Ending } from './ending.js';
 import { Execution } from './execution.js';
 import type { JournalEntry } from './journal.js';
 import type { Miss } from './miss.js';
@@ -39,8 +39,11 @@ export async function runWrite({ execution, entry, order }: RealCall): Promise<E
     },
   });
   const lifted = fence?.lift();
-  if (entry.write === 'running' && (ending.returned || !execution.aborted))
-    progress.state = entry.write = ending.returned ? 'completed' : 'failed';
+  if (entry.write === 'running' && (ending.returned || !execution.aborted)) {
+    entry.write = ending.returned ? 'completed' : 'failed';
+    // A model that is told that a write has failed makes it again.
+    if (!wentUnanswered(ending.error)) progress.state = entry.write;
+  }
   if (progress.state === 'failed') progress.failure = ending.error?.message;
   if (isThenable(lifted)) await lifted;
   return ending;

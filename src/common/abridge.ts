@@ -1,7 +1,6 @@
-// A short form of a call's arguments that still tells which call it was. Names and paths stay whole, and contents do not.
+// A short form of a call's arguments that still tells which call it was. Paths and commands stay whole, and contents do not.
 
-const MAX_NAME_CHARS = 300;
-const MAX_PHRASE_CHARS = 100;
+const MAX_LINE_CHARS = 300;
 const HEAD_CHARS = 40;
 const TAIL_CHARS = 20;
 const MAX_ITEMS = 20;
@@ -10,8 +9,7 @@ const MAX_DEPTH = 4;
 export const ELLIPSIS = '…';
 
 function abridgeText(text: string): string {
-  const isName = text.length <= MAX_NAME_CHARS && !/\s/.test(text);
-  if (isName || text.length <= (text.includes('\n') ? HEAD_CHARS + TAIL_CHARS : MAX_PHRASE_CHARS)) return text;
+  if (text.length <= (text.includes('\n') ? HEAD_CHARS + TAIL_CHARS : MAX_LINE_CHARS)) return text;
   return `${text.slice(0, HEAD_CHARS)}${ELLIPSIS}${text.slice(-TAIL_CHARS)}`.toWellFormed();
 }
 

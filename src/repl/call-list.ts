@@ -16,6 +16,7 @@ export interface NamedCall {
 /** No call is spelled in fewer characters than this, with its comma. */
 const MIN_CALL_CHARS = 5;
 const MAX_FAILURE_CHARS = 80;
+const MAX_PHRASE_CHARS = 100;
 
 /** The fields of a call's only argument, or else its arguments. */
 interface Spelling extends Omit<NamedCall, 'args'> {
@@ -35,12 +36,15 @@ function spellingOf({ args, ...call }: NamedCall): Spelling {
   return { ...call, parts: fields.map(([key, field]) => print({ [key]: field }).slice(2, -2)), braced: true };
 }
 
-/** Leaves out what the call before had too and, with `terse`, whatever was abridged. */
+/** A long path is no bulk. It has no space in it, apart from the one after its field's name. */
+function isBulk(part: string): boolean {
+  return part.includes(ELLIPSIS) || (part.length > MAX_PHRASE_CHARS && part.split(' ', 3).length > 2);
+}
+
+/** Leaves out what the call before had too and, with `terse`, whatever is bulk. */
 function render({ tool, via, failure, parts, braced }: Spelling, before?: Spelling, terse = false): string {
   const isRepeated = (part: string, place: number): boolean => before?.tool === tool && before.parts[place] === part;
-  const telling = parts.map((part, place) =>
-    isRepeated(part, place) || (terse && part.includes(ELLIPSIS)) ? ELLIPSIS : part,
-  );
+  const telling = parts.map((part, place) => (isRepeated(part, place) || (terse && isBulk(part)) ? ELLIPSIS : part));
   const shown = telling.every((part) => part === ELLIPSIS) ? parts : telling;
   const args = shown.filter((part, place) => part !== ELLIPSIS || shown[place - 1] !== ELLIPSIS).join(', ');
   const reason =

@@ -164,3 +164,18 @@ test('a new list or a new connection changes the tools, and the state stays', as
   expect((await repl.run('[state, await r_later()]')).value).toEqual([1, 'later']);
   expect([servers.length, repl.tools.r_kept === r_kept]).toEqual([2, true]);
 });
+
+test('a write that times out, or loses its connection, may have taken effect', async () => {
+  const writes = [{ tool: 'hang', args: [{}], inFlight: true }];
+  const { client, log } = await remote();
+  const repl = await open(await mcpTools(client));
+  await repl.setTools(await mcpTools((await remote()).client, { timeoutMs: 1, prefix: 'brief_' }));
+  expect((await repl.run('await brief_hang({})')).error).toMatchObject({
+    name: 'TimeoutError',
+    writes: [{ ...writes[0], tool: 'brief_hang' }],
+  });
+  const running = repl.run('await hang({})');
+  await until(() => log.length === 1);
+  await client.close();
+  expect((await running).error).toMatchObject({ name: 'NetworkError', writes });
+});

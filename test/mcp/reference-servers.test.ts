@@ -27,6 +27,8 @@ test('two servers in one REPL', async () => {
     ([oldText, newText]) => edit_file({ path: 'a.txt', edits: [{ oldText, newText }] })))`);
   expect([edits.error, readFileSync(join(root, 'a.txt'), 'utf8')]).toEqual([undefined, 'all three']);
 
+  expect((await repl.run(`await read_text_file({ path: 'none' }).catch(({ code }) => code)`)).value).toBe('ENOENT');
+
   // The reads of files pass the writes to memory, and the read of memory does not.
   const events = eventsOf(repl);
   const cell = repl.cell();

@@ -98,3 +98,27 @@ test('a resumed cell that fails names what it wrote before it was suspended', as
     ['send', undefined],
   ]);
 });
+
+test.each([{ name: 'TimeoutError' }, { code: 'ETIMEDOUT' }, { code: 'ECONNRESET' }])(
+  'a write that ends with %o is not said to have failed, even after a suspension',
+  async (fields) => {
+    const send = tool({ execute: () => Promise.reject(Object.assign(new Error('No answer.'), fields)) });
+    const answers = [true, true, 'suspend', true];
+    const repl = await open({ tools: { send }, authorize: () => answers.shift() });
+    const inDoubt = (n) => ({ tool: 'send', args: [n], inFlight: true });
+    expect((await repl.run('await send(1)')).error.writes).toEqual([inDoubt(1)]);
+    await repl.run('await send(2).catch(() => {}); await send(3)');
+    const resumed = await repl.resume();
+    expect(resumed.error.writes).toEqual([inDoubt(2), inDoubt(3)]);
+    expect(resumed.notes).toEqual([expect.stringContaining('may or may not have taken effect: send(2), send(3)')]);
+  },
+);
+
+test('commands that differ only in their middles are told apart, and such text never crowds out a path', async () => {
+  const repl = await open({ tools: { edit, run: tool({ execute() {} }) } });
+  const loop = (count, call) => `for (let i = 0; i < ${count}; i++) await ${call}; null.x`;
+  const text = "'word '.repeat(15) + `file-${i}.js` + ' word'.repeat(15)";
+  expect(formatResult(await repl.run(loop(2, `run({ command: ${text} })`)))).toMatch(/file-0\.js.*file-1\.js/);
+  const edits = formatResult(await repl.run(loop(60, `edit({ path: i + '.ts', text: ${text} })`)));
+  expect(edits.match(/\d\.ts/g)).toHaveLength(60);
+});

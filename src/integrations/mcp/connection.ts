@@ -1,4 +1,5 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 
 /** A connected client, or a function that connects a new one. */
 export type McpSource = Client | (() => Client | PromiseLike<Client>);
@@ -26,11 +27,17 @@ export class Connection {
     try {
       return await work(client);
     } catch (cause) {
-      if (client.transport) throw cause;
+      const { code } = Object(cause) as { code?: unknown };
+      // By these two names a REPL knows that a write may have taken effect.
+      if (client.transport && code !== ErrorCode.RequestTimeout) throw cause;
+      if (client.transport) {
+        const message = `${(cause as Error).message}. The server may still be working on it.`;
+        throw Object.assign(new Error(message), { name: 'TimeoutError', code });
+      }
       const why = this.#causes.get(client) ?? '';
       const next = typeof this.#source === 'function' ? ' The next call connects again.' : '';
       const message = `The connection to the MCP server is closed${why}. A call that was running may have taken effect.`;
-      throw Object.assign(new Error(message + next, { cause }), { code: (cause as { code?: unknown }).code });
+      throw Object.assign(new Error(message + next, { cause }), { name: 'NetworkError', code });
     }
   }
 

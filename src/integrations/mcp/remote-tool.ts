@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { timerMs } from '../../common/timers.js';
 import { tool, type Call, type Limiter, type Tool, type ToolDefinition } from '../../index.js';
@@ -18,8 +19,15 @@ export interface RemoteServer {
   writes: Limiter | undefined;
 }
 
+/** MCP has no field for an error's code, but a server on Node passes on a message that starts with it. */
+function errorOf(text: string): Error {
+  const code = /^(?:Error: )?(E[A-Z]+): /.exec(text)?.[1];
+  const error = new Error(text || 'The MCP server reported an error');
+  return code && code in constants.errno ? Object.assign(error, { code }) : error;
+}
+
 function valueOf({ content, structuredContent, isError }: CallToolResult): unknown {
-  if (isError) throw new Error(textOf(content) || 'The MCP server reported an error');
+  if (isError) throw errorOf(textOf(content));
   if (!structuredContent) return valueOfBlocks(content);
   // Structured content stands for the text blocks. It seldom repeats an image, which must not be lost.
   const images = content.filter((block) => block.type === 'image');

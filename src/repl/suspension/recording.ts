@@ -3,6 +3,7 @@
 import { pack, type Packed } from '../../../sandbox/process/pack.js';
 import type { Replay, RunRequest } from '../../../sandbox/process/protocol.js';
 import type { SavedState } from '../../../sandbox/process/state.js';
+import { wentUnanswered } from '../../calls/ending.js';
 import type { JournalEntry } from '../../calls/journal.js';
 import type { WriteLog } from '../../calls/write-log.js';
 
@@ -48,8 +49,9 @@ export function writesBelow({ writes }: WriteLog): RecordedCall[] {
 
 /** Enters what a cell had written before it was suspended in the log of the cell that resumes it. */
 export function recallWrites({ recording, below }: Suspension, log: WriteLog): void {
-  for (const { tool, via, args, write: state, outcome } of [...recording.calls, ...below]) {
-    const failure = state === 'completed' ? undefined : outcome?.error?.message;
+  for (const { tool, via, args, write, outcome } of [...recording.calls, ...below]) {
+    const state = write === 'failed' && wentUnanswered(outcome?.error) ? 'running' : write;
+    const failure = state === 'completed' || state === 'running' ? undefined : outcome?.error?.message;
     if (state) log.add({ tool, via, progress: { state, failure } }, args);
   }
 }
