@@ -1,9 +1,10 @@
 // A model that reaches for Node or a shell gets told what it has instead, which saves it a turn of guessing.
 import { ABSENT } from '../common/absent.js';
+import { fenceLanguage } from '../../process/unwrap.js';
 import { FENCE_TAGS } from '../common/fence-tags.js';
 import type { Failure, ToolShape } from '../../process/protocol.js';
 import { AWAIT } from '../syntax/advice.js';
-import { fenceLanguage, normalize } from '../syntax/normalize.js';
+import { normalize } from '../syntax/normalize.js';
 
 const SHELL =
   /^\s*(\$ |\.{0,2}\/[\w.-]+(\/|\s|$)|(ls|cd|cat|pwd|echo|grep|rg|find|git|npm|npx|node|pip3?|python3?|curl|wget|mkdir|rm|cp|mv|sed|awk|head|tail|wc|make|sudo|bash|sh|touch|chmod|docker|tar)(\s+[^\s=(.]|\s+\.(\s|\/|$)|\s*$))/;

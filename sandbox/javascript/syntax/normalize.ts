@@ -1,24 +1,8 @@
-const OPENING_FENCE = /^\s*(`{3,}|~{3,})[ \t]*([\w+-]*)[^\n`]*\n/;
+import { unwrap } from '../../process/unwrap.js';
+
 const ANONYMOUS_FUNCTION = /^(?:\s|\/\/.*\n)*(?=(?:async\s+)?function\s*\()/;
 
-/** The language that a Markdown fence around the cell names, if there is one. */
-export function fenceLanguage(source: string): string | undefined {
-  return OPENING_FENCE.exec(source)?.[2];
-}
-
-/**
- * Removes what models wrap code in, keeping every line where it was. The result for a prefix of the source is a
- * prefix of the result, once the first line is complete and until the closing fence begins.
- */
+/** The code in a cell's text. A cell that is only an anonymous function is made one that parses. */
 export function normalize(source: string): string {
-  let text = source.replace(/^\uFEFF/, '').replace(/^#!.*/, '');
-  const fence = OPENING_FENCE.exec(text);
-  if (fence) {
-    const body = text.slice(fence[0].length);
-    // The closing fence is at the very end, or else on a line of its own with prose after it.
-    const atEnd = body.trimEnd().endsWith(fence[1]!) ? body.lastIndexOf(fence[1]!) : undefined;
-    const end = atEnd ?? new RegExp(`^${fence[1]}\\s*$`, 'm').exec(body)?.index;
-    text = fence[0].replace(/[^\n]/g, '') + body.slice(0, end);
-  }
-  return text.replace(ANONYMOUS_FUNCTION, '$&export default ');
+  return unwrap(source).replace(ANONYMOUS_FUNCTION, '$&export default ');
 }
