@@ -33,6 +33,7 @@ const mutation = fc.oneof(
   code`${target('list')}[0]=${string}`,
   code`${producer} 2>/dev/null ${literal('>', '>>')} c.txt; cp c.txt ${file}`,
   code`echo ${string} ${literal('>', '>>')} ${file}`,
+  code`{ echo ${string}; ${producer}; } 2>/dev/null >> c.txt; cat c.txt`,
   code`rm -f ${file}`,
 );
 

@@ -90,8 +90,10 @@ export class Shell<Run extends CellRun = CellRun> extends Interpreter {
     this.run.line = this.line = this.run.lines.get(node) ?? line;
     const perform = (): Promise<ExecResult> => this.perform({ command, stdin, ownsStdin, isStage: role?.stage });
     const leave = role?.stage && !this.state.shoptOptions.lastpipe ? enterSubshell(this.state) : undefined;
+    const isRedirected = command.type === 'Group' && command.redirections.some(isOutput);
+    const err = isRedirected || role?.err || this.route.err;
     try {
-      return await (role?.out ? this.#routed({ ...this.route, err: role.err || this.route.err }, perform) : perform());
+      return await (isRedirected || role?.out ? this.#routed({ ...this.route, err }, perform) : perform());
     } finally {
       leave?.();
       this.line = line;
