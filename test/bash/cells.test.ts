@@ -116,7 +116,7 @@ describe('a result', () => {
 describe('calls at once', () => {
   test.for([
     'for n in 1 2 3; do llm $n & done | sort',
-    'for n in 1 2 3; do llm $n & done > out; wait; cat out',
+    'for n in 1 2 3; do llm $n & done > out; wait; sort out',
     'f() { for n in 1 2 3; do llm $n & done; wait; }; echo "$(f)"',
     'for n in 1 2 3; do paste <(echo) <(llm $n) > $n & done; wait; cat 1 2 3 | tr -d "\\t"',
     'seq 3 | xargs -P3 -n1 llm',
@@ -169,8 +169,36 @@ test.for([
   ['set -e; echo "$(false; echo a)"', 'a'],
   ['x=$(f() { :; }; set -f); echo | cd /tmp; type -t f; echo /tm* $PWD', '/tmp /home/user'],
   ['echo a | if read -r x; then echo $x; fi; seq 3 | paste -sd+', 'a\n1+2+3'],
+  ['echo {1..20000} | wc -w', '20000'],
 ])('%s does what bash does, though just-bash alone does not', async ([source, expected]) => {
   expect(await outputOf(await bash(), source)).toBe(expected);
+});
+
+test('the redirections of a compound command take its output', async () => {
+  const repl = await bash();
+  for (const block of [
+    '{ say; }',
+    '(say)',
+    'for n in 1; do say; done',
+    'if :; then say; fi',
+    'case a in a) say; esac',
+  ]) {
+    const source = `say() { echo out; echo err >&2; }; ${block} > f 2> g; x=$(${block} 2>&1); echo "<$(cat g f)>" $x`;
+    expect(await outputOf(repl, source), block).toBe('<err\nout> out err');
+  }
+});
+
+test('lengths and substrings count characters', async () => {
+  const source = 'x=a😀é😀b; echo ${#x} ${x:1:2} ${x:3} ${x: -2:1} ${x:1:-1} "<${x:9}>" ${x:0:99}';
+  expect(await outputOf(await bash(), source)).toBe('5 😀é 😀b 😀 😀é😀 <> a😀é😀b');
+});
+
+test('a byte-order mark, carriage returns and a fence are not part of a cell', async () => {
+  const repl = await bash();
+  const loop = 'for n in 1 2; do\r\n  echo $n\r\ndone\r\n';
+  for (const source of [`\uFEFF${loop}`, `\`\`\`bash\r\n${loop}\`\`\`\r\n`])
+    expect(await outputOf(repl, source)).toBe('1\n2');
+  expect((await repl.run('```sh\necho a\nfi\n```')).error).toMatchObject({ name: 'SyntaxError', line: 3 });
 });
 
 test('a cell has nothing of the host', async () => {

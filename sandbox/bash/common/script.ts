@@ -24,7 +24,9 @@ const INTERNALS = {
   encodeBytes: 'Pn',
 };
 /** What the guest replaces in it. */
-const REPLACED = { guardContext: 'Y3', firstDescriptor: 'I4' };
+const REPLACED = { guardContext: 'Y3', firstDescriptor: 'I4', longestRange: 'Go' };
+/** The places where `${#text}` and `${text:i:n}` list a text's characters (see guest/shell/characters.ts). */
+const LISTING = /\[\.\.\.n\](?=\.length\)\}async function Mw|,a=s;)/g;
 
 const IMPORT = /import(?:\{[^}]*\}|\*as \w+ | \w+ )from"[\w:-]+";/g;
 const EXPORT = /export\{[^}]*\};/;
@@ -38,7 +40,10 @@ function library(name: string, file: string, justBash: string): string {
 /** A function of the process's services, which gives the guest's exports. */
 export function readScript(guest: GuestName): string {
   const folder = findJustBash();
-  const bundle = readFileSync(join(folder, 'dist/bundle/browser.js'), 'utf8').replace(IMPORT, '').replace(EXPORT, '');
+  const bundle = readFileSync(join(folder, 'dist/bundle/browser.js'), 'utf8')
+    .replace(IMPORT, '')
+    .replace(EXPORT, '')
+    .replace(LISTING, 'replacements.charactersOf(n)');
   const internals = Object.entries(INTERNALS).map(([name, bound]) => `${name}: ${bound}`);
   const replacements = Object.entries(REPLACED).map(([name, bound]) => `${bound} = replacements.${name};`);
   // The other imports are zlib and turndown, for commands that are left out.

@@ -9,7 +9,7 @@ import { runCell } from '../shell/cell.js';
 import { enterWorld } from '../shell/globals.js';
 import { copyState, type FileEntry, type State } from '../shell/just-bash.js';
 import { Files, Machine } from '../shell/machine.js';
-import { parseCell } from '../shell/parse.js';
+import { normalize, parseCell } from '../shell/parse.js';
 import { copyFiles, restore, Saver } from '../shell/saving.js';
 import { Shell } from '../shell/shell.js';
 import { RealRun } from './real-run.js';
@@ -45,7 +45,7 @@ class RealGuest {
   run(source: string, seed: number, taping: Taping): void {
     const machine = this.#machine;
     try {
-      const { script, lines } = parseCell(source, machine.limits);
+      const { script, lines } = parseCell(normalize(source), machine.limits);
       this.#before = { state: copyState(this.#state), files: copyFiles(machine, machine.fs.data) };
       this.#clock.start(taping);
       this.#run = new RealRun(machine, lines, seed, this.#clock);

@@ -1,6 +1,6 @@
 import { FailureError } from '../../../process/failure.js';
 import type { CellUpdate, SandboxLimits } from '../../../process/protocol.js';
-import { parseCell, type ParsedCell } from '../shell/parse.js';
+import { normalize, parseCell, type ParsedCell } from '../shell/parse.js';
 import { completions } from './complete.js';
 
 /** If none of this many completions parses, the last one that did is kept. */
@@ -21,7 +21,8 @@ export class Draft {
     if (isReplaced || (cell.ended && !this.cell?.ended)) this.parsed = this.#completed = undefined;
     this.cell = cell;
     this.#source = this.#source.slice(0, cell.from) + cell.text;
-    for (const text of cell.ended ? [this.#source] : completions(this.#source, cell.level === 'cautious', ATTEMPTS)) {
+    const code = normalize(this.#source);
+    for (const text of cell.ended ? [code] : completions(code, cell.level === 'cautious', ATTEMPTS)) {
       if (text === this.#completed || this.#parse(text, limits)) break;
     }
     return this.parsed !== before;

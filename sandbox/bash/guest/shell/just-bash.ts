@@ -1,5 +1,6 @@
 // The parts of just-bash that the shell is built on, with their types. common/script.ts hands them over.
 import type { Command, CommandContext, ExecResult, InMemoryFs as PublicFs } from 'just-bash';
+import { charactersOf } from './characters.js';
 import './globals.js';
 import type { CommandNode, FunctionNode, PipelineNode, ScriptNode, StatementNode } from './nodes.js';
 
@@ -172,6 +173,9 @@ export const {
   guardContext: (context: CommandContext) => ({ context, revoke() {} }),
   // Every `<(…)` would be /dev/fd/63 or just below it, so jobs that run at once would read each other's.
   firstDescriptor: { valueOf: () => 63 + 64 * descriptors++ },
+  // `{1..20000}` would stop at 10,000, and say nothing. One that is too long is still refused.
+  longestRange: Infinity,
+  charactersOf,
 });
 
 /** Makes the paths of a cell's `<(…)` the same in every run of it. */

@@ -2,6 +2,7 @@
 // is checked whole, so that one with an error runs nothing.
 import { FailureError, limitFailure } from '../../../process/failure.js';
 import type { SandboxLimits } from '../../../process/protocol.js';
+import { unwrap } from '../../../process/unwrap.js';
 import { Parser, serialize, type Token } from './just-bash.js';
 import { childrenOf, walk, type AnyNode, type ScriptNode, type StatementNode } from './nodes.js';
 
@@ -11,6 +12,11 @@ export interface ParsedCell {
   script: ScriptNode;
   /** The line in the cell of each of its commands. */
   lines: Map<object, number>;
+}
+
+/** The code in a cell's text. Bash would take a fence for a substitution, and a carriage return for part of a word. */
+export function normalize(source: string): string {
+  return unwrap(source.replaceAll('\r\n', '\n'));
 }
 
 function syntaxError(message: string, line: number, column?: number): FailureError {

@@ -10,7 +10,7 @@ const ALL_AT_ONCE = '1000000';
 type Exec = NonNullable<CommandContext['exec']>;
 
 /** Splits `-I{}` and `-P4` into two words each, which is the only form that just-bash takes. */
-function readXargsOptions(args: readonly string[]): { options: Map<string, string[]>; command: string[] } {
+export function readXargsOptions(args: readonly string[]): { options: Map<string, string[]>; command: string[] } {
   const options = new Map<string, string[]>();
   let index = 0;
   for (; args[index]?.startsWith('-'); index++) {
