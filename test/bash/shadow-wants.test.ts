@@ -102,6 +102,14 @@ describe('nothing is wanted with an argument that came from a pending result, an
     'x=$(diff <(echo "$r") <(echo a) | wc -l)',
     'x=$(timeout 5 echo "$r" | wc -c)',
     'y=${r:0:1} x=$(echo "$y")',
+    'echo a > f; echo "$r" | sed -n "1w f"; x=$(cat f)',
+    'for n in 1; do echo "$r"; done > f; x=$(wc -c f)',
+    'x=$({ echo "$r" >&2; } 2>&1 | wc -c)',
+    'x=$(set -e; [[ $r ]]; echo on)',
+    '(set -e; grep -q a <<< "$r"; true); x=$?',
+    'n=0; while ((n++ < 1)); do [[ $r ]]; done; x=$?',
+    'y=1; [[ $r ]] && export y; x=$(printenv y)',
+    'for w in $r; do x=$(mktemp); done',
     'x=$(date +%s)',
     'x=$SECONDS',
   ])('%s', async (step) => {
@@ -113,13 +121,21 @@ describe('nothing is wanted with an argument that came from a pending result, an
     expect(await wanted(source)).toEqual(['a', 'b']);
   });
 
-  test.for(['eval "$r"', '$r', 'cd "$r"', 'unset "$r"', 'declare "$r"', 'set -- $r', '[[ $r ]] && f() { :; }'])(
-    'a pass ends at %s',
-    async (step) => {
-      const { wants, conclusive } = await foresee(`r=$(llm first)\n${step}\nllm "$x $1 $PWD"`);
-      expect([wants.length, conclusive]).toEqual([1, false]);
-    },
-  );
+  test.for([
+    'eval "$r"',
+    '$r',
+    'cd "$r"',
+    'unset "$r"',
+    'a=(1 2); unset "a[r]"',
+    'declare "$r"',
+    'set -- $r',
+    '[[ $r ]] && f() { :; }',
+    'f() { :; }; [[ $r ]] && unset -f f',
+    '[[ $r ]] && set -o pipefail',
+  ])('a pass ends at %s', async (step) => {
+    const { wants, conclusive } = await foresee(`r=$(llm first)\n${step}\nllm "$x $1 $PWD"`);
+    expect([wants.length, conclusive]).toEqual([1, false]);
+  });
 });
 
 describe('a pass runs on', () => {
@@ -190,6 +206,7 @@ describe('a cell that is still streaming', () => {
     ['llm "$(echo a;', []],
     ['f() { llm "$2"; }; f "$(echo a)', []],
     ['x=`llm a`', ['a']],
+    ['```bash\r\nllm a\r\n``', ['a']],
     ["# llm a; it's\nllm b\n", ['b']],
     ['for d in a b; do\n  x=$(llm "$d")', ['a', 'b']],
     ['for d in a b; do if [[ $(llm $d)', ['a', 'b']],

@@ -11,8 +11,8 @@ import {
 } from '../shell/nodes.js';
 import { frames, spoil, type Frame, type Snapshot } from './frames.js';
 import { isExit, join, mightExit } from './paths.js';
-import type { ShadowShell, Status } from './shadow-shell.js';
-import type { Unknown } from './unknown.js';
+import type { ShadowShell } from './shadow-shell.js';
+import type { Status, Unknown } from './unknown.js';
 
 type Block = readonly StatementNode[];
 
@@ -127,7 +127,12 @@ async function moreRounds(shell: ShadowShell, node: LoopNode, unknown: Unknown):
   // A condition that fails is no error.
   const { inCondition } = shell.state;
   shell.state.inCondition = true;
-  while (await maybe(shell, block, unknown)) frames.current!.repeats = true;
+  // Each run draws the same numbers, or else `mktemp` would make something new unknown for ever.
+  const { draws } = shell.run;
+  while (await maybe(shell, block, unknown)) {
+    frames.current!.repeats = true;
+    shell.run.draws = draws;
+  }
   shell.state.inCondition = inCondition;
 }
 

@@ -2,17 +2,18 @@
 // are unknown. The others set variables, change the shell, or only pass their input on.
 import { READS_LINES } from '../shell/builtins.js';
 import { printed, type ExecResult } from '../shell/just-bash.js';
+import { readXargsOptions } from '../shell/utilities.js';
 import { DECLARATION } from './facts.js';
 import { unknownResult, type Command, type Rule } from './rule.js';
 import { arithmetic, declaration, printing, reading } from './setters.js';
-import { unknownIn, unknownInState } from './unknown.js';
+import { unknownAmong, unknownIn, unknownInState } from './unknown.js';
 
 const READS_NO_INPUT =
   /^(echo|printf|test|\[|basename|dirname|seq|expr|date|sleep|pwd|ls|find|stat|which|mkdir|mktemp|rm|rmdir|cp|mv|ln|touch|chmod)$/;
 const CHANGES_FILES = /^(rm|rmdir|cp|mv|ln|mkdir|mktemp|touch|chmod|tee|split)$/;
 /** The arguments with which other utilities change files, or show variables that they are not given. */
 const WRITING: Record<string, RegExp> = {
-  sed: /^-\w*i|^--in-place|(^|[/;\s])w\s/,
+  sed: /^-\w*i|^--in-place|(^|[/;\s\d$][gip]*)w\s/,
   sort: /^-\w*o|^--output/,
   awk: /print.*[>|]|system|^-f/s,
   find: /^-(exec|delete)/,
@@ -76,9 +77,7 @@ const xargs: Rule = (command) => {
   const { shell, args, input } = command;
   const unknown = command.unknown ?? unknownIn(input);
   if (!unknown) return command.run();
-  const [name = 'echo'] = args.filter(
-    (arg, index) => !arg.startsWith('-') && !/^-\w*[IdnPL]$/.test(args[index - 1] ?? ''),
-  );
+  const [name = 'echo'] = readXargsOptions(args).command;
   const tool = shell.run.machine.tools.get(name);
   if (tool) shell.run.callUnknown(tool, undefined, unknown, shell.line);
   else if (name !== 'echo' && name !== 'printf') shell.run.machine.fs.doubtAll(unknown);
@@ -96,6 +95,13 @@ const wait: Rule = async ({ shell, args, unknown, run }) => {
   return result;
 };
 
+/** A subscript is arithmetic, which may name a variable. */
+const unset: Rule = (command) => {
+  const names = command.args.flatMap((arg) => /\[.*/s.exec(arg)?.[0].match(/\w+/g) ?? []);
+  const unknown = unknownAmong(names.map((name) => command.shell.state.env.get(name) ?? ''));
+  return strict({ ...command, unknown: command.unknown ?? unknown });
+};
+
 const getopts: Rule = (command) => {
   command.frame.watch = 'all';
   return strict(command);
@@ -107,7 +113,8 @@ const RULES: [names: RegExp, rule: Rule][] = [
   [READS_LINES, reading],
   [/^(return|exit)$/, leaving],
   [/^(:|true|false|jobs)$/, ({ run }) => run()],
-  [/^(break|continue|cd|pushd|popd|unset|shopt|eval|source|\.|alias)$/, strict],
+  [/^(break|continue|cd|pushd|popd|shopt|eval|source|\.|alias)$/, strict],
+  [/^unset$/, unset],
   [/^getopts$/, getopts],
   [/^set$/, listing((command) => (command.args[0] === '--' && !command.uncounted ? command.run() : strict(command)))],
   [/^shift$/, shift],

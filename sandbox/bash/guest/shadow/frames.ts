@@ -4,7 +4,7 @@ import type { State } from '../shell/just-bash.js';
 import type { CommandNode } from '../shell/nodes.js';
 import type { Facts } from './facts.js';
 import type { FileView } from './files.js';
-import type { Unknown } from './unknown.js';
+import type { Status, Unknown } from './unknown.js';
 
 /** How things stood on one path. */
 export interface Snapshot {
@@ -51,6 +51,8 @@ export interface Frame {
   /** For a loop: the rounds that were guesses, and for one that is still open, the variables as it found them. */
   guessedRounds?: number;
   before?: Map<string, string>;
+  /** For a loop: the status of its latest round, which is its own, if that is unknown. */
+  roundStatus?: Status;
   /** A round is being run again only to see what it changes, so its calls have been wanted already. */
   repeats?: boolean;
 }

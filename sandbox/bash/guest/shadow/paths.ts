@@ -11,9 +11,9 @@ function sameArray(ours: ShellArray | undefined, theirs: ShellArray | undefined)
   return [...ours.elements].every(([key, value]) => theirs.elements.get(key) === value);
 }
 
-/** The options that change what a word expands to. */
-function settingsOf({ options, shoptOptions }: State): string {
-  return JSON.stringify([options.noglob, shoptOptions]);
+/** What changes the meaning of later words and statuses, apart from variables. */
+function settingsOf({ cwd, functions, options, shoptOptions }: State): string {
+  return JSON.stringify([cwd, functions.size, options.noglob, options.pipefail, shoptOptions]);
 }
 
 /** A variable that is local on only one path may or may not be put back when its function returns. */
@@ -26,11 +26,14 @@ function joinLocals({ localScopes }: State, theirs: State, unknown: Unknown): vo
 function joinState(run: ShadowRun, ours: State, theirs: State, unknown: Unknown): boolean {
   const sameFunctions = [...theirs.functions].every(([name, { body }]) => ours.functions.get(name)?.body === body);
   // Nothing that follows could be known.
-  if (ours.cwd !== theirs.cwd || !sameFunctions || settingsOf(ours) !== settingsOf(theirs)) run.giveUp(unknown);
+  if (!sameFunctions || settingsOf(ours) !== settingsOf(theirs)) run.giveUp(unknown);
   joinLocals(ours, theirs, unknown);
+  const differs = (name: string): boolean =>
+    ours.env.get(name) !== theirs.env.get(name) || ours.exportedVars.has(name) !== theirs.exportedVars.has(name);
   const scalars = [...new Set([...ours.env.keys(), ...theirs.env.keys()])].filter(
-    (name) => name !== '?' && ours.env.get(name) !== theirs.env.get(name) && !unknownIn(ours.env.get(name)),
+    (name) => name !== '?' && differs(name) && !unknownIn(ours.env.get(name)),
   );
+  for (const name of theirs.exportedVars) ours.exportedVars.add(name);
   const arrays = [...new Set([...ours.arrays.keys(), ...theirs.arrays.keys()])].filter((name) => {
     const array = ours.arrays.get(name);
     return name !== 'PIPESTATUS' && !(array && unknownShape(array)) && !sameArray(array, theirs.arrays.get(name));

@@ -4,6 +4,7 @@ import { standIns } from './branches.js';
 import { currentDoubt, frames, spoil, type Frame, type Landings } from './frames.js';
 import { isExit, land, mightExit, snapshot, targetOf } from './paths.js';
 import type { ShadowShell } from './shadow-shell.js';
+import type { Status } from './unknown.js';
 
 function landAtEnd(shell: ShadowShell, frame: Frame, result: ExecResult): ExecResult {
   const landed = land(shell.run, frame, 'end');
@@ -17,6 +18,13 @@ function landAtEnd(shell: ShadowShell, frame: Frame, result: ExecResult): ExecRe
 /** The paths that are waiting to land did not take this exit, so it only might be taken. */
 function doubtExit({ run, state }: ShadowShell, exit: ControlFlow, waiting: Landings): void {
   mightExit(run, exit, snapshot(run, state), waiting.doubt ?? waiting.paths[0]!.unknown);
+}
+
+/** Under `set -e`, a test of an unknown may end a subshell, whose parent goes on. A call is expected to succeed. */
+export function mightFail({ run, state }: ShadowShell, { unknown, likely }: Status): void {
+  if (likely || !state.options.errexit || state.inCondition) return;
+  const exit = { name: 'ErrexitError', message: '' };
+  if (targetOf(exit)[0].parent) mightExit(run, exit, snapshot(run, state), unknown, true);
 }
 
 /** Runs `body` in a frame of its own. */
@@ -40,7 +48,8 @@ export async function within(
 }
 
 /** Rounds that are only guesses are not worth running one by one, unless the level launches guesses. */
-export function endRound({ run }: ShadowShell, loop: Frame): void {
+export function endRound({ run, status }: ShadowShell, loop: Frame): void {
+  loop.roundStatus = status;
   land(run, loop, 'round');
   const doubt = !standIns.has(loop.node!) && currentDoubt();
   const maxRounds = run.level === 'aggressive' ? run.pass.maxGuesses : 0;

@@ -9,16 +9,10 @@ import { factsOf } from './facts.js';
 import { frames, spoil, unwatched } from './frames.js';
 import { invokeInPass } from './invoking.js';
 import { isExit } from './paths.js';
-import { endRound, leaveRound, within } from './rejoining.js';
+import { endRound, leaveRound, mightFail, within } from './rejoining.js';
 import type { ShadowRun } from './shadow-run.js';
 import { watchCommand, watchSubshell } from './spoiling.js';
-import { unknownIn, type Unknown } from './unknown.js';
-
-/** An exit status that is unknown. It is `likely` to be a success, or a failure, if that follows from calls succeeding. */
-export interface Status {
-  unknown: Unknown;
-  likely?: boolean;
-}
+import { unknownIn, type Status } from './unknown.js';
 
 export class ShadowShell extends Shell<ShadowRun> {
   /** Set where the status of the command that has just run is unknown. just-bash is then told that it is 0. */
@@ -55,6 +49,7 @@ export class ShadowShell extends Shell<ShadowRun> {
       if (inRound && isExit(thrown) && leaveRound(this, frame, thrown)) await super.invoke('continue', [], [], '');
       throw thrown;
     }
+    if (this.status) mightFail(this, this.status);
     if (inRound && statement === node.body.at(-1)) endRound(this, frame);
     if (this.status) followCondition(this, frame, statement, this.status);
     return result;

@@ -52,6 +52,7 @@ export async function watchCommand(
     const isOfWords = frame.spoiled && !frame.invoked && isExit(thrown);
     return isOfWords && !/^(Break|Continue|Return|Exit)Error$/.test(thrown.name) ? printed() : resume(thrown, frame);
   });
+  shell.status ??= frame.roundStatus;
   return frame.spoiled ? finishSpoiled(shell, frame, frame.spoiled, result) : result;
 }
 

@@ -10,6 +10,12 @@ import { unwatched } from './frames.js';
 
 export type Unknown = string;
 
+/** An exit status that is unknown. It is `likely` to be a success, or a failure, if that follows from calls succeeding. */
+export interface Status {
+  unknown: Unknown;
+  likely?: boolean;
+}
+
 /** Control characters are the same as text and as bytes. Data that happens to hold them is only taken for unknown. */
 const START = '\x1a\x19';
 const MARK = new RegExp(`${START}(\\d*)\x1a?`);
