@@ -169,6 +169,7 @@ test.for([
   ['set -e; echo "$(false; echo a)"', 'a'],
   ['x=$(f() { :; }; set -f); echo | cd /tmp; type -t f; echo /tm* $PWD', '/tmp /home/user'],
   ['echo a | if read -r x; then echo $x; fi; seq 3 | paste -sd+', 'a\n1+2+3'],
+  ['echo "echo a" > s; chmod +x s; sed -i s/a/b/ s; echo "echo c" >> s; ./s', 'b\nc'],
   ['echo {1..20000} | wc -w', '20000'],
 ])('%s does what bash does, though just-bash alone does not', async ([source, expected]) => {
   expect(await outputOf(await bash(), source)).toBe(expected);

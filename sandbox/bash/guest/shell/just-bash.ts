@@ -64,7 +64,7 @@ declare class FsBase {
   setEntry(path: string, entry: FileEntry): void;
   resolvePathWithSymlinks(path: string): string;
   resolveIntermediateSymlinks(path: string): string;
-  writeFileSync: PublicFs['writeFileSync'];
+  writeFileSync(...args: Parameters<PublicFs['writeFileSync']>): void;
   readFileBuffer(path: string): Promise<Uint8Array>;
   stat(path: string): ReturnType<PublicFs['stat']>;
   lstat(path: string): ReturnType<PublicFs['stat']>;

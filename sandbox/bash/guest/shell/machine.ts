@@ -22,6 +22,13 @@ export class Files extends InMemoryFs {
   override setEntry(path: string, entry: FileEntry): void {
     if (path !== '/dev/null' || !this.data.has(path)) super.setEntry(path, entry);
   }
+
+  /** just-bash would reset the mode, so a script could not be run once it had been edited. */
+  override writeFileSync(
+    ...[path, content, options, metadata]: Parameters<InstanceType<typeof InMemoryFs>['writeFileSync']>
+  ): void {
+    super.writeFileSync(path, content, options, { mode: this.data.get(path)?.mode, ...metadata });
+  }
 }
 
 export class Machine<Fs extends Files = Files> {
