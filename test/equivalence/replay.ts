@@ -31,6 +31,10 @@ async function stream(cell: WatchedCell, { source, chunks, pauses, ends, waitMs,
   if (mishap?.kind === 'abort-while-streaming') cell.abort();
 }
 
+/** For `[...none.keys()]`, V8 chooses between two messages by the code around it. */
+const isOtherWording = (message = '', wanted = '') =>
+  message.endsWith('its return value is not iterable') && wanted.startsWith('Cannot read properties of undefined');
+
 function compare(step: Step, { output, value, error }: CellResult, writes: unknown[]) {
   const { expected } = step;
   const cutShort = abortsAnywhere(step) ? 'AbortError' : expected.error?.name === 'SandboxError' && 'SandboxError';
@@ -39,7 +43,8 @@ function compare(step: Step, { output, value, error }: CellResult, writes: unkno
     expect(writes).toEqual(cutShort === 'AbortError' ? expected.writes.slice(0, writes.length) : expected.writes);
     return;
   }
-  const message = expected.error && !('message' in expected.error) ? undefined : error?.message;
+  let message = expected.error && !('message' in expected.error) ? undefined : error?.message;
+  if (isOtherWording(message, expected.error?.message)) message = expected.error.message;
   expect({ output: output.trimEnd(), value, error: error && { name: error.name, message }, writes }).toEqual(expected);
 }
 

@@ -93,7 +93,8 @@ const STATEMENTS: Partial<Record<Kind, Piece>> = {
   kills: code`await save({ path: ${path}, text: ${text} })`,
   suspensions: fc.oneof(
     caught(code`save({ path: ${path}, text: await ask(${text}) })`),
-    shown(code`Promise.all([ask(${text}), load(${path}), narrow(${text})])`),
+    // An `await` that threw in a later item would leave the first call's failure unhandled.
+    shown(code`Promise.all([ask(${text}), load(${path}), narrow(${atoms.string})])`),
     code`for (const word of ["k", "l", "m"]) console.log(await ask(word), await load(${path}))`,
   ),
   'pending-keys': changedByKey,
