@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
-import { checkOptions, ofType } from '../common/check.js';
+import { check, checkOptions, ofType } from '../common/check.js';
 import type { Tracer } from '../types.js';
 import { traceEntries } from './entries.js';
 import { type Entry, FORMAT, type Header, VERSION } from './format.js';
@@ -42,6 +42,7 @@ export function holdsOtherData(file: string): boolean {
  * Several REPLs may share it, and REPLs with a `parent` join their parent's.
  */
 export function recordTrace(file: string, options: TraceOptions = {}): TraceRecorder {
+  check("recordTrace's file", file, { test: Boolean, expected: 'a path' });
   // A mistyped `payloads` would put private data in a file that its owner believes has none.
   checkOptions('recordTrace', options, { title: ofType('string'), payloads: ofType('boolean') });
   const { title, payloads = true } = options;

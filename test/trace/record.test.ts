@@ -62,6 +62,15 @@ test('records what the summary needs: declarations, budgets, what led to each ca
   });
 });
 
+test('records what led to each call of a bash cell', async () => {
+  const file = scratch('run.jsonl');
+  using trace = recordTrace(file);
+  await using repl = await createRepl({ language: 'bash', tools: { ask: tool({ execute: String }) }, trace });
+  await repl.run('ask 1; ask 2 & ask 3 & wait');
+  const [first, ...rest] = (await readTrace(file)).spans[0].children;
+  expect([first.after, ...rest.map(({ after }) => after)]).toEqual([undefined, first.id, first.id]);
+});
+
 test("tells an abort from a tool's own AbortError, even without payloads", async () => {
   const file = scratch('run.jsonl');
   using trace = recordTrace(file, { payloads: false });
@@ -112,6 +121,7 @@ test.skipIf(!existsSync('/dev/full'))('a full disk fails close(), and no cell', 
 });
 
 test('refuses a wrong option at once', () => {
+  expect(() => recordTrace(undefined)).toThrow("recordTrace's file must be a path; got undefined.");
   expect(() => recordTrace(scratch('run.jsonl'), { payloads: 'false' })).toThrow(/payloads must be a boolean/);
   expect(() => recordTrace(scratch('run.jsonl'), { payload: false })).toThrow(/'payload'.*title, payloads/);
 });

@@ -156,7 +156,8 @@ export class BashRun implements RunningCell {
       this.#send({ type: 'timer' });
       return this.#enter('fire', [delivery.timer]);
     }
-    tape?.record(ORDER, (this.#lastSettled = delivery.call));
+    this.#lastSettled = delivery.call;
+    tape?.record(ORDER, delivery.call);
     this.#traffic.countResults(-sizeOf(delivery.outcome));
     return this.#enter('settle', [delivery.call, toPrinted(delivery.outcome)]);
   }
