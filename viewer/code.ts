@@ -17,14 +17,14 @@ export interface Code {
 }
 
 export function createCode(cells: readonly Cell[], view: View, onPick: (calls: readonly Item[]) => void): Code {
-  const caption = element('div', 'caption');
+  const caption = element('span', '');
   const written = element('span', 'written');
   const unwritten = element('span', 'unwritten');
   const numbers = element('pre', 'numbers');
   const marks = element('div', 'marks');
   const current = element('div', 'current');
   const sheet = element('div', 'sheet', current, marks, numbers, element('pre', 'text', written, unwritten));
-  const pane = Object.assign(element('div', 'code', caption, sheet), { tabIndex: 0 });
+  const pane = Object.assign(element('div', 'code', element('div', 'caption', caption), sheet), { tabIndex: 0 });
   let cell: Cell | undefined;
   // What is on the screen, so that a playhead that moves while no text arrives costs nothing.
   let drawn: { text: string; length: number } | undefined;

@@ -73,8 +73,12 @@ function callStory(call: CallSpan, { status, parent }: Item, trace: Trace): stri
     }
     case 'missed':
       return `Missed: no early result was used. ${explain(call)?.why ?? ''}`;
-    default:
-      return `Wasted. ${explain(call)?.why ?? ''}${waited}`;
+    default: {
+      // What a failed cell leaves is kept for a retry, so the recorded cause is only what ended that wait.
+      const leftOver = parent && isCell(parent) && parent.threw && call.cause?.kind === 'cell' && !waited;
+      const why = leftOver ? 'Its cell failed before asking for it, and no retry claimed it.' : explain(call)?.why;
+      return `Wasted. ${why ?? ''}${waited}`;
+    }
   }
 }
 

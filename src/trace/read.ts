@@ -11,16 +11,21 @@ const MAX_BYTES = 200e6;
 
 /** Reads a file that `recordTrace` wrote, finished or not. A fault is reported with its line. */
 export async function readTrace(file: string): Promise<Trace> {
-  const [first, ...lines] = (await readText(file)).split('\n');
+  const text = await readText(file);
+  if (text === '') throw new Error(`${file} is empty. Record a trace with --trace FILE.`);
+  const [first, ...lines] = text.split('\n');
   const header = parseHeader(file, first!);
   const validators = new Map(Object.entries(SCHEMAS).map(([kind, schema]) => [kind, new Validator(schema)]));
   const builder = new TimelineBuilder();
+  let torn = false;
 
   for (const [index, line] of lines.entries()) {
     const fault = (cause: string): Error => new Error(`${file}:${index + 2}: ${cause}`);
     const parsed = parseJson(line) as Entry | undefined;
+    if (parsed === undefined && line.trim() === '') continue;
     // A last line with no line break after it is one that the recorder was stopped in.
-    if (parsed === undefined && (line.trim() === '' || index === lines.length - 1)) continue;
+    torn = parsed === undefined && index === lines.length - 1;
+    if (torn) break;
     if (parsed === undefined) throw fault('this line is not JSON');
     const validator = validators.get(parsed?.kind);
     if (!validator) throw fault(`"kind" must be one of ${[...validators.keys()].join(', ')}`);
@@ -29,7 +34,7 @@ export async function readTrace(file: string): Promise<Trace> {
     builder.add(parsed);
   }
   const { title = basename(file), payloads, version } = header;
-  const interrupted = version > 1 && !builder.ended;
+  const interrupted = torn || (version > 1 && !builder.ended);
   return { title: String(title), payloads: payloads !== false, version, interrupted, ...builder.timeline };
 }
 

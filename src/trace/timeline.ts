@@ -69,7 +69,7 @@ export interface Trace extends Timeline {
   title: string;
   payloads: boolean;
   version: number;
-  /** The recording stops before its REPLs do, as when the host is killed. Version 1 cannot tell. */
+  /** The recording stops before its REPLs do, as when the host is killed. Version 1 tells only by a torn last line. */
   interrupted: boolean;
 }
 

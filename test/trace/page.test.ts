@@ -48,6 +48,15 @@ describe.runIf(executablePath || process.env.REQUIRE_BROWSER)('in Chromium', () 
     expect(await page.textContent('.details')).toContain('save writes, or declares no effect.');
   });
 
+  test('says that a call which a failed cell left was wasted by that failure', async () => {
+    const left = call('a', { launched: 0, wasted: 1100 }, { reason: 'aborted', cause: { kind: 'cell' } });
+    const page = await open(traceText([...cell(['oops; llm(1)'], { error: { name: 'ReferenceError' } }), ...left]));
+    await row(page, 'llm').click();
+    expect(await page.textContent('.details p')).toBe(
+      'Wasted. Its cell failed before asking for it, and no retry claimed it.',
+    );
+  });
+
   test("numbers a cell's lines as its language does", async () => {
     const lines = ['if text == "a\u2028b":', '    llm(text)'];
     const python = await open(traceText([{ kind: 'repl', repl: 1, time: 0, language: 'python' }, ...cell(lines)]));

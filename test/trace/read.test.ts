@@ -56,6 +56,14 @@ test('reads a trace that was cut off in the middle of a line', async () => {
   expect(phases(callsIn(spans)[0], duration)).toEqual(['early 50-300']);
 });
 
+test('takes a torn last line for an interruption, even where no REPL was open', async () => {
+  const text = traceText([], { version: 2 });
+  expect([await read(text), await read(`${text}{"time":31`)]).toMatchObject([
+    { interrupted: false },
+    { interrupted: true },
+  ]);
+});
+
 test('gives the same trace with a byte order mark and CRLF', async () => {
   const text = traceText(mixed);
   expect(await read(`\ufeff${text.replaceAll('\n', '\r\n')}\r\n`)).toEqual(await read(text));
@@ -64,7 +72,7 @@ test('gives the same trace with a byte order mark and CRLF', async () => {
 describe('refuses', () => {
   const entry = { kind: 'cell', repl: 1, cell: 1, time: 0, type: 'opened' };
   test.each([
-    ['an empty file', '', /run.jsonl is not an sptc trace/],
+    ['an empty file', '', /run.jsonl is empty/],
     ['other JSON', '{"traceEvents":[]}', /is not an sptc trace/],
     ['a later version', traceText([], { version: 3 }), /version 3 trace, and this sptc reads versions 1 and 2/],
     ['a broken line', `${traceText([entry])}{oops\n`, /run.jsonl:3: this line is not JSON/],

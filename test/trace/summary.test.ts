@@ -151,6 +151,15 @@ test('names a budget that was full, although every call was claimed', async () =
   });
 });
 
+test('says that a run was cut short, that nothing ran, and which of the counted calls threw', async () => {
+  const textOf = async (entries) => summaryText(await summaryOf(entries));
+  expect(await textOf(mixed.filter(({ time }) => time < 800))).toContain('cover only the part that it recorded');
+  expect(await textOf([])).toMatch(/Calls: 0\.\n\nNothing ran\.$/);
+  const failing = await textOf(inTurn(['…'], [{}, { error: { name: 'Error' } }]));
+  expect(failing).toContain('Calls: 2 (2 missed; 1 of them threw).');
+  expect(failing).not.toContain('cut short');
+});
+
 test('summarises a trace of the first release, and an empty one, with no figure missing', async () => {
   const old = summarize(await readTrace(fromRoot('test/trace/fixtures/version-1.jsonl')));
   expect(old).toMatchObject({ ending: 'cut short', cells: { count: 11, failed: 2 } });

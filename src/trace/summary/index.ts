@@ -89,12 +89,13 @@ export function summarize(trace: Trace): Summary {
       .filter(({ gainMs }) => gainMs > totalMs * LEAST_GAIN)
       .sort((a, b) => b.gainMs - a.gainMs)
       .slice(0, CHANGES_SHOWN),
-    caveats: caveatsOf(trace),
+    caveats: caveatsOf(trace, ending),
   };
 }
 
-function caveatsOf({ payloads, version }: Trace): string[] {
+function caveatsOf({ payloads, version }: Trace, ending: RunEnding): string[] {
   return [
+    ending === 'cut short' && 'The trace was cut short, so these figures cover only the part that it recorded.',
     !payloads && 'Without payloads, a call that needs a result looks independent, so gains may be far too high.',
     version === 1 && 'A trace of version 1 does not say which calls were made together, so savings may be too high.',
   ].filter((caveat) => caveat !== false);

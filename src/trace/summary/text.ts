@@ -6,16 +6,20 @@ const TOOLS_SHOWN = 5;
 
 /** The summary for a person to read. It holds text from the trace, which the caller must make safe for a terminal. */
 export function summaryText(summary: Summary): string {
-  const sections = [heading(summary), timeLines(summary), speculationLines(summary), changeLines(summary)];
+  const ran = summary.cells.count + summary.calls.count > 0;
+  const body = ran ? [timeLines(summary), speculationLines(summary), changeLines(summary)] : [['Nothing ran.']];
+  const sections = [heading(summary), ...body];
   return sections.map((lines) => lines.map((line) => line.replaceAll('\n', ' ')).join('\n')).join('\n\n');
 }
 
-function heading({ title, ending, totalMs, cells, calls: { count, ...calls }, reported }: Summary): string[] {
+function heading({ title, ending, totalMs, cells, calls: { count, threw, ...calls }, reported }: Summary): string[] {
   const counts = Object.entries(calls).flatMap(([name, number]) => (number ? [`${number} ${name}`] : []));
+  // A call that threw also has one of the endings, which add up to the count.
+  const parts = `${counts.join(', ')}${threw ? `; ${threw} of them threw` : ''}`;
   const cost = amountsText(reported);
   return [
     `${title}: ${ending === 'cut short' ? 'at least ' : ''}${formatDuration(totalMs)}, ${ending}`,
-    `Cells: ${cells.count}${cells.failed ? ` (${cells.failed} failed)` : ''}. Calls: ${count}${count ? ` (${counts.join(', ')})` : ''}.`,
+    `Cells: ${cells.count}${cells.failed ? ` (${cells.failed} failed)` : ''}. Calls: ${count}${count ? ` (${parts})` : ''}.`,
     ...(cost ? [`Reported: ${cost}.`] : []),
   ];
 }
