@@ -113,6 +113,46 @@ describe('a result', () => {
   });
 });
 
+describe('a trap', () => {
+  test('holds up no call before it, and makes its own with what the cell has left', async () => {
+    const llm = logged();
+    const repl = await bash({ tools: { llm: llm.tool }, speculation: 'balanced' });
+    const cell = stream(repl, 'set -e; trap \'llm "$x"\' EXIT; x=a; llm b\n');
+    await until(() => llm.calls.length === 1);
+    cell.write('x=c');
+    expect(await cell.run()).toMatchObject({ output: '<b>\n<c>\n', stats: { claimed: 1, wasted: 0 } });
+  });
+
+  test('for EXIT runs once, when the cell ends, and leaves its ending as it was', async () => {
+    const repl = await bash();
+    const { output, error } = await repl.run('set -e; trap \'echo "left $?"\' EXIT INT\necho a; (exit 3)\necho never');
+    expect([output, error.message, error.line]).toEqual(['a\nleft 3\n', expect.stringContaining('status 3'), 2]);
+    expect(await outputOf(repl, 'echo $?')).toBe('3');
+  });
+
+  test.for([
+    ['trap "echo a" EXIT; trap -- "echo b; false" 0; { sleep .01; echo c; } &', 'c\nb'],
+    ['trap "echo a" EXIT; trap - EXIT; echo b', 'b'],
+    ['f() { trap "echo a; exit 0" EXIT; }; f; exit 1', 'a'],
+  ])('%s', async ([source, expected]) => expect(await outputOf(await bash(), source)).toBe(expected));
+
+  test.for([
+    'trap "echo b" ERR',
+    '(trap "echo b" EXIT)',
+    'x=$(trap "echo b" EXIT)',
+    'bash -c \'trap "echo b" EXIT\'',
+    'echo \'trap "echo b" EXIT\' > s; chmod +x s; ./s',
+  ])('that will not run says so, and the cell goes on: %s', async (step) => {
+    const output = await outputOf(await bash(), `set -e; trap "echo a" EXIT; ${step}; echo on`);
+    expect(output).toMatch(/^bash: trap: this \w+ trap will not run\..*\non\na$/);
+  });
+});
+
+test('the differences in output that the manual lists', async () => {
+  const source = `jq -rn '["a", "b,c"] | @csv'; printf '\\xff' > f; cat f; wc -c < f`;
+  expect(await outputOf(await bash(), source)).toBe('a,"b,c"\nÿ2');
+});
+
 describe('calls at once', () => {
   test.for([
     'for n in 1 2 3; do llm $n & done | sort',
@@ -170,6 +210,8 @@ test.for([
   ['x=$(f() { :; }; set -f); echo | cd /tmp; type -t f; echo /tm* $PWD', '/tmp /home/user'],
   ['echo a | if read -r x; then echo $x; fi; seq 3 | paste -sd+', 'a\n1+2+3'],
   ['echo "echo a" > s; chmod +x s; sed -i s/a/b/ s; echo "echo c" >> s; ./s', 'b\nc'],
+  ['sleep .01 && echo a | grep --color=never a | egrep --color a', 'a'],
+  ['echo --color | grep -e --color | grep --colour=auto -- --color', '--color'],
   ['echo {1..20000} | wc -w', '20000'],
 ])('%s does what bash does, though just-bash alone does not', async ([source, expected]) => {
   expect(await outputOf(await bash(), source)).toBe(expected);

@@ -112,6 +112,16 @@ describe('nothing is wanted with an argument that came from a pending result, an
     'for w in $r; do x=$(mktemp); done',
     'x=$(date +%s)',
     'x=$SECONDS',
+    'llm "$SECONDS"; x=$r',
+    '[[ $r ]] && y1=1; x=${!y*}',
+    'y1=1; [[ $r ]] && unset y1; for x in "${!y@}"; do :; done',
+    '[[ $r ]] && : $RANDOM; x=$RANDOM',
+    '[[ $r ]] && : $RANDOM; llm "$RANDOM"; x=$r',
+    '[[ $r ]] || mktemp; x=$(mktemp)',
+    'f() { [[ $r ]] && return; : $RANDOM; }; f; x=$((RANDOM))',
+    'for w in $r; do : $RANDOM; done; x=$RANDOM',
+    ': "${r:-$RANDOM}"; x=$RANDOM',
+    'awk "{ print rand() }" <<< "$r"; x=$RANDOM',
   ])('%s', async (step) => {
     expect(await wanted(`r=$(llm first)\n${step}\nllm "x is $x"\nllm last`)).toEqual(['first', 'last']);
   });
@@ -132,6 +142,18 @@ describe('nothing is wanted with an argument that came from a pending result, an
     '[[ $r ]] && f() { :; }',
     'f() { :; }; [[ $r ]] && unset -f f',
     '[[ $r ]] && set -o pipefail',
+    'x=$(: "${r:?}"; echo on)',
+    '(: $((${r:?})); touch f); x=$(ls)',
+    'y="x=1"; ((r && y))',
+    'y=z z=x++; : $((r || y))',
+    'y="x=1"; let "r && y"',
+    'y="x=1"; let "$r && y"',
+    'y="x=1"; declare -i n; n="r && y"',
+    'y="x=1"; [[ $r && y -eq 1 ]]',
+    'f() { read -r x; } <<< "${#r}"; f',
+    'f() { :; } > "${r:0:1}"; f; x=$(ls)',
+    '[[ $r ]] && declare -i x; x=1+1',
+    '[[ $r ]] && declare -u x; x=a',
   ])('a pass ends at %s', async (step) => {
     const { wants, conclusive } = await foresee(`r=$(llm first)\n${step}\nllm "$x $1 $PWD"`);
     expect([wants.length, conclusive]).toEqual([1, false]);
@@ -164,6 +186,11 @@ describe('a pass runs on', () => {
     ['f() { llm "$1!"; }; export -f f; seq 2 | xargs -n1 -P2 bash -c \'f "$1"\' _', ['1!', '2!']],
     ['llm a >/dev/null; sleep 100; timeout 1 llm <<END\nb\nEND', ['a', 'b']],
     ['export r=$(llm a); llm "$(echo b | tr b c)"', ['a', 'c']],
+    [': "${r:=$(llm a)}" "${r:?}"; llm b', ['a', 'b']],
+    ['d="x = a b"; t=$((${#d} + $(llm a))); llm b', ['a', 'b']],
+    ['f() { llm "$1"; } 2>/dev/null; f a; f b', ['a', 'b']],
+    ['[[ $(llm a) ]] && x=1; t=$(mktemp); echo b > "$t"; llm < "$t"', ['a', 'b']],
+    ['set -e; trap \'llm "$? $x"\' EXIT; llm a; x=1; llm b', ['a', 'b']],
   ])('%s', async ([source, expected]) => expect(await wanted(source)).toEqual(expected));
 
   test('with the results that there are', async () => {

@@ -10,10 +10,10 @@ import { wordsOf } from './words.js';
 const INSTRUCTIONS = `\
 You have a persistent Bash shell. Each piece of code that you send is a cell.
 - You see the cell's output and standard error, and its exit status if that is not 0.
-- Variables, arrays, functions, options, the working directory and files persist from cell to cell. \`exit\` ends only the cell.
+- Variables, arrays, functions, options, the working directory and files persist from cell to cell. \`exit\` ends only the cell, and an EXIT trap runs when the cell ends.
 - Long output is cut. Keep large results in variables or files, and print only what you need to see.
 - \`display --mimeType TYPE --data BASE64\` attaches an image or a file to the result, so that you can see it. It takes the same as JSON on standard input.
-- The usual utilities are there, such as grep, sed, awk, sort, cut, tr, find, xargs and jq. There is no \`trap\`, \`kill\`, \`bc\` or Python.
+- The usual utilities are there, such as grep, sed, awk, sort, cut, tr, find, xargs and jq. There is no \`kill\`, \`bc\` or Python.
 - Files are in memory. There is no network, and no program or file of the host's: only tools reach the world.`;
 
 const TOOL_INSTRUCTIONS = `\

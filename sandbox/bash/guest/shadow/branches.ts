@@ -48,6 +48,7 @@ async function suppose(
   const child = shell.fork();
   const files = fs.swap(fs.copy());
   const parent = frames.current;
+  const { draws } = shell.run;
   const unlikely = likely === false;
   frames.current = { parent, state: child.state, doubt: likely ? undefined : unknown, unlikely };
   let succeeds: boolean | undefined;
@@ -63,6 +64,7 @@ async function suppose(
   } finally {
     frames.current = parent;
   }
+  if (shell.run.draws !== draws) shell.run.doubtDraws(unknown);
   const path = { state: child.state, files: fs.swap(files) };
   if (exit) mightExit(shell.run, exit, path, unknown, unlikely);
   return exit ? {} : { path, succeeds };

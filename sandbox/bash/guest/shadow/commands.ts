@@ -18,6 +18,7 @@ const WRITING: Record<string, RegExp> = {
   awk: /print.*[>|]|system|^-f/s,
   find: /^-(exec|delete)/,
 };
+const DRAWS: Record<string, RegExp> = { awk: /rand/ };
 const SHOWS_VARIABLES: Record<string, RegExp> = { awk: /ENVIRON|^-f/, jq: /\$ENV|\benv\b/ };
 
 function matches(patterns: Record<string, RegExp>, { name, args }: Command): boolean {
@@ -35,6 +36,7 @@ const utility: Rule = async (command) => {
     const result = await command.run();
     if (!(unknown = frame.spoiled)) return result;
   }
+  if (matches(DRAWS, command)) shell.run.doubtDraws(unknown);
   if (name.includes('/') || CHANGES_FILES.test(name) || matches(WRITING, command))
     shell.run.machine.fs.doubtAll(unknown);
   return unknownResult(command, unknown, name !== 'test' && name !== '[');
@@ -113,7 +115,7 @@ const RULES: [names: RegExp, rule: Rule][] = [
   [READS_LINES, reading],
   [/^(return|exit)$/, leaving],
   [/^(:|true|false|jobs)$/, ({ run }) => run()],
-  [/^(break|continue|cd|pushd|popd|shopt|eval|source|\.|alias)$/, strict],
+  [/^(break|continue|cd|pushd|popd|shopt|eval|source|\.|alias|trap)$/, strict],
   [/^unset$/, unset],
   [/^getopts$/, getopts],
   [/^set$/, listing((command) => (command.args[0] === '--' && !command.uncounted ? command.run() : strict(command)))],

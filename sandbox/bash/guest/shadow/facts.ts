@@ -20,8 +20,9 @@ import { UNFINISHED } from './unknown.js';
 export const DECLARATION = /^(local|declare|typeset|export|readonly)$/;
 const DECLARED = /^([A-Za-z_]\w*)\+?=(\()?/;
 const NAMES = /[A-Za-z_]\w*|\d+/g;
-const PARAMETER = /^(?!PIPESTATUS|_$)(\w+|[@*])(?:\[(.*)\])?$/s;
+const PARAMETER = /^(?!PIPESTATUS|(?:_|RANDOM|SECONDS)$)(\w+|[@*])(?:\[(.*)\])?$/s;
 const TEXT = /^(Literal|SingleQuoted|Escaped|TildeExpansion)$/;
+const COMPARES_NUMBERS = /^-(eq|ne|lt|le|gt|ge)$/;
 const STATUS = /\$\{?\?|PIPESTATUS/;
 
 /** The fields of the nodes that set a variable: `${x:=a}`, `x += 1`, `x++` and `=~`. */
@@ -42,10 +43,15 @@ export class Facts {
   readonly overwritten = new Set<string>();
   readonly carriedScripts = new Set<ScriptNode>();
   readonly inArithmetic = new Set<string>();
+  /** Those, and the names in subscripts and in comparisons of numbers. */
+  readonly calculated = new Set<string>();
   /** The variables that it may set, and whether each is an array. */
   readonly assigned = new Map<string, boolean>();
   readsStatus = false;
   readsLastWord = false;
+  /** Whether it has a `${!prefix*}`, and a `${x:?}`. */
+  listsNames = false;
+  mayExit = false;
   /** A word is *sound* if it gives one argument, which is either right or holds a mark. The name counts as the first. */
   soundWords = 0;
   soundTargets = true;
@@ -62,12 +68,17 @@ export class Facts {
       const names = this.#read(target.type === 'HereDoc' ? target.content : target, true);
       return isOutput(redirection) ? names : [];
     });
+    for (const name of this.inArithmetic) this.calculated.add(name);
     for (const name of this.#inspected) this.carried.delete(name);
     for (const name of [...this.#inspected, ...this.carried]) this.overwritten.delete(name);
     const isSound = (names: string[] | undefined): boolean =>
       names?.every((name) => !this.inArithmetic.has(name)) ?? false;
     while (this.soundWords < words.length && isSound(words[this.soundWords])) this.soundWords++;
     this.soundTargets = targets.every(isSound);
+  }
+
+  get draws(): boolean {
+    return this.#inspected.has('RANDOM');
   }
 
   carries(name: string): boolean {
@@ -127,6 +138,7 @@ export class Facts {
     this.readsStatus ||= STATUS.test(text);
     for (const [name] of text.matchAll(NAMES)) {
       this.#inspected.add(name);
+      this.calculated.add(name);
       if (/\+\+|--|=/.test(text) && !this.assigned.has(name) && !/^\d/.test(name)) this.assigned.set(name, false);
     }
   }
@@ -143,6 +155,9 @@ export class Facts {
       }
       this.readsStatus ||= texts.some((text) => text === '?' || STATUS.test(text));
       this.readsLastWord ||= node.parameter === '_';
+      this.listsNames ||= type === 'VarNamePrefix';
+      this.mayExit ||= type === 'ErrorIfUnset' || (type === 'ArithBracedExpansion' && texts.join().includes('?'));
+      if (COMPARES_NUMBERS.test(String(node.operator))) for (const name of namesIn(node)) this.calculated.add(name);
       this.#noteAssignment(node as Assigning);
     });
   }
@@ -165,6 +180,13 @@ export class Facts {
     if (counted) this.assigned.set(counted.name ?? counted.array ?? '', !counted.name);
     if (operator === '=~') this.assigned.set('BASH_REMATCH', true);
   }
+}
+
+/** Every name that is written in a node or below it, whether or not as a variable. */
+export function namesIn(root: object): string[] {
+  const texts: string[] = [];
+  walk(root, (node) => void texts.push(...Object.values(node).filter((value) => typeof value === 'string')));
+  return texts.join(' ').match(NAMES) ?? [];
 }
 
 /** The variable that an argument of `local` or `declare` sets, where that is written out. */

@@ -17,6 +17,8 @@ export interface Landing extends Snapshot {
   unknown: Unknown;
   /** It is taken only if a call fails, or it leads to an error. What follows it is then no guess. */
   unlikely: boolean;
+  /** How many random numbers had been drawn. */
+  draws: number;
 }
 
 export class Landings {
@@ -39,6 +41,7 @@ export interface Frame {
   unlikely?: boolean;
   /** The command has looked inside this unknown. */
   spoiled?: Unknown;
+  whenSpoiled?: (unknown: Unknown) => void;
   /** Which reads of an unknown spoil it: those that its words do not just carry, or all that its utility makes. */
   watch?: 'words' | 'all';
   /** Its words have been expanded and its files opened: a simple command's name, or true for a group. */
@@ -60,7 +63,9 @@ export interface Frame {
 export const frames: { current: Frame | undefined } = { current: undefined };
 
 export function spoil(unknown: Unknown | undefined, frame = frames.current): void {
-  if (frame) frame.spoiled ??= unknown;
+  if (!unknown || !frame || frame.spoiled) return;
+  frame.spoiled = unknown;
+  frame.whenSpoiled?.(unknown);
 }
 
 /** For the shadow's own looks at variables and files, which spoil nothing. */

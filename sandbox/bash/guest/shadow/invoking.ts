@@ -2,7 +2,7 @@
 import type { ToolShape } from '../../../process/protocol.js';
 import { DISPLAY, toolArguments } from '../shell/arguments.js';
 import { printed, type ExecResult, type Invocation } from '../shell/just-bash.js';
-import { isOutput, type SimpleCommandNode } from '../shell/nodes.js';
+import { isOutput, literalOf, type Redirection, type SimpleCommandNode } from '../shell/nodes.js';
 import { wordsOf } from '../shell/rewrites.js';
 import { foresee } from './commands.js';
 import { DECLARATION } from './facts.js';
@@ -44,6 +44,10 @@ async function callTool(
   return result;
 }
 
+function isFixedOutput(redirection: Redirection): boolean {
+  return isOutput(redirection) && redirection.target.type === 'Word' && literalOf(redirection.target) !== undefined;
+}
+
 /** `original` runs it as the real shell would. */
 export async function invokeInPass(
   shell: ShadowShell,
@@ -69,6 +73,9 @@ export async function invokeInPass(
     return printed(unknown);
   }
   if (!skipFunctions && shell.state.functions.has(name)) {
+    // just-bash opens the redirections of a definition outside any command, where nothing watches what they read.
+    if (!shell.state.functions.get(name)!.redirections.every(isFixedOutput))
+      shell.run.giveUp(shell.run.unknown({ kind: 'value', name: `the redirection of ${name}` }));
     frame.calls = { unknownCount: dropped > 0 ? spoiled : undefined };
     return run(dropped > 0 ? [...args, ...Array<string>(UNKNOWN_PARAMETERS).fill(spoiled!)] : args);
   }

@@ -6,14 +6,26 @@ import { enclosing, frames, Landings, unwatched, type Frame, type Snapshot } fro
 import type { ShadowRun } from './shadow-run.js';
 import { forget, unknownIn, unknownShape, unknownValue, type Unknown } from './unknown.js';
 
+/** What `declare` can say of a variable that changes later assignments to it. */
+const ATTRIBUTES = [
+  'integerVars',
+  'lowercaseVars',
+  'uppercaseVars',
+  'readonlyVars',
+  'namerefs',
+  'associativeArrays',
+] as const;
+
 function sameArray(ours: ShellArray | undefined, theirs: ShellArray | undefined): boolean {
   if (!ours || !theirs || ours.elements.size !== theirs.elements.size) return false;
   return [...ours.elements].every(([key, value]) => theirs.elements.get(key) === value);
 }
 
 /** What changes the meaning of later words and statuses, apart from variables. */
-function settingsOf({ cwd, functions, options, shoptOptions }: State): string {
-  return JSON.stringify([cwd, functions.size, options.noglob, options.pipefail, shoptOptions]);
+function settingsOf(state: State): string {
+  const { cwd, functions, options, shoptOptions } = state;
+  const attributes = ATTRIBUTES.map((attribute) => [...(state[attribute] ?? [])].sort());
+  return JSON.stringify([cwd, functions.size, options.noglob, options.pipefail, shoptOptions, attributes]);
 }
 
 /** A variable that is local on only one path may or may not be put back when its function returns. */
@@ -92,7 +104,7 @@ export function mightExit(run: ShadowRun, exit: ControlFlow, path: Snapshot, unk
   const landings = (target[where] ??= new Landings());
   if (!unlikely) landings.doubt ??= unknown;
   // No later command is affected by a cell that has failed.
-  if (target.parent || !unlikely) landings.paths.push({ ...path, unknown, unlikely });
+  if (target.parent || !unlikely) landings.paths.push({ ...path, unknown, unlikely, draws: run.draws });
 }
 
 /** Joins the paths that end here. Says why there were any, and whether all are unlikely. */
@@ -103,7 +115,9 @@ export function land(
 ): { unknown: Unknown; unlikely: boolean } | undefined {
   const { paths = [], doubt } = frame[where] ?? {};
   frame[where] = undefined;
-  for (const path of paths)
+  for (const path of paths) {
+    if (path.draws !== run.draws) run.doubtDraws(path.unknown);
     join(run, where === 'end' && frame.isSubshell ? undefined : frame.state, path, path.unknown);
+  }
   return paths[0] && { unknown: doubt ?? paths[0].unknown, unlikely: !doubt };
 }

@@ -3,6 +3,7 @@ import { namesRead } from '../shell/builtins.js';
 import { printed, type ExecResult } from '../shell/just-bash.js';
 import { literalOf, type SimpleCommandNode } from '../shell/nodes.js';
 import { declaredBy } from './facts.js';
+import { spoil } from './frames.js';
 import { unknownResult, type Command, type Rule } from './rule.js';
 import { forget, unknownAmong, unknownIn, type Unknown } from './unknown.js';
 
@@ -74,6 +75,7 @@ export const arithmetic: Rule = async (command) => {
   const { frame, args } = command;
   if (command.uncounted) command.shell.run.giveUp(command.unknown!);
   frame.watch = 'all';
+  spoil(command.unknown);
   const result = command.unknown ? undefined : await command.run();
   const unknown = command.unknown ?? frame.spoiled;
   if (!unknown) return result!;

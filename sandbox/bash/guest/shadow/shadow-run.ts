@@ -27,6 +27,9 @@ export class ShadowRun extends CellRun<Machine<ShadowFiles>> {
   /** Why the pass did not get to the end of the cell, unless it was cancelled or had to give up. */
   why: Stop['why'] | undefined;
   readonly #deadline = realNow() + PASS_MS;
+  /** Why it is not known how many random numbers the real run will have drawn. */
+  #doubtfulDraws: Unknown | undefined;
+  #mayHaveTrap = false;
 
   constructor(pass: PassContext, { id, seed, level }: CellUpdate, lines: ReadonlyMap<object, number>) {
     super(pass.machine, lines, seed);
@@ -44,6 +47,25 @@ export class ShadowRun extends CellRun<Machine<ShadowFiles>> {
     this.pass.findings.block(this.cell, this.line, undefined, unknown);
     this.stop();
     throw new Halt('given up');
+  }
+
+  doubtDraws(unknown: Unknown): void {
+    this.#doubtfulDraws ??= unknown;
+  }
+
+  /** A script or a `mktemp` that was skipped leaves every file in doubt, and may have drawn too. */
+  override draw(): number {
+    spoil(this.#doubtfulDraws ?? this.machine.fs.allDoubtful);
+    return super.draw();
+  }
+
+  override setExitTrap(action: string): void {
+    this.#mayHaveTrap ||= action !== '';
+  }
+
+  /** The trap sees the shell as the cell leaves it, and a pass does not keep the paths on which the cell fails. */
+  override exitTrap(): string {
+    return this.#mayHaveTrap ? this.giveUp(this.unknown({ kind: 'value', name: 'the EXIT trap' })) : '';
   }
 
   print(): void {}

@@ -7,7 +7,8 @@ import { isOpenLoop } from './open-loops.js';
 import { isExit } from './paths.js';
 import { within } from './rejoining.js';
 import type { ShadowShell } from './shadow-shell.js';
-import { forget, unknownIn, type Unknown } from './unknown.js';
+import { doubtSideEffects } from './side-effects.js';
+import { forget, unknownIn, unknownInState, type Unknown } from './unknown.js';
 
 export function forgetAssigned({ facts, state }: Frame, unknown: Unknown): void {
   for (const [name, isArray] of facts!.assigned) forget(state, name, unknown, isArray);
@@ -43,6 +44,8 @@ export async function watchCommand(
   const unknownCount = parent?.calls?.unknownCount;
   if (unknownCount) for (const name of ['#', '@']) forget(state, name, unknownCount);
   if (isOpenLoop(frame)) frame.before = new Map(state.env);
+  frame.whenSpoiled = (unknown) => doubtSideEffects(shell.run, frame, unknown);
+  if (facts.listsNames) spoil(unknownInState(state));
   if (facts.readsStatus) spoil(shell.lastStatus?.unknown);
   if (facts.readsLastWord) spoil(shell.run.unknown({ kind: 'value', name: '$_' }));
   // What is assigned to an integer variable is arithmetic.

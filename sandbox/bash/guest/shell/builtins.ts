@@ -1,7 +1,9 @@
 // The builtins that just-bash lacks, or has in a form that would give a tool the wrong input.
 import type { ToolShape } from '../../../process/protocol.js';
+import type { CellRun } from './cell-run.js';
 import { listJobs, wait, type Route } from './jobs.js';
 import { decodeBytes, printed, type ExecResult, type State } from './just-bash.js';
+import { trap } from './trap.js';
 
 const NOT_FOUND = 127;
 const MAX_TOOLS_NAMED = 40;
@@ -35,17 +37,19 @@ function describeTools(tools: ReadonlyMap<string, ToolShape>): string {
 export interface BuiltinContext {
   state: State;
   route: Route;
-  tools: ReadonlyMap<string, ToolShape>;
+  run: CellRun;
 }
 
 /** Runs a command that is neither a tool nor a function. `original` leaves it to just-bash. */
 export async function runBuiltin(
-  { state, route, tools }: BuiltinContext,
+  { state, route, run }: BuiltinContext,
   name: string,
   args: readonly string[],
   original: () => Promise<ExecResult>,
 ): Promise<ExecResult> {
   const [first = ''] = args;
+  const { tools } = run.machine;
+  if (name === 'trap') return trap(run, state, args);
   if (name === 'wait') return wait(route, args);
   if (name === 'jobs') return listJobs(route, args);
   if (name === 'tools' && args.length === 0)

@@ -1,5 +1,6 @@
 // What all the shells of one cell share, whether the run is real or a shadow's.
 import type { ToolShape } from '../../../process/protocol.js';
+import { random } from '../../../process/random.js';
 import type { Printed, Services } from '../../common/messages.js';
 import { enterWorld, realNow, type World } from './globals.js';
 import type { Job } from './jobs.js';
@@ -47,12 +48,14 @@ export abstract class CellRun<Home extends Machine = Machine> implements World {
   readonly scope: Scope;
   readonly jobs: Job[] = [];
   readonly seed: number;
+  /** How many random numbers the cell has drawn. */
   draws = 0;
   /** The line of the command that started last. */
   line = 1;
   /** Why every shell is to stop at its next step. */
   failure: Error | undefined;
   #askedAt = realNow();
+  #exitTrap = '';
 
   constructor(machine: Home, lines: ReadonlyMap<object, number>, seed: number) {
     this.machine = machine;
@@ -70,6 +73,19 @@ export abstract class CellRun<Home extends Machine = Machine> implements World {
   abstract now(observed: boolean): number;
   abstract setTimer(callback: () => void, ms: number): number;
   abstract clearTimer(timer: number): void;
+
+  draw(): number {
+    return random(this.seed, this.draws++);
+  }
+
+  setExitTrap(action: string): void {
+    this.#exitTrap = action;
+  }
+
+  /** The code to run now that the cell is ending, which may be empty. */
+  exitTrap(): string {
+    return this.#exitTrap;
+  }
 
   /** Ends the whole cell, as when one of its jobs has come to a limit. */
   stop(failure: Error = new Halt('stopped')): void {

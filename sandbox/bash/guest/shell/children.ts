@@ -16,14 +16,15 @@ const TIMED_OUT = 124;
 /** A child has the exported variables and every function. A `$(…)` inside arithmetic is a subshell, and has all. */
 export function childState(parent: State, initial: State, exported: object, options: ExecOptions): State {
   const { cwd, env, replaceEnv, stdin, stdinKind, signal, args } = options;
-  if (cwd === undefined) return copyState(parent);
+  const bashPid = parent.nextVirtualPid++;
+  if (cwd === undefined) return { ...copyState(parent), bashPid };
   const state = copyState({ ...initial, functions: parent.functions });
   for (const [name, value] of Object.entries<string>({ ...(!replaceEnv && exported), ...env, PWD: cwd })) {
     state.env.set(name, value);
     if (/^[A-Za-z_]/.test(name)) state.exportedVars.add(name);
   }
   const groupStdin = stdin === undefined || stdinKind === 'bytes' ? stdin : encodeBytes(stdin);
-  return { ...state, cwd, groupStdin, signal, extraArgs: args, startTime: parent.startTime };
+  return { ...state, bashPid, cwd, groupStdin, signal, extraArgs: args, startTime: parent.startTime };
 }
 
 /** After a substitution or a stage of a pipeline, just-bash puts back only the variables. This gives what does the rest. */

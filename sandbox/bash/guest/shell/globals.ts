@@ -7,9 +7,8 @@ import { TextDecoder, TextEncoder } from './utf8.js';
 declare const services: Services;
 
 export interface World {
-  seed: number;
-  /** How many random numbers the cell has drawn. */
-  draws: number;
+  /** Gives the next random number. */
+  draw(): number;
   /** A reading is not `observed` if it is only for a file's time. */
   now(observed: boolean): number;
   setTimer(callback: () => void, ms: number): number;
@@ -20,7 +19,8 @@ const NativeDate = Date;
 
 export const realNow = Date.now;
 
-const IDLE: World = { seed: 0, draws: 0, now: realNow, setTimer: () => 0, clearTimer() {} };
+let idleDraws = 0;
+const IDLE: World = { draw: () => random(0, idleDraws++), now: realNow, setTimer: () => 0, clearTimer() {} };
 let world = IDLE;
 
 /** Without an argument, no cell is running. */
@@ -57,7 +57,7 @@ class AbortController {
 
 const now = (): number => world.now(true);
 Date.now = now;
-Math.random = () => random(world.seed, world.draws++);
+Math.random = () => world.draw();
 
 Object.assign(globalThis, {
   AbortController,

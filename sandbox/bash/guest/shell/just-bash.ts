@@ -25,6 +25,8 @@ export interface State {
   exportedVars: Set<string>;
   associativeArrays?: Set<string>;
   integerVars?: Set<string>;
+  lowercaseVars?: Set<string>;
+  uppercaseVars?: Set<string>;
   namerefs?: Set<string>;
   readonlyVars?: Set<string>;
   fileDescriptors?: Map<number, string>;

@@ -183,7 +183,7 @@ export class Shell<Run extends CellRun = CellRun> extends Interpreter {
     const { state, route, run } = this;
     const original = (): Promise<ExecResult> => super.runCommand(...invocation);
     if (state.functions.has(name) && !invocation[4]) return original();
-    return runBuiltin({ state, route, tools: run.machine.tools }, name, args, original);
+    return runBuiltin({ state, route, run }, name, args, original);
   }
 
   /** Runs a command whose standard output has a destination of its own, and waits for the jobs that it holds. */

@@ -65,8 +65,30 @@ function paste(original: Command): Command['execute'] {
   };
 }
 
+/** just-bash wants a digit before the point. */
+function sleep(original: Command): Command['execute'] {
+  return (args, context) =>
+    original.execute(
+      args.map((arg) => arg.replace(/^\.(?=\d)/, '0.')),
+      context,
+    );
+}
+
+/** Output is never a terminal, so `--color` is dropped. After `--` or `-e`, it is a pattern. */
+function grep(original: Command): Command['execute'] {
+  return (args, context) => {
+    const end = args.includes('--') ? args.indexOf('--') : args.length;
+    const isColor = (arg: string, index: number): boolean =>
+      index < end && args[index - 1] !== '-e' && /^--colou?r(=(never|auto|always))?$/.test(arg);
+    return original.execute(
+      args.filter((arg, index) => !isColor(arg, index)),
+      context,
+    );
+  };
+}
+
 export function mendUtilities(commands: Map<string, Command>): void {
-  for (const [name, mend] of Object.entries({ xargs, yes, paste })) {
+  for (const [name, mend] of Object.entries({ xargs, yes, paste, sleep, grep, egrep: grep, fgrep: grep })) {
     const original = commands.get(name)!;
     commands.set(name, { ...original, execute: mend(original) });
   }
