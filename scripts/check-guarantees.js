@@ -16,7 +16,7 @@ const BREAKS = [
   ['a launch is not authorized', 'calls/launch', 'execution.host.authorize &&', 'false &&'],
   ['a claim is not authorized', 'calls/claim', 'if (refusal) {', 'if (refusal && !pending.launch) {'],
   ['a read is never dropped', 'changes/local-scope', 'reader.ignores(change)', 'true'],
-  ["another REPL's write is missed", 'changes/local-scope', 'if (second.ties.has(tie))', 'if (false)'],
+  ["another REPL's write is missed", 'changes/local-scope', 'other.ties.has(tie) ||', ''],
   ['a scope ties nothing', 'repl/join', '[...scopes, ...worldly]', 'worldly'],
   ['a stamp is not compared', 'calls/early-read', 'isDeepStrictEqual(now, this.#version)', 'true'],
   ['an approval drops no read', 'calls/admission', 'PERSON_MS = 150', 'PERSON_MS = Infinity'],
