@@ -107,7 +107,8 @@ export class CallCache {
         if (launch.startedAt === 0) this.inFlight.delete(launch);
         slot.read = launch.read ?? slot.read;
         if (this.unclaimed.delete(launch)) {
-          if (launch.allowed && launch.startedAt === 0) slot.permits = (slot.permits ?? 0) + 1;
+          if (launch.allowed && launch.startedAt === 0 && !launch.execution.account.finished)
+            slot.permits = (slot.permits ?? 0) + 1;
           if (retry) this.#remove(slot, launch, miss);
         }
         this.#listener?.moved(launch);
