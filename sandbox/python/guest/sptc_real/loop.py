@@ -13,6 +13,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from types import TracebackType
 from typing import Any
 
+from sptc_common import stopping
+
 from .link import link
 from .numbering import Numbered
 from .waiting import Reason, outside_asyncio, scheduler
@@ -58,6 +60,11 @@ class EventLoop(asyncio.BaseEventLoop):
         task = Task(coro, loop=self, **options) if is_plain else super().create_task(coro, **options)
         task.add_done_callback(_park)
         return task
+
+    def call_exception_handler(self, context: dict[str, Any]) -> None:
+        """An interrupt may land in one of asyncio's own callbacks, which would report it as the program's failure."""
+        if not stopping.halted():
+            super().call_exception_handler(context)
 
     async def shutdown_default_executor(self, timeout: float | None = None) -> None:
         """The cell waits for its jobs anyway."""
