@@ -255,7 +255,7 @@ nap = asyncio.create_task(asyncio.sleep(0.3, 'rested'))
     const refusals = async (sources) => {
       const names = [];
       for (const source of sources) {
-        await repl.run(cell(`var ids = [1, 2].values()`, `ids = (n for n in [1, 2])`));
+        await repl.run(cell(`var ids = [1, 2].values()`, `def count(): yield from range(9)\nids = count()\nnext(ids)`));
         names.push((await repl.run(source)).error.name);
       }
       return new Set(names);
@@ -269,7 +269,11 @@ nap = asyncio.create_task(asyncio.sleep(0.3, 'rested'))
       [`if send(1) == 0: ids = []\nnext(ids)`, `send(1)\nfor ids in []: pass\nnext(ids)`],
     );
     const replacements = cell(
-      [`var ids = [1]; await send(ids)`, `if (true) { ids = [1]; await send(ids) }`, `for (ids of [1]) await send(ids)`],
+      [
+        `var ids = [1]; await send(ids)`,
+        `if (true) { ids = [1]; await send(ids) }`,
+        `for (ids of [1]) await send(ids)`,
+      ],
       [`ids = [1]\nif ids: send(ids)\nids`, `for ids in [1]: send(ids)`],
     );
     expect(await refusals(uses)).toEqual(new Set(['NotSuspendableError']));
