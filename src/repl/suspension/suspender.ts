@@ -24,11 +24,16 @@ export class Suspender {
   #cause: Failure | undefined;
   #origin: Origin | undefined;
   #wake: (() => void) | undefined;
+  /** A timer may fire a little early, so the clock cannot be asked instead. */
+  #expired = false;
 
   constructor(context: RunContext, account: Account) {
     this.#context = context;
     this.#account = account;
-    this.wall = new Countdown(context.host.limits.wallMs, () => this.wake());
+    this.wall = new Countdown(context.host.limits.wallMs, () => {
+      this.#expired = true;
+      this.wake();
+    });
   }
 
   get begun(): boolean {
@@ -54,7 +59,7 @@ export class Suspender {
   /** Waits until `isQuiet`, which is asked at each `wake`. Gives the failure if the time is up first. */
   async drain(isQuiet: () => boolean): Promise<Failure | undefined> {
     while (!isQuiet()) {
-      if (this.wall.leftMs <= 1) return limitFailure('wallMs', this.#context.host.limits);
+      if (this.#expired) return limitFailure('wallMs', this.#context.host.limits);
       await new Promise<void>((resolve) => (this.#wake = resolve));
     }
     return undefined;
