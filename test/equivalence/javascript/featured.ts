@@ -93,8 +93,8 @@ const STATEMENTS: Partial<Record<Kind, Piece>> = {
   kills: code`await save({ path: ${path}, text: ${text} })`,
   suspensions: fc.oneof(
     caught(code`save({ path: ${path}, text: await ask(${text}) })`),
-    // An `await` that threw in a later item would leave the first call's failure unhandled.
-    shown(code`Promise.all([ask(${text}), load(${path}), narrow(${atoms.string})])`),
+    // Only the first item may fail. Otherwise timing would decide which failure is seen, or one would go unhandled.
+    shown(code`Promise.all([ask(${text}), load(${path}), narrow(${atoms.string}).catch(() => "refused")])`),
     code`for (const word of ["k", "l", "m"]) console.log(await ask(word), await load(${path}))`,
   ),
   'pending-keys': changedByKey,
