@@ -1,7 +1,6 @@
 // The SDK keeps a tool's output and sends it to browsers, so that stays text. A cell's images are kept apart, and join
 // it only in the messages for the model.
-import * as ai from 'ai';
-import type { ModelMessage, ToolResultPart } from 'ai';
+import { toolModelMessageSchema, type ModelMessage, type ToolResultPart } from 'ai';
 import type { Image } from '../../providers/images.js';
 import { REPL_TOOL } from '../../streaming/repl-tool.js';
 import { textOf } from '../content.js';
@@ -11,14 +10,16 @@ type ContentPart = Extract<Output, { type: 'content' }>['value'][number];
 type Block = { type: string; text?: string; mimeType?: string; data?: unknown };
 
 /** Version 6 does not know the type `file` in a result, and version 7 warns of `image-data`. */
-const IS_VERSION_7 = 'getToolTimeoutMs' in ai;
+function imagePart({ mimeType: mediaType, base64: data }: Image): ContentPart {
+  const file: ContentPart = { type: 'file', mediaType, data: { type: 'data', data } };
+  const result = { type: 'tool-result', toolCallId: '', toolName: '', output: { type: 'content', value: [file] } };
+  const known = toolModelMessageSchema.safeParse({ role: 'tool', content: [result] }).success;
+  return known ? file : { type: 'image-data', mediaType, data };
+}
 
 export function withImages(text: string, images: readonly Image[]): Output {
   if (images.length === 0) return { type: 'text', value: text };
-  const parts = images.map(({ mimeType: mediaType, base64: data }): ContentPart =>
-    IS_VERSION_7 ? { type: 'file', mediaType, data: { type: 'data', data } } : { type: 'image-data', mediaType, data },
-  );
-  return { type: 'content', value: [{ type: 'text', text }, ...parts] };
+  return { type: 'content', value: [{ type: 'text', text }, ...images.map(imagePart)] };
 }
 
 /** A part of a result, in either major, as a block. Files that are only referred to stay as they are. */
