@@ -1,10 +1,15 @@
 // A program can make calls far faster than tools answer them, and be sent results faster than it takes them in. Both
 // would pile up outside the isolate, where no limit sees them. So each side is made to wait for the other.
+import type { Outcome } from './protocol.js';
 
 /** The arguments of the calls in progress, past which the program waits. */
 const MAX_ARGUMENT_BYTES = 128_000_000;
 /** The results that the program has yet to be given, past which the host holds back further calls. */
 const MAX_RESULT_BYTES = 32_000_000;
+
+export function sizeOf(outcome: Outcome): number {
+  return outcome.error ? outcome.error.message.length : outcome.value.size;
+}
 
 export class CallTraffic {
   /** The results that have arrived, and that the program has yet to be given. */

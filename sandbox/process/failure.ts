@@ -1,5 +1,7 @@
 import type { Failure, SandboxLimits } from './protocol.js';
 
+export const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
+
 const LIMIT_SUBJECTS: Record<keyof SandboxLimits, string> = {
   cpuMs: 'The cell computed for too long',
   wallMs: 'The cell took too long',

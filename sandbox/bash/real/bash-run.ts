@@ -3,9 +3,9 @@
 // The shell runs until every one of its jobs waits, and is then entered again with one result or one timer. To stop a
 // cell, the process says so when the shell next asks, which keeps its state. It cuts the cell off only inside a utility
 // that does not ask, such as a loop in awk.
-import { CallTraffic } from '../../process/call-traffic.js';
+import { CallTraffic, sizeOf } from '../../process/call-traffic.js';
 import { Countdown } from '../../process/countdown.js';
-import { limitFailure } from '../../process/failure.js';
+import { ABORTED, limitFailure } from '../../process/failure.js';
 import { pack } from '../../process/pack.js';
 import { Printing } from '../../process/printing.js';
 import type { Failure, FromReal, Outcome, RunRequest, SandboxConfig } from '../../process/protocol.js';
@@ -21,13 +21,8 @@ import { Timers } from './timers.js';
 export const UNWIND_MS = 500;
 /** The tape's track of what the cell was given, in order: a call's number, or a timer's as a negative one. */
 const ORDER = 'order';
-const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
 
 type Delivery = { call: number; outcome: Outcome } | { timer: number };
-
-function sizeOf(outcome: Outcome): number {
-  return outcome.error ? outcome.error.message.length : outcome.value.size;
-}
 
 export class BashRun implements RunningCell {
   readonly printing: Printing;

@@ -2,7 +2,7 @@
 //
 // The isolate only ever runs inside a timed *entry*: starting the cell, settling a call, or firing a timer. So a loop
 // that spins after an `await` is stopped like any other, and time spent waiting for tools is not counted.
-import { limitFailure, toFailure } from '../../process/failure.js';
+import { ABORTED, limitFailure, toFailure } from '../../process/failure.js';
 import { withoutOwnFrames } from '../../process/own-frames.js';
 import { pack, unpack } from '../../process/pack.js';
 import type {
@@ -18,7 +18,7 @@ import { tapingOf, type Tape } from '../../process/tape.js';
 import type { GuestEvent, Thrown } from '../guest/real/guest-events.js';
 import { Countdown } from '../../process/countdown.js';
 import type { EntryResult, RealIsolate } from './isolate.js';
-import { CallTraffic } from '../../process/call-traffic.js';
+import { CallTraffic, sizeOf } from '../../process/call-traffic.js';
 import { Rejections, unhandled } from './rejections.js';
 import { CellTimers } from './cell-timers.js';
 import { Cues } from './cues.js';
@@ -45,7 +45,6 @@ interface OpenCall {
 const DRAIN_MS = 50;
 const MAX_DRAINS = 10;
 const MIN_FINISH_MS = 100;
-const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
 const DEADLOCKED: Failure = {
   name: 'Error',
   message:
@@ -267,7 +266,7 @@ export class EventLoop {
       return open.unblock(unpackOutcome(packed));
     }
 
-    const bytes = packed.error ? packed.error.message.length : packed.value.size;
+    const bytes = sizeOf(packed);
     this.#traffic.countResults(bytes);
     // The host cannot hold these back, and they are all on their way into the isolate.
     if (this.#traffic.asleep && this.#traffic.resultBytes > limits.memoryMb * 2 ** 20)

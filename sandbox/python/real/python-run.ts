@@ -3,9 +3,9 @@
 // The whole cell is one entry into Python. When the program has to wait, Python asks, and its thread sleeps until a call
 // ends or a timer is due. That time is not counted as computing. To stop a cell, the process first interrupts it, which
 // keeps its state, and cuts it off only if it is in C code that does not look for interrupts.
-import { CallTraffic } from '../../process/call-traffic.js';
+import { CallTraffic, sizeOf } from '../../process/call-traffic.js';
 import { Countdown } from '../../process/countdown.js';
-import { limitFailure, toFailure } from '../../process/failure.js';
+import { ABORTED, limitFailure, toFailure } from '../../process/failure.js';
 import { pack, unpack, type Packed } from '../../process/pack.js';
 import type { Failure, FromReal, Outcome, RunRequest, SandboxConfig } from '../../process/protocol.js';
 import type { RunningCell } from '../../process/real-peer.js';
@@ -27,7 +27,6 @@ const COPYING_SHARE = 0.25;
 const MAX_ANSWER_BYTES = 4_000_000;
 /** Python reports fewer, unless the program has changed it. */
 const MAX_READINGS = 16;
-const ABORTED: Failure = { name: 'AbortError', message: 'The cell was aborted.' };
 const NOTHING_SLICED: Sliced = { progress: { pieces: [], textParts: [], complete: false }, chars: 0 };
 
 export interface RunContext {
@@ -233,10 +232,6 @@ export class PythonRun implements RunningCell {
     this.#traffic.countResults(-bytes);
     return taken;
   }
-}
-
-function sizeOf(outcome: Outcome): number {
-  return outcome.error ? outcome.error.message.length : outcome.value.size;
 }
 
 function encodeOutcome(toolName: string, outcome: Outcome): [Uint8Array | null, Failure | null] {
