@@ -89,10 +89,11 @@ export class Execution implements Ticket {
 
   /** Made on demand, as is the signal: a real call that claims a launch needs neither. */
   get call(): Call {
+    if (this.#call) return this.#call;
     const { id, target, args, effect, signal, host } = this;
     const report = (amounts: Amounts): void => this.#report(amounts);
     const progress = (data: unknown): void => this.#noteProgress(data);
-    return (this.#call ??= Object.defineProperties(
+    return (this.#call = Object.defineProperties(
       { id, tool: target.name, args, effect, signal, caller: host.caller, report, progress },
       {
         input: { get: () => this.#input, enumerable: true },
