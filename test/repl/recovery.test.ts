@@ -147,7 +147,10 @@ test(
         const { error, notes } = await repl.run(`await llm(${++id}); await save(${id}); log.add(${id}); await llm(0)`, {
           speculation,
         });
-        expect([error?.name ?? 'SandboxError', notes]).toEqual(['SandboxError', []]);
+        // A kill that lands during the write leaves it in flight, and that is all that a note may say.
+        const inFlight = error?.writes?.some((write) => write.inFlight);
+        const told = inFlight ? [`These writes had started, and may or may not have taken effect: save(${id}).`] : [];
+        expect([error?.name ?? 'SandboxError', notes]).toEqual(['SandboxError', told]);
         if (error) interrupted++;
         else finished.push(id);
       }
