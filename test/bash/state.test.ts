@@ -1,11 +1,9 @@
-import { spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { JUST_BASH_VERSION } from '../../sandbox/bash/common/just-bash.js';
-import { fromRoot, scratchFolder } from '../support/embedding.js';
 import { logged, sandboxPids } from '../support/repl.js';
+import { startWithoutPeers } from '../support/without-peers.js';
 import { bash, keepBash, outputOf } from './support.js';
 
 keepBash();
@@ -63,21 +61,7 @@ test("the host's values become text, and come back as it", async () => {
 });
 
 test('without just-bash, JavaScript works and bash says what to install', () => {
-  const manifest = readFileSync(fromRoot('package.json'), 'utf8');
-  const { dependencies, peerDependencies } = JSON.parse(manifest);
-  const folder = scratchFolder({ 'package.json': manifest });
-  cpSync(fromRoot('dist'), join(folder, 'dist'), { recursive: true });
-  for (const name of Object.keys(dependencies)) {
-    mkdirSync(join(folder, 'node_modules', name, '..'), { recursive: true });
-    symlinkSync(fromRoot(`node_modules/${name}`), join(folder, 'node_modules', name), 'junction');
-  }
-  const script = `import { createRepl } from 'sptc';
-    console.log((await (await createRepl()).run('1 + 1')).value);
-    await createRepl({ language: 'bash' }).catch((error) => console.log(error.message));`;
-  const { stdout } = spawnSync(process.execPath, ['--input-type=module', '-e', script], {
-    cwd: folder,
-    encoding: 'utf8',
-  });
+  const { stdout, peerDependencies } = startWithoutPeers('bash');
   expect(stdout).toMatch(/^2\n.*npm install --save-exact just-bash@/);
   expect(peerDependencies['just-bash']).toBe(JUST_BASH_VERSION);
 });

@@ -1,12 +1,12 @@
-import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi, onTestFinished } from 'vitest';
 import { readImage, writeImage } from '../../sandbox/python/isolate/image-cache.js';
 import { PYODIDE_VERSION } from '../../sandbox/python/common/pyodide.js';
 import { createRepl, tool } from '../../src/index.js';
-import { fromRoot, scratchFolder } from '../support/embedding.js';
+import { scratchFolder } from '../support/embedding.js';
 import { logged, stream, until } from '../support/repl.js';
+import { startWithoutPeers } from '../support/without-peers.js';
 import { keepPython, python, valueOf } from './support.js';
 
 keepPython();
@@ -47,19 +47,8 @@ test('a package that cannot be used is refused by name', async () => {
 });
 
 test('without Pyodide, JavaScript works and Python says what to install', () => {
-  const manifest = readFileSync(fromRoot('package.json'), 'utf8');
-  const { dependencies, peerDependencies } = JSON.parse(manifest);
-  const folder = scratchFolder({ 'package.json': manifest });
-  cpSync(fromRoot('dist'), join(folder, 'dist'), { recursive: true });
-  for (const name of Object.keys(dependencies)) {
-    mkdirSync(join(folder, 'node_modules', name, '..'), { recursive: true });
-    symlinkSync(fromRoot(`node_modules/${name}`), join(folder, 'node_modules', name), 'junction');
-  }
-  const script = `import { createRepl } from 'sptc';
-    console.log((await (await createRepl()).run('1 + 1')).value);
-    await createRepl({ language: 'python' }).catch((error) => console.log(error.message));`;
-  const options = { cwd: folder, encoding: 'utf8', env: { ...process.env, NODE_PATH: '' } } as const;
-  expect(spawnSync(process.execPath, ['--input-type=module', '-e', script], options).stdout).toBe(
+  const { stdout, peerDependencies } = startWithoutPeers('python');
+  expect(stdout).toBe(
     `2\nPython cells need the package pyodide, which is not installed. Run \`npm install --save-exact pyodide@${PYODIDE_VERSION}\`.\n`,
   );
   expect(peerDependencies.pyodide).toBe(PYODIDE_VERSION);
